@@ -1,0 +1,124 @@
+package job
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Outcome says how a job ended.
+type Outcome string
+
+// The outcomes that an agent may report.
+const (
+	Done     Outcome = "done"
+	Progress Outcome = "progress"
+	Blocked  Outcome = "blocked"
+	Plan     Outcome = "plan"
+	Route    Outcome = "route"
+	Escalate Outcome = "escalate"
+	Split    Outcome = "split"
+)
+
+// The outcomes that hb itself assigns.
+const (
+	Failed      Outcome = "failed"      // the session gave no result
+	Unavailable Outcome = "unavailable" // the model was out of reach, or setup failed
+	Stopped     Outcome = "stopped"     // a person or a signal ended the session
+	Merged      Outcome = "merged"      // the pull request was merged
+	Closed      Outcome = "closed"      // the issue was closed
+	Queued      Outcome = "queued"      // the issue was put on the board
+	Repaired    Outcome = "repaired"    // a move by the Project's automation was undone
+	Superseded  Outcome = "superseded"  // another runner took the issue over; only commits were saved
+)
+
+// MaxSubtasks caps one split.
+const MaxSubtasks = 10
+
+// Result is what an agent hands back. The schema that harnesses get is made
+// from this type, so the jsonschema tags are read by the model.
+type Result struct {
+	Outcome   Outcome   `json:"outcome" jsonschema:"how the session ended"`
+	Summary   string    `json:"summary" jsonschema:"what you did or found, in Markdown, for the people on the issue"`
+	NextSteps []string  `json:"next_steps,omitempty" jsonschema:"what remains to do"`
+	Title     string    `json:"title,omitempty" jsonschema:"done: a title for the pull request"`
+	Question  string    `json:"question,omitempty" jsonschema:"blocked, escalate: the one thing you need answered"`
+	Plan      string    `json:"plan,omitempty" jsonschema:"plan: the plan, in Markdown"`
+	Persona   string    `json:"persona,omitempty" jsonschema:"route: the persona that takes the issue"`
+	Priority  string    `json:"priority,omitempty" jsonschema:"route: a new priority for the issue"`
+	Subtasks  []Subtask `json:"subtasks,omitempty" jsonschema:"split: the sub-issues to create, in order"`
+}
+
+// Subtask is one part of a split.
+type Subtask struct {
+	Title    string `json:"title"`
+	Body     string `json:"body" jsonschema:"all that its persona needs to know, with acceptance criteria"`
+	Persona  string `json:"persona,omitempty"`
+	Priority string `json:"priority,omitempty"`
+	After    []int  `json:"after,omitempty" jsonschema:"positions in this list, counted from 1, of earlier parts that must be closed first"`
+}
+
+// Choices is what a result may name in one job.
+type Choices struct {
+	Outcomes   []Outcome `json:"outcomes"`
+	Personas   []string  `json:"personas,omitempty"`
+	Priorities []string  `json:"priorities,omitempty"`
+}
+
+// Check returns r with its names spelled as in c, or an error, worded for the
+// agent, that says what is wrong with it.
+func (c Choices) Check(r Result) (Result, error) {
+	var errs []error
+	need := func(field, value string) {
+		if strings.TrimSpace(value) == "" {
+			errs = append(errs, fmt.Errorf("%q is required", field))
+		}
+	}
+	need("outcome", string(r.Outcome))
+	need("summary", r.Summary)
+	errs = append(errs, choose("outcome", &r.Outcome, c.Outcomes))
+	switch r.Outcome {
+	case Blocked, Escalate:
+		need("question", r.Question)
+	case Plan:
+		need("plan", r.Plan)
+	case Route:
+		need("persona", r.Persona)
+		errs = append(errs, c.checkAssignment(&r.Persona, &r.Priority))
+	case Split:
+		if n := len(r.Subtasks); n == 0 || n > MaxSubtasks {
+			errs = append(errs, fmt.Errorf(`"subtasks" must list 1 to %d parts, not %d`, MaxSubtasks, n))
+		}
+		r.Subtasks = slices.Clone(r.Subtasks)
+		for i := range r.Subtasks {
+			s := &r.Subtasks[i]
+			need("title", s.Title)
+			errs = append(errs, c.checkAssignment(&s.Persona, &s.Priority))
+			if slices.ContainsFunc(s.After, func(n int) bool { return n < 1 || n > i }) {
+				errs = append(errs, fmt.Errorf(`"after" of part %d may name only earlier parts, counted from 1`, i+1))
+			}
+		}
+	}
+	return r, errors.Join(errs...)
+}
+
+func (c Choices) checkAssignment(persona, priority *string) error {
+	// A priority is a hint: one that the board lacks is not worth another model call.
+	if choose("priority", priority, c.Priorities) != nil {
+		*priority = ""
+	}
+	return choose("persona", persona, c.Personas)
+}
+
+func choose[T ~string](field string, value *T, options []T) error {
+	if *value == "" {
+		return nil
+	}
+	i := slices.IndexFunc(options, func(o T) bool { return SameName(string(o), string(*value)) })
+	if i < 0 {
+		return fmt.Errorf("%q must be one of %q, not %q", field, options, *value)
+	}
+	*value = options[i]
+	return nil
+}

@@ -1,0 +1,65 @@
+// Package persona loads, checks, routes and creates personas.
+package persona
+
+import "hb/heartbeat/job"
+
+// Persona is one folder under .hb/personas.
+type Persona struct {
+	Name          string
+	Description   string
+	Label         string // empty only on the default persona
+	Default       bool
+	EscalatesTo   string // empty: the people on the board
+	Access        job.Access
+	PlanFirst     bool
+	Harness       string
+	Command       []string
+	Models        map[string]string // by harness
+	Effort        string
+	MaxTurns      int
+	RequiredTools []string
+
+	Soul  string // SOUL.md
+	Tools string // TOOLS.md
+}
+
+// Team is every persona of a repository, sorted by name. One is the default.
+type Team []Persona
+
+// Find returns the persona with that name.
+func (t Team) Find(name string) (Persona, bool) {
+	for _, p := range t {
+		if job.SameName(p.Name, name) {
+			return p, true
+		}
+	}
+	return Persona{}, false
+}
+
+// Route returns the persona for an issue with these labels: the default one,
+// unless exactly one persona's label is among them.
+func (t Team) Route(labels []string) Persona {
+	var fallback Persona
+	var named []Persona
+	for _, p := range t {
+		if p.Default {
+			fallback = p
+		}
+		if p.Label != "" && job.HasName(labels, p.Label) {
+			named = append(named, p)
+		}
+	}
+	if len(named) == 1 {
+		return named[0]
+	}
+	return fallback
+}
+
+// Names lists the personas' names.
+func (t Team) Names() []string {
+	names := make([]string, len(t))
+	for i, p := range t {
+		names[i] = p.Name
+	}
+	return names
+}
