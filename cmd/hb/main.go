@@ -1,0 +1,65 @@
+// Command hb turns a GitHub Project into a work queue for coding agents.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"hb/heartbeat/config"
+	"hb/internal/git"
+	"hb/internal/github"
+	"hb/internal/redact"
+	"hb/internal/sandbox"
+)
+
+// The exit codes are a contract with schedulers.
+const (
+	exitNeedsPerson = 1
+	exitUsage       = 2
+	exitTryLater    = 75
+)
+
+func main() {
+	sandbox.Main()
+	// The first signal lets a beat save and report its work; a second ends hb at once.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop)
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	os.Exit(explain(a.stderr, newRootCommand(a).ExecuteContext(ctx)))
+}
+
+// usageError is a mistake on the command line.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// exitError ends hb with its own code.
+type exitError struct {
+	error
+	code int
+}
+
+// explain prints err and chooses the exit code.
+func explain(w io.Writer, err error) int {
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintln(w, "hb:", redact.Plain(redact.New().String(err.Error())))
+	var exit exitError
+	switch {
+	case errors.As(err, &exit):
+		return exit.code
+	case errors.As(err, new(usageError)), errors.As(err, new(*config.Error)):
+		return exitUsage
+	case errors.Is(err, syscall.ENOSPC):
+		fmt.Fprintln(w, "The disk is full. What hb had saved is safe; free some space, and the next beat carries on.")
+	case github.Is(err, github.Unanswered, github.RateLimited), errors.Is(err, git.ErrUnreachable):
+		return exitTryLater
+	}
+	return exitNeedsPerson
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"hb/heartbeat/config"
+	"hb/internal/github"
+	"hb/persona"
+)
+
+// app is what every command gets from outside.
+type app struct {
+	stdin          *os.File
+	stdout, stderr io.Writer
+	configDir      string // --config
+}
+
+// project is a repository's .hb folder, loaded and checked.
+type project struct {
+	source config.Source
+	config *config.Config
+	team   persona.Team
+}
+
+func newRootCommand(a *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "hb",
+		Short: "Turn a GitHub Project into a work queue for coding agents",
+		Example: `  hb demo            # watch it work, with no token and no agent
+  hb init            # set up this repository
+  hb beat --dry-run  # what would be worked next, and why
+  hb beat            # work the top item`,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.PersistentFlags().StringVar(&a.configDir, "config", "", "read config and personas from this `folder` instead of .hb")
+	root.AddCommand()
+	markUsageErrors(root)
+	return root
+}
+
+// markUsageErrors makes cobra's complaints about flags, arguments and unknown commands exit 2.
+func markUsageErrors(cmd *cobra.Command) {
+	hint := func(cmd *cobra.Command, err error) error {
+		if err == nil {
+			return nil
+		}
+		return usagef("%w; see `%s --help`", err, cmd.CommandPath())
+	}
+	check := cmd.Args
+	if check == nil {
+		check = cobra.NoArgs
+	}
+	cmd.Args = func(cmd *cobra.Command, args []string) error { return hint(cmd, check(cmd, args)) }
+	cmd.SetFlagErrorFunc(hint)
+	if !cmd.Runnable() {
+		cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	}
+	for _, sub := range cmd.Commands() {
+		markUsageErrors(sub)
+	}
+}
+
+// load reads the config and personas that apply in the working directory.
+func (a *app) load(ctx context.Context) (p project, err error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return p, err
+	}
+	if p.source, err = config.Locate(ctx, dir, a.configDir); err != nil {
+		return p, err
+	}
+	if p.config, err = config.Load(p.source); err != nil {
+		return p, err
+	}
+	p.team, err = persona.Load(p.source)
+	return p, err
+}
+
+func (a *app) connect(p project) (*github.Client, error) {
+	return github.Connect(p.config.Repos[0].Host)
+}

@@ -1,0 +1,93 @@
+// Package git runs the git program, and keeps hb's mirrors of repositories.
+package git
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// Repo is a repository that no agent can write to: the user's checkout or a
+// mirror. Git obeys a repository's hooks and settings, so in a workspace it
+// runs only through the sandbox.
+type Repo struct {
+	Dir string
+	Env []string // added to hb's own environment
+}
+
+// Error is a git command that failed.
+type Error struct {
+	Command string
+	Exit    int
+	Stderr  string
+}
+
+func (e *Error) Error() string {
+	return fmt.Sprintf("git %s: %s", e.Command, cmp.Or(e.Stderr, fmt.Sprint("exit status ", e.Exit)))
+}
+
+// Is lets a full disk be recognised although git reports it only in words.
+func (e *Error) Is(target error) bool {
+	return target == syscall.ENOSPC && strings.Contains(strings.ToLower(e.Stderr), syscall.ENOSPC.Error())
+}
+
+// Exited reports whether err is git ending with that status.
+func Exited(err error, status int) bool {
+	var failure *Error
+	return errors.As(err, &failure) && failure.Exit == status
+}
+
+// Run returns git's output without its final newline.
+func (r Repo) Run(ctx context.Context, args ...string) (string, error) {
+	return r.Feed(ctx, "", args...)
+}
+
+// Feed is Run with text on git's standard input.
+func (r Repo) Feed(ctx context.Context, input string, args ...string) (string, error) {
+	var out strings.Builder
+	var stdin io.Reader
+	if input != "" {
+		stdin = strings.NewReader(input)
+	}
+	err := r.Stream(ctx, stdin, &out, args...)
+	return strings.TrimSuffix(out.String(), "\n"), err
+}
+
+// Stream connects git to stdin and stdout, either of which may be nil.
+func (r Repo) Stream(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) error {
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = r.Dir, stdin, stdout, &stderr
+	cmd.Env = slices.Concat(slices.DeleteFunc(os.Environ(), namesRepository), []string{"LC_ALL=C", "GIT_TERMINAL_PROMPT=0"}, r.Env)
+	// A group of its own keeps Ctrl-C from a push that is saving work, and
+	// SIGTERM lets git remove its lock files.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	cmd.WaitDelay = 2 * time.Second
+
+	err := cmd.Run()
+	var exit *exec.ExitError
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.As(err, &exit):
+		return &Error{Command: args[0], Exit: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
+	}
+	return err
+}
+
+// namesRepository picks out what git sets for its hooks, which would turn a
+// command meant for a mirror on the user's checkout.
+func namesRepository(pair string) bool {
+	name, _, _ := strings.Cut(pair, "=")
+	return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}, name)
+}

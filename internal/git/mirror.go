@@ -1,0 +1,217 @@
+package git
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"hb/internal/retry"
+	"hb/internal/state"
+)
+
+// ErrUnreachable means that the remote did not answer, so a push may or may not have landed.
+var ErrUnreachable = errors.New("GitHub did not answer")
+
+// Mirror is hb's bare copy of a repository. Workspaces borrow its objects, and
+// all that goes to GitHub goes from here.
+type Mirror struct {
+	Repo
+	URL   string
+	Token func(context.Context) (string, error)
+}
+
+// Rejection is a push that the remote, or a stale expectation, turned down.
+type Rejection struct{ Reason string }
+
+func (r *Rejection) Error() string { return "the push was refused: " + r.Reason }
+
+// NewMirror names a mirror. The first Fetch creates it.
+func NewMirror(dir, url string, token func(context.Context) (string, error)) *Mirror {
+	return &Mirror{Repo: Repo{Dir: dir, Env: []string{"GIT_DIR=" + dir}}, URL: url, Token: token}
+}
+
+// Objects is the folder that workspaces borrow.
+func (m *Mirror) Objects() string { return filepath.Join(m.Dir, "objects") }
+
+// Exists reports whether the mirror has been created.
+func (m *Mirror) Exists() bool {
+	_, err := os.Stat(filepath.Join(m.Dir, "HEAD"))
+	return err == nil
+}
+
+// create writes an empty bare repository, HEAD last. It never collects garbage
+// by itself, because workspaces may need objects that no ref here names.
+func (m *Mirror) create() error {
+	const settings = `[core]
+	repositoryformatversion = 0
+	bare = true
+	hooksPath = /dev/null
+	fsync = committed
+[gc]
+	auto = 0
+[maintenance]
+	auto = false
+[push]
+	gpgSign = false
+	followTags = false
+	recurseSubmodules = no
+[http]
+	lowSpeedLimit = 1
+	lowSpeedTime = 60
+`
+	return errors.Join(
+		os.MkdirAll(m.Objects(), 0o700),
+		os.MkdirAll(filepath.Join(m.Dir, "refs"), 0o700),
+		state.WriteFile(filepath.Join(m.Dir, "config"), []byte(settings)),
+		state.WriteFile(filepath.Join(m.Dir, "HEAD"), []byte("ref: refs/heads/unborn\n")),
+	)
+}
+
+// Authorized returns r with the token for the mirror's host. It travels in the
+// environment, so it is in no file and no argument list.
+func (m *Mirror) Authorized(ctx context.Context, r Repo) (Repo, error) {
+	token, err := m.Token(ctx)
+	scheme, rest, _ := strings.Cut(m.URL, "://")
+	host, _, _ := strings.Cut(rest, "/")
+	header := "http." + scheme + "://" + host + "/.extraheader"
+	settings := [][2]string{
+		{header, ""}, // drops one that the user's config sets
+		{header, "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("x-access-token:"+token))},
+		{"credential.helper", ""},
+	}
+	n, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
+	env := []string{fmt.Sprint("GIT_CONFIG_COUNT=", n+len(settings)), "GIT_ASKPASS=", "SSH_ASKPASS="}
+	for i, s := range settings {
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", n+i, s[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", n+i, s[1]))
+	}
+	return Repo{Dir: r.Dir, Env: append(env, r.Env...)}, err
+}
+
+// Locked runs do while no other hb process changes the mirror's refs.
+func (m *Mirror) Locked(ctx context.Context, do func() error) error {
+	unlock, err := state.Lock(ctx, m.Dir+".lock")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return do()
+}
+
+// Fetch makes these refs, or patterns with one *, the same here as on the remote.
+func (m *Mirror) Fetch(ctx context.Context, refs ...string) error {
+	args := []string{"fetch", "--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules", m.URL}
+	for _, ref := range refs {
+		args = append(args, "+"+ref+":"+ref)
+	}
+	return m.Locked(ctx, func() error {
+		if !m.Exists() {
+			if err := m.create(); err != nil {
+				return err
+			}
+		}
+		remote, err := m.Authorized(ctx, m.Repo)
+		if err != nil {
+			return err
+		}
+		for range retry.Attempts(ctx) {
+			_, err = remote.Run(ctx, args...)
+			if err != nil && strings.Contains(err.Error(), ".lock") {
+				m.clearStaleLocks()
+			} else if err = diagnose(err); !errors.Is(err, ErrUnreachable) {
+				break
+			}
+		}
+		return err
+	})
+}
+
+// clearStaleLocks removes what a git that was killed left behind. The git of a
+// killed hb may still be running, but holds a ref's lock for only a moment.
+func (m *Mirror) clearStaleLocks() {
+	_ = filepath.WalkDir(m.Dir, func(path string, d fs.DirEntry, err error) error {
+		if err != nil || path == m.Objects() {
+			return fs.SkipDir
+		}
+		if info, err := d.Info(); err == nil && strings.HasSuffix(path, ".lock") && time.Since(info.ModTime()) > time.Second {
+			return os.Remove(path)
+		}
+		return nil
+	})
+}
+
+// Update moves one ref on the remote.
+type Update struct {
+	Ref string
+	To  string // empty deletes it
+	// From, if set, is the value that the ref must have, "" for none. Without it
+	// the update must be a fast-forward.
+	From *string
+}
+
+// Push applies all the updates or none. It tries once: after any error, the
+// caller reads the refs to learn what happened.
+func (m *Mirror) Push(ctx context.Context, updates ...Update) error {
+	args := []string{"push", "--porcelain", "--atomic", "--no-verify"}
+	specs := []string{m.URL}
+	for _, u := range updates {
+		if u.From != nil {
+			args = append(args, "--force-with-lease="+u.Ref+":"+*u.From)
+		}
+		specs = append(specs, u.To+":"+u.Ref) // a leading + would defeat the lease
+	}
+	remote, err := m.Authorized(ctx, m.Repo)
+	if err != nil {
+		return err
+	}
+	out, err := remote.Run(ctx, append(args, specs...)...)
+	var failure *Error
+	if !errors.As(err, &failure) {
+		return err
+	}
+	var reasons []string
+	for line := range strings.Lines(failure.Stderr) {
+		if said, ok := strings.CutPrefix(line, "remote:"); ok && strings.TrimSpace(said) != "" {
+			reasons = append(reasons, strings.TrimSpace(said))
+		}
+	}
+	if !strings.Contains(out, "rejected]") {
+		return diagnose(err)
+	}
+	for line := range strings.Lines(out) {
+		if _, why, ok := strings.Cut(line, "rejected] "); ok && !strings.Contains(why, "atomic") {
+			reasons = append(reasons, strings.Trim(why, "()\n"))
+			break
+		}
+	}
+	return &Rejection{strings.Join(reasons, "; ")}
+}
+
+// diagnose takes a failure over the network for an outage unless git names a lasting cause.
+func diagnose(err error) error {
+	var failure *Error
+	if !errors.As(err, &failure) {
+		return err
+	}
+	said := strings.ToLower(failure.Stderr)
+	if strings.Contains(said, "rate limit") {
+		return fmt.Errorf("%w: %w", ErrUnreachable, err)
+	}
+	for _, denied := range []string{"authentication failed", "could not read username", "error: 401", "error: 403", "not found", "permission"} {
+		if strings.Contains(said, denied) {
+			return fmt.Errorf("%w\nCheck that the token may read and write the repository's contents", err)
+		}
+	}
+	for _, lasting := range []string{"no space left", "couldn't find remote ref", "not a git repository"} {
+		if strings.Contains(said, lasting) {
+			return err
+		}
+	}
+	return fmt.Errorf("%w: %w", ErrUnreachable, err)
+}

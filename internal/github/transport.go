@@ -1,0 +1,143 @@
+package github
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"hb/internal/retry"
+)
+
+const (
+	requestTimeout = 30 * time.Second
+	longestWait    = 70 * time.Second // a rate limit that lasts longer is left to a later beat
+	largestReply   = 64 << 20
+)
+
+// Quota is the hourly allowance of GraphQL points, as of the last reply.
+type Quota struct {
+	Limit, Remaining int
+	Reset            time.Time
+}
+
+func readQuota(header http.Header) (Quota, bool) {
+	limit, err := strconv.Atoi(header.Get("X-Ratelimit-Limit"))
+	remaining, _ := strconv.Atoi(header.Get("X-Ratelimit-Remaining"))
+	reset, _ := strconv.ParseInt(header.Get("X-Ratelimit-Reset"), 10, 64)
+	return Quota{limit, remaining, time.Unix(reset, 0)}, err == nil
+}
+
+// call travels with a request. The GraphQL library reduces errors to their
+// text, so the transport leaves the typed one here.
+type call struct {
+	graphQL bool
+	write   bool
+	failure *Error
+}
+
+type callKey struct{}
+
+// transport is the one place that authenticates, times out, retries and sorts failures.
+type transport struct {
+	host  string
+	token func(context.Context) (string, error)
+
+	mu    sync.Mutex
+	skew  time.Duration
+	quota Quota
+}
+
+// RoundTrip repeats a read until it is answered. It repeats a write only when
+// a rate limit kept it from being applied; otherwise the caller must look first.
+func (t *transport) RoundTrip(req *http.Request) (resp *http.Response, err error) {
+	ctx := req.Context()
+	c := ctx.Value(callKey{}).(*call)
+	token, err := t.token(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for range retry.Attempts(ctx) {
+		resp, c.failure = t.send(req, token, c.graphQL)
+		if c.failure == nil {
+			break
+		}
+		wait := c.failure.RetryAt.Sub(t.now())
+		again := c.failure.Kind == Unanswered && !c.write ||
+			c.failure.Kind == RateLimited && wait <= longestWait && retry.Sleep(ctx, wait)
+		if !again {
+			break
+		}
+	}
+	if resp == nil {
+		return nil, c.failure
+	}
+	return resp, nil
+}
+
+func (t *transport) send(original *http.Request, token string, graphQL bool) (*http.Response, *Error) {
+	ctx, cancel := context.WithTimeout(original.Context(), requestTimeout)
+	defer cancel()
+	req := original.Clone(ctx)
+	if req.GetBody != nil {
+		req.Body, _ = req.GetBody() // it is in memory
+	}
+	req.Header.Set("User-Agent", "hb")
+	if req.Response == nil || req.Response.Request.URL.Host == req.URL.Host { // the token follows no redirect to another host
+		req.Header.Set("Authorization", "Bearer "+token)
+	}
+	resp, err := http.DefaultTransport.RoundTrip(req)
+	if err != nil {
+		return nil, unanswered(err.Error())
+	}
+	defer resp.Body.Close()
+	var body []byte
+	if graphQL {
+		body, err = io.ReadAll(io.LimitReader(resp.Body, largestReply))
+	} else {
+		body, err = readTail(resp.Body)
+	}
+	if err != nil {
+		return nil, unanswered(err.Error())
+	}
+	resp.Body = io.NopCloser(bytes.NewReader(body))
+	t.observe(resp.Header, graphQL)
+	return resp, t.classify(resp, body, graphQL)
+}
+
+// readTail keeps the last MiB or two. Only logs are longer, and their end is what matters.
+func readTail(r io.Reader) ([]byte, error) {
+	const keep = 1 << 20
+	var previous []byte
+	for {
+		chunk, err := io.ReadAll(io.LimitReader(r, keep))
+		if len(chunk) < keep || err != nil {
+			return append(previous, chunk...), err
+		}
+		previous = chunk
+	}
+}
+
+func (t *transport) observe(header http.Header, graphQL bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if date, err := http.ParseTime(header.Get("Date")); err == nil {
+		// The header counts whole seconds, so a clock that agrees with it is the better one.
+		if t.skew = time.Until(date); t.skew.Abs() < 2*time.Second {
+			t.skew = 0
+		}
+	}
+	if quota, ok := readQuota(header); ok && graphQL {
+		t.quota = quota
+	}
+}
+
+// now is wall-clock time, which unlike Go's monotonic time runs on while a laptop sleeps.
+func (t *transport) now() time.Time {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return time.Now().Add(t.skew).UTC().Round(0)
+}
