@@ -1,0 +1,167 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/go-viper/mapstructure/v2"
+	"github.com/spf13/viper"
+	"go.yaml.in/yaml/v3"
+)
+
+// Decoder reads one YAML file into a struct with yaml tags, and collects the
+// mistakes in it, its own and those that its user finds afterwards.
+//
+// Viper layers the variables over the file, but it is given checked, typed
+// values only. Left to itself it overlooks unknown keys that are empty, reads
+// the duration 30 as nanoseconds and the command `true` as "1".
+type Decoder struct {
+	File string // as messages name it
+	// EnvPrefix, if set, lets PREFIX_A_B override the key a.b.
+	EnvPrefix string
+
+	keys      map[string]reflect.Type // every key outside a list, by its dotted path
+	lines     map[string]int          // the keys that the file sets
+	variables map[string]string       // the keys that a variable sets
+	mistakes  []*Error
+}
+
+// Decode sets the fields of *into that the text or a variable gives a valid
+// value, and leaves the others alone. It reports whether the text was YAML.
+func (d *Decoder) Decode(text string, into any) bool {
+	t := reflect.TypeOf(into).Elem()
+	d.keys, d.lines, d.variables = map[string]reflect.Type{}, map[string]int{}, map[string]string{}
+	d.index("", t)
+
+	root, err := parse(text)
+	if err != nil {
+		d.Fail("", strings.TrimPrefix(err.Error(), "yaml: "),
+			`correct the YAML: indent with spaces, and put quotes around a value that starts with * or @ or holds ": "`)
+		return false
+	}
+	values, _ := d.value("", root, t).(map[string]any)
+	v := viper.New()
+	err = v.MergeConfigMap(values)
+	if d.EnvPrefix != "" {
+		d.override(v)
+	}
+	err = errors.Join(err, v.Unmarshal(into, func(c *mapstructure.DecoderConfig) {
+		c.TagName = "yaml"
+		c.ZeroFields = true // a list replaces its default instead of overwriting its start
+	}))
+	if err != nil {
+		d.Fail("", err.Error(), "")
+	}
+	return err == nil
+}
+
+// Fail records a mistake in a key. A key's first mistake hides its later ones,
+// which follow from it.
+func (d *Decoder) Fail(key, problem, remedy string) {
+	e := &Error{File: d.File, Line: d.lines[key], Key: key, Problem: problem, Remedy: remedy}
+	if name, ok := d.variables[key]; ok {
+		e.File, e.Line = "$"+name, 0
+	}
+	if !slices.ContainsFunc(d.mistakes, func(m *Error) bool { return m.Key == key && m.File == e.File }) {
+		d.mistakes = append(d.mistakes, e)
+	}
+}
+
+// Err joins the mistakes recorded so far.
+func (d *Decoder) Err() error {
+	errs := make([]error, len(d.mistakes))
+	for i, m := range d.mistakes {
+		errs[i] = m
+	}
+	return errors.Join(errs...)
+}
+
+// Choose returns the option that value names, ignoring case. For any other
+// value it records a mistake.
+func (d *Decoder) Choose(key, value string, options []string) string {
+	lower := strings.ToLower(value)
+	if !slices.Contains(options, lower) {
+		d.Fail(key, fmt.Sprintf("unknown value %q", value), Suggest(value, options))
+	}
+	return lower
+}
+
+func parse(text string) (*yaml.Node, error) {
+	root := &yaml.Node{Kind: yaml.MappingNode}
+	documents := yaml.NewDecoder(strings.NewReader(text))
+	for found := false; ; {
+		var doc yaml.Node
+		switch err := documents.Decode(&doc); {
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return nil, err
+		case isNull(doc.Content[0]):
+		case found:
+			return nil, fmt.Errorf("line %d: a second document starts here, after ---", doc.Line)
+		default:
+			root, found = doc.Content[0], true
+		}
+	}
+}
+
+func (d *Decoder) index(path string, t reflect.Type) {
+	for field := range t.Fields() {
+		key := joinKey(path, field.Tag.Get("yaml"))
+		d.keys[key] = field.Type
+		if field.Type.Kind() == reflect.Struct {
+			d.index(key, field.Type)
+		}
+	}
+}
+
+// override applies the variables. An empty one counts as unset, because that
+// is how CI systems pass a variable that nobody defined.
+func (d *Decoder) override(v *viper.Viper) {
+	for _, key := range slices.Sorted(maps.Keys(d.keys)) {
+		t := d.keys[key]
+		name := d.EnvPrefix + "_" + strings.ToUpper(strings.ReplaceAll(key, ".", "_"))
+		text := strings.TrimSpace(os.Getenv(name))
+		// HB_VERSION is what an install script would call the version of hb.
+		if text == "" || key == "version" || t.Kind() == reflect.Struct {
+			continue
+		}
+		d.variables[key] = name
+		node, err := variableNode(text, t)
+		if err != nil {
+			d.Fail(key, "is not a list", "write it like [a, b]")
+		} else if value := d.value(key, node, t); value != nil {
+			v.Set(key, value)
+		}
+	}
+}
+
+// variableNode reads a variable as plain text, so that a shell command needs
+// no YAML quoting. A list is `a,b` or `[a, b]`.
+func variableNode(text string, t reflect.Type) (*yaml.Node, error) {
+	plain := func(s string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: s} }
+	switch {
+	case t.Kind() == reflect.Slice && strings.HasPrefix(text, "["):
+		return parse(text)
+	case t == reflect.TypeFor[[]string]():
+		list := &yaml.Node{Kind: yaml.SequenceNode}
+		for item := range strings.SplitSeq(text, ",") {
+			list.Content = append(list.Content, plain(item))
+		}
+		return list, nil
+	}
+	return plain(text), nil
+}
+
+func joinKey(path, name string) string {
+	if path == "" {
+		return name
+	}
+	return path + "." + name
+}
