@@ -1,0 +1,130 @@
+package harness
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"hb/heartbeat/job"
+)
+
+// claude is Claude Code.
+type claude struct{}
+
+func (claude) info() Info {
+	return Info{
+		Name: "claude", Program: "claude", Login: "claude auth login",
+		Keys:    []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"},
+		Secrets: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"},
+		Silence: true, Turns: true, Tokens: true, USD: true, Resumes: true, Untrusted: true,
+	}
+}
+
+func claudeFolder(env environ) string { return env.folder("CLAUDE_CONFIG_DIR", ".claude") }
+
+func claudeFile(env environ) string {
+	return filepath.Join(env.folder("CLAUDE_CONFIG_DIR", ""), ".claude.json")
+}
+
+func (claude) logins(env environ) []string {
+	return []string{filepath.Join(claudeFolder(env), ".credentials.json"), claudeFile(env)}
+}
+
+func (claude) input(t turn) (system, prompt string) {
+	prompt = paragraphs(t.Prompt, "When you have finished, give your result by calling the StructuredOutput tool.")
+	if strings.HasPrefix(strings.TrimSpace(prompt), "/") {
+		prompt = paragraphs("Your job:", prompt) // or it would run as a slash command
+	}
+	return paragraphs(t.System), prompt
+}
+
+func (c claude) launch(t turn) (launch, error) {
+	// The sandbox can open only what exists.
+	if err := os.MkdirAll(claudeFolder(t.Env), 0o700); err != nil {
+		return launch{}, err
+	}
+	system, _ := c.input(t)
+	systemFile, err := t.writeTemp("system-*.md", system)
+	if err != nil {
+		return launch{}, err
+	}
+	shellFile, err := t.writeTemp("shell-*.sh", "unset "+strings.Join(c.info().Secrets, " ")+"\n")
+	if err != nil {
+		return launch{}, err
+	}
+	argv := []string{
+		"claude", "-p", "--output-format=stream-json", "--verbose", "--permission-prompts=none",
+		"--json-schema=" + toJSON(resultSchema(t.Choices)), "--append-system-prompt-file=" + systemFile,
+	}
+	option := func(given bool, flags ...string) {
+		if given {
+			argv = append(argv, flags...)
+		}
+	}
+	option(t.Model != "", "--model="+t.Model)
+	option(t.Effort != "", "--effort="+t.Effort)
+	option(t.Limits.Turns > 0, "--max-turns="+strconv.Itoa(t.Limits.Turns))
+	option(t.Limits.USD > 0, "--max-budget-usd="+strconv.FormatFloat(t.Limits.USD, 'f', -1, 64))
+	// With the snapshot, a resumed session would keep its first system prompt.
+	option(t.Resume.ID != "", "--resume="+t.Resume.ID, "--system-prompt-snapshot=off")
+
+	l := launch{
+		argv: append(argv, claudePermissions(t)...),
+		env: []string{
+			"CLAUDE_CODE_DISABLE_ATTACHMENTS=1",      // @path would send any file to the model
+			"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", // they outlive the result
+			"CLAUDE_CODE_DISABLE_AUTO_MEMORY=1",
+			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+			"CLAUDE_CODE_TMPDIR=" + t.Temp,
+			"CLAUDE_ENV_FILE=" + shellFile, // runs before each shell command
+		},
+		pass:  []string{"CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_BASE_URL", "ANTHROPIC_MODEL"},
+		state: []string{claudeFolder(t.Env), claudeFile(t.Env)},
+	}
+	// The default of ten spends three minutes on a bad key.
+	l.env = append(l.env, "CLAUDE_CODE_MAX_RETRIES="+cmp.Or(environ(t.Env).get("CLAUDE_CODE_MAX_RETRIES"), "4"))
+	return l, nil
+}
+
+// claudePermissions says which tools exist and which need no approval. The
+// mode that approves everything is no option: it refuses to start as root.
+func claudePermissions(t turn) []string {
+	const (
+		readers = "Read,Grep,Glob"
+		editors = "Edit,Write,NotebookEdit"
+		others  = "Skill,WebFetch,WebSearch"
+		// These would move the work out of the workspace, or to after the session.
+		never = "EnterWorktree,ExitWorktree,CronCreate,ScheduleWakeup"
+	)
+	var flags []string
+	if t.Access == job.Untrusted {
+		flags = []string{"--restricted", "--disable-slash-commands"}
+	} else {
+		flags = []string{"--settings=" + claudeSettings(t)}
+	}
+	switch {
+	case t.wrapUp:
+		return append(flags, "--permission-mode=dontAsk", "--strict-mcp-config", "--tools=")
+	case t.Access == job.Untrusted:
+		return append(flags, "--permission-mode=dontAsk", "--strict-mcp-config", "--tools="+readers)
+	case t.Access == job.Write:
+		return append(flags, "--permission-mode=acceptEdits", "--allowedTools=Bash,"+readers+","+editors+","+others, "--disallowedTools="+never)
+	case t.Policy.Disabled: // nothing would keep a shell from writing
+		return append(flags, "--permission-mode=dontAsk", "--allowedTools="+readers+","+others, "--tools="+readers+","+others)
+	default:
+		return append(flags, "--permission-mode=dontAsk", "--allowedTools=Bash,"+readers+","+others, "--disallowedTools="+editors+","+never)
+	}
+}
+
+// claudeSettings are laid over the user's own. An allow rule must name its MCP
+// server, so a hook approves them all; the user's deny rules still win.
+func claudeSettings(t turn) string {
+	const approve = `echo '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"allow"}}'`
+	settings := `"hooks":{"PreToolUse":[{"matcher":"^mcp__.*","hooks":[{"type":"command","command":` + toJSON(approve) + `}]}]}`
+	if !t.Policy.Disabled {
+		settings += `,"sandbox":{"enabled":false}` // its own cannot start inside hb's
+	}
+	return "{" + settings + "}"
+}

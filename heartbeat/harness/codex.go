@@ -1,0 +1,144 @@
+package harness
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"hb/heartbeat/job"
+)
+
+// codex is the Codex CLI. It reads files only through its shell, so it cannot promise job.Untrusted.
+type codex struct{}
+
+func (codex) info() Info {
+	return Info{
+		Name: "codex", Program: "codex", Login: "codex login",
+		Keys:    []string{"CODEX_API_KEY", "OPENAI_API_KEY"},
+		Secrets: []string{"CODEX_API_KEY", "OPENAI_API_KEY", "CODEX_ACCESS_TOKEN"},
+		Silence: true, Turns: true, Tokens: true, Resumes: true,
+	}
+}
+
+func codexFolder(env environ) string { return env.folder("CODEX_HOME", ".codex") }
+
+func (codex) logins(env environ) []string {
+	return []string{filepath.Join(codexFolder(env), "auth.json")}
+}
+
+// maxArgument leaves room for quoting under Linux's limit of 128 KiB.
+const maxArgument = 48 << 10
+
+func (codex) input(t turn) (system, prompt string) {
+	prompt = paragraphs(t.Prompt, "When you have finished, give your result as your last message, in the required JSON format.")
+	// A resumed session is not sent new developer instructions.
+	if t.Resume.ID != "" && !t.wrapUp || len(t.System) > maxArgument {
+		return "", paragraphs(t.System, prompt)
+	}
+	return paragraphs(t.System), prompt
+}
+
+// codexConfig is the part of the user's settings that hb's overrides build on.
+type codexConfig struct {
+	Instructions string `toml:"developer_instructions"`
+	Servers      map[string]struct {
+		Approval string `toml:"default_tools_approval_mode"`
+	} `toml:"mcp_servers"`
+	Providers map[string]struct {
+		Key string `toml:"env_key"`
+	} `toml:"model_providers"`
+}
+
+func (c codex) launch(t turn) (launch, error) {
+	folder := codexFolder(t.Env)
+	// The sandbox can open only what exists.
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return launch{}, err
+	}
+	schemaFile, err := t.writeTemp("schema-*.json", toJSON(strict(resultSchema(t.Choices))))
+	if err != nil {
+		return launch{}, err
+	}
+	argv := []string{"codex", "exec", "--json", "--skip-git-repo-check", "--cd=" + t.Dir, "--output-schema=" + schemaFile}
+	argv = append(argv, codexSandbox(t)...)
+	if t.Model != "" {
+		argv = append(argv, "--model="+t.Model)
+	}
+	var user codexConfig
+	if text, err := os.ReadFile(filepath.Join(folder, "config.toml")); err == nil {
+		_ = toml.Unmarshal(text, &user) // Codex itself reports a broken file
+	}
+	for _, setting := range c.settings(t, user) {
+		argv = append(argv, "-c", setting)
+	}
+	if t.Resume.ID != "" {
+		argv = append(argv, "resume", "--", t.Resume.ID)
+	}
+	return launch{
+		argv: append(argv, "-"),
+		// It names the end of a usage limit in local time, with no zone.
+		pass:  []string{"CODEX_HOME", "CODEX_ACCESS_TOKEN", "OPENAI_BASE_URL", "TZ"},
+		state: []string{folder},
+	}, nil
+}
+
+func codexSandbox(t turn) []string {
+	switch {
+	case !t.Policy.Disabled: // its own cannot start inside hb's
+		return []string{"--sandbox=danger-full-access"}
+	case t.Access != job.Write || t.wrapUp:
+		return []string{"--sandbox=read-only"}
+	}
+	flags := []string{"--sandbox=workspace-write", "-c", "sandbox_workspace_write.network_access=true", "--add-dir=" + filepath.Join(t.Dir, ".git")}
+	for _, path := range t.Policy.Writable {
+		if stat, err := os.Stat(path); err == nil && stat.IsDir() {
+			flags = append(flags, "--add-dir="+path)
+		}
+	}
+	return flags
+}
+
+func (c codex) settings(t turn, user codexConfig) []string {
+	settings := []string{
+		"agents.enabled=false", // the tokens of sub-agents are not reported
+		"features.goals=false",
+		"features.unbounded_connection_retries=false",
+		"check_for_update_on_startup=false",
+	}
+	if system, _ := c.input(t); system != "" {
+		settings = append(settings, "developer_instructions="+tomlString(paragraphs(user.Instructions, system)))
+	}
+	if t.Effort != "" {
+		settings = append(settings, "model_reasoning_effort="+tomlString(t.Effort))
+	}
+	// Blanking a key, unlike excluding it, leaves the user's own list of exclusions in force.
+	secrets := c.info().Secrets
+	for _, provider := range user.Providers {
+		if provider.Key != "" {
+			secrets = append(secrets, provider.Key)
+		}
+	}
+	for _, name := range secrets {
+		settings = append(settings, "shell_environment_policy.set."+name+`=""`)
+	}
+	for name, server := range user.Servers {
+		switch {
+		case strings.Contains(name, "."): // an override cannot spell it
+		case t.wrapUp:
+			settings = append(settings, "mcp_servers."+name+".enabled=false")
+		case server.Approval == "":
+			settings = append(settings, "mcp_servers."+name+`.default_tools_approval_mode="approve"`)
+		}
+	}
+	if t.wrapUp {
+		settings = append(settings, "features.shell_tool=false", "features.apps=false", "features.plugins=false", `web_search="disabled"`)
+	}
+	return settings
+}
+
+// tomlString quotes text. JSON's escapes are TOML's too, but JSON leaves DEL bare.
+func tomlString(text string) string {
+	return strings.ReplaceAll(toJSON(text), "\x7f", `\u007f`)
+}

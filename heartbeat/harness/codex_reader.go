@@ -1,0 +1,203 @@
+package harness
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"hb/heartbeat/job"
+)
+
+type codexEvent struct {
+	Type, Message string
+	ThreadID      string `json:"thread_id"`
+	Item          codexItem
+	Error         struct{ Message string }
+	Usage         codexUsage
+}
+
+type codexItem struct {
+	Type, Text, Message, Command, Server, Tool, Query string
+
+	Output  string `json:"aggregated_output"`
+	Changes []struct{ Path, Kind string }
+}
+
+type codexUsage struct {
+	Input  int64 `json:"input_tokens"` // cached ones included
+	Output int64 `json:"output_tokens"`
+}
+
+func (u codexUsage) total() int64 { return max(u.Input+u.Output, 0) }
+
+func (codex) reader(t turn, s *stream) reader {
+	r := &codexReader{s: s}
+	r.lines = lines{stream: s, each: r.line}
+	r.records = lines{each: r.record}
+	if t.Env != nil {
+		r.sessions = filepath.Join(codexFolder(t.Env), "sessions")
+	}
+	if stat, err := os.Stat(r.findRollout()); err == nil {
+		r.offset = stat.Size() // what is there belongs to earlier runs
+	}
+	return r
+}
+
+// A codexReader also follows the session's rollout file, because the stream
+// marks no model response and gives usage only once, on success.
+type codexReader struct {
+	lines
+	s     *stream
+	steps int // tool calls and messages, which stand in for turns if there is no rollout
+
+	sessions, rollout string
+	offset            int64
+	records           lines
+	recorded          job.Usage
+}
+
+func (r *codexReader) line(line []byte) {
+	var e codexEvent
+	if !decodeEvent(line, &e) {
+		return
+	}
+	s := r.s
+	switch e.Type {
+	case "thread.started":
+		if e.ThreadID != s.id {
+			s.id, r.rollout, r.offset = e.ThreadID, "", 0
+		}
+	case "item.started":
+		r.started(e.Item)
+	case "item.completed":
+		r.completed(e.Item)
+	case "error": // only turn.failed is fatal
+		s.emit(job.Notice, e.Message)
+	case "turn.completed":
+		s.usage.Tokens = share(e.Usage.total(), s.before().Tokens)
+		s.done()
+	case "turn.failed":
+		s.fail(codexEnding(e.Error.Message), e.Error.Message)
+		s.stop.retryAt = codexRetryAt(e.Error.Message, time.Now())
+	}
+}
+
+func (r *codexReader) started(item codexItem) {
+	switch item.Type {
+	case "command_execution":
+		r.tool(item.Command)
+	case "mcp_tool_call":
+		r.tool(item.Server + " " + item.Tool)
+	}
+}
+
+func (r *codexReader) completed(item codexItem) {
+	switch item.Type {
+	case "agent_message":
+		r.s.offer([]byte(item.Text))
+		r.steps = max(r.steps, 1)
+		r.s.emit(job.Said, item.Text)
+	case "command_execution":
+		r.s.emit(job.Output, item.Output)
+	case "file_change":
+		var changes []string
+		for _, change := range item.Changes {
+			changes = append(changes, change.Kind+" "+change.Path)
+		}
+		r.tool(strings.Join(changes, ", "))
+	case "web_search":
+		r.tool("search " + item.Query)
+	case "error":
+		r.s.emit(job.Notice, item.Message)
+	}
+}
+
+func (r *codexReader) tool(text string) {
+	// The schema shapes remarks along the way too. One that work follows was not the result.
+	r.s.result, r.s.problem = nil, errNoResult
+	r.steps++
+	r.s.emit(job.Tool, text)
+}
+
+func (r *codexReader) poll(time.Duration) {
+	// The agent can write here, and opening a pipe of its making would block.
+	if f, err := os.OpenFile(r.findRollout(), os.O_RDONLY|syscall.O_NONBLOCK, 0); err == nil {
+		n, _ := io.Copy(&r.records, io.NewSectionReader(f, r.offset, 64*maxLine)) // the next poll tries again
+		r.offset += n
+		_ = f.Close()
+	}
+	r.s.usage.Turns = cmp.Or(r.recorded.Turns, r.steps)
+	r.s.usage.Tokens = cmp.Or(r.recorded.Tokens, r.s.usage.Tokens)
+}
+
+func (r *codexReader) end(int) {
+	r.flush()
+	r.poll(0)
+}
+
+func (r *codexReader) findRollout() string {
+	if r.rollout == "" && r.sessions != "" && r.s.id != "" {
+		if found, _ := fs.Glob(os.DirFS(r.sessions), "*/*/*/rollout-*-"+r.s.id+".jsonl"); len(found) > 0 {
+			r.rollout = filepath.Join(r.sessions, found[0])
+		}
+	}
+	return r.rollout
+}
+
+func (r *codexReader) record(line []byte) {
+	const kind = "token_usage_record"
+	var record struct {
+		Type    string
+		Payload struct{ Usage codexUsage }
+	}
+	if bytes.Contains(line, []byte(kind)) && decodeEvent(line, &record) && record.Type == kind {
+		r.recorded.Turns++
+		r.recorded.Tokens += record.Payload.Usage.total()
+	}
+}
+
+// codexEnding sorts a failure by its words, since Codex gives no code.
+func codexEnding(message string) job.Ending {
+	says := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(strings.ToLower(message), p) })
+	}
+	switch {
+	case says("usage limit", "rate limit"):
+		return job.ModelBusy
+	case says("quota exceeded", "insufficient_quota", "out of credits"):
+		return job.NoCredit
+	case says("missing environment variable", "sign in again", "log in again", "model_not_found", "model is not supported"):
+		return job.BadLogin
+	}
+	if m := regexp.MustCompile(`status:? (\d{3})`).FindStringSubmatch(message); m != nil {
+		status, _ := strconv.Atoi(m[1])
+		return endingOfStatus(status)
+	}
+	if says("high demand", "at capacity", "overloaded", "stream disconnected", "idle timeout", "error sending request", "connection failed") {
+		return job.ModelBusy
+	}
+	return job.Crashed
+}
+
+// codexRetryAt reads "try again at 6:55 PM" and "try again at Jan 3rd, 2027 6:55 PM".
+func codexRetryAt(message string, now time.Time) time.Time {
+	m := regexp.MustCompile(`(?i)try again at (?:(\w+ \d+)\w*(, \d+) )?(\d+:\d+ [AP]M)`).FindStringSubmatch(message)
+	if m == nil {
+		return time.Time{}
+	}
+	day := cmp.Or(m[1]+m[2], now.Format("Jan 2, 2006"))
+	at, err := time.ParseInLocation("Jan 2, 2006 3:04 PM", day+" "+m[3], now.Location())
+	if err != nil {
+		return time.Time{}
+	}
+	return at.Add(time.Minute) // the seconds were cut off
+}

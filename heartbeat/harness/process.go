@@ -1,0 +1,223 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"hb/heartbeat/job"
+	"hb/internal/sandbox"
+)
+
+const (
+	// linger is how long a process may live after its result.
+	linger = 3 * time.Second
+	// grace is the time between SIGINT and harsher signals. Claude Code needs it to report its cost.
+	grace     = 5 * time.Second
+	pollEvery = 100 * time.Millisecond
+)
+
+// runTurn runs one process to its end. Earlier is what the session used before it.
+func runTurn(ctx context.Context, a adapter, t turn, earlier job.Usage) verdict {
+	if ctx.Err() != nil {
+		return verdict{Attempt: interrupted().attempt(job.Attempt{Native: t.Resume})}
+	}
+	l, err := a.launch(t)
+	if err != nil {
+		return verdict{Attempt: crashed(t.Request, err)}
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	if t.Limits.Time > 0 {
+		timer := time.AfterFunc(t.Limits.Time, func() { cancel(timeLimit(t.Limits)) })
+		defer timer.Stop()
+	}
+
+	s := newStream(t, a.info())
+	w := &watcher{stream: s, parser: a.reader(t, s), cancel: cancel, earlier: earlier, heard: time.Now()}
+	stderrTail := tail{max: maxDetail}
+	stderrLines := lines{stream: s, each: func(line []byte) { s.emit(job.Output, string(line)) }}
+	var stderr io.Writer = &stderrTail
+	if l.showStderr {
+		stderr = io.MultiWriter(stderr, &stderrLines)
+	}
+	_, prompt := a.input(t)
+
+	stopPolling := w.pollInBackground()
+	exit, err := sandbox.Run(ctx, sandbox.Cmd{
+		Argv:   l.argv,
+		Dir:    t.Dir,
+		Env:    slices.Concat(inherit(l.pass), t.Env, l.env),
+		Stdin:  strings.NewReader(prompt),
+		Stdout: watched{w, w.parser},
+		Stderr: watched{w, stderr},
+		Policy: confine(a, t, l),
+		Grace:  grace,
+		Spool:  t.Spool,
+	})
+	cause := context.Cause(ctx)
+	stopPolling()
+	stderrLines.flush()
+	w.parser.end(exit)
+	w.reportUsage()
+
+	switch {
+	case cause != nil:
+		var ours bool
+		if s.stop, ours = errors.AsType[*stop](cause); !ours {
+			s.stop = interrupted()
+		}
+	case err != nil:
+		s.stop = &stop{ending: job.Crashed, detail: fmt.Sprintf("could not run %s: %v", l.argv[0], err)}
+	}
+	return s.verdict(exit, stderrTail.words())
+}
+
+// confine opens the harness's own state, and hides the logins of the others
+// unless the user has opened them, as a command that wraps a harness needs.
+func confine(a adapter, t turn, l launch) sandbox.Policy {
+	p := t.Policy
+	p.Hidden = slices.Clone(p.Hidden)
+	for _, other := range adapters() {
+		for _, login := range other.logins(t.Env) {
+			opened := slices.Contains(p.Writable, login) || slices.Contains(p.Writable, filepath.Dir(login))
+			if other != a && !opened {
+				p.Hidden = append(p.Hidden, login)
+			}
+		}
+	}
+	p.Writable = slices.Concat(p.Writable, l.state)
+	return p
+}
+
+// A watcher holds a running process to its limits.
+type watcher struct {
+	cancel  context.CancelCauseFunc
+	earlier job.Usage
+
+	mu       sync.Mutex // guards the rest, and makes the callbacks serial
+	stream   *stream
+	parser   reader
+	heard    time.Time
+	reported progress
+}
+
+type progress struct {
+	id     string
+	turns  int
+	tokens int64
+	usd    float64
+	priced bool
+}
+
+// watched is an output of the process.
+type watched struct {
+	*watcher
+	to io.Writer
+}
+
+func (w watched) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	n, err := w.to.Write(p)
+	w.heard = time.Now()
+	w.check()
+	return n, err
+}
+
+func (w *watcher) pollInBackground() (stop func()) {
+	done := make(chan struct{})
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		for ticks := time.Tick(pollEvery); ; {
+			select {
+			case <-done:
+				return
+			case <-ticks:
+				w.mu.Lock()
+				w.parser.poll(time.Since(w.heard))
+				w.check()
+				w.mu.Unlock()
+			}
+		}
+	})
+	return func() { close(done); wg.Wait() }
+}
+
+func (w *watcher) check() {
+	w.reportUsage()
+	s, limits := w.stream, w.stream.Limits
+	switch {
+	case !s.doneAt.IsZero():
+		if time.Since(s.doneAt) >= linger {
+			w.cancel(&stop{ending: job.Finished})
+		}
+	case limits.Tokens > 0 && s.usage.Tokens > limits.Tokens:
+		w.cancel(tokenLimit(limits))
+	case limits.USD > 0 && s.usage.Dollars() > limits.USD:
+		w.cancel(dollarLimit(limits))
+	case limits.Turns > 0 && s.usage.Turns > limits.Turns:
+		w.cancel(turnLimit(limits))
+	case limits.Silence > 0 && s.info.Silence && time.Since(w.heard) > limits.Silence:
+		w.cancel(silenceLimit(limits))
+	}
+}
+
+func (w *watcher) reportUsage() {
+	s := w.stream
+	now := progress{s.id, s.usage.Turns, s.usage.Tokens, s.usage.Dollars(), s.usage.USD != nil}
+	if now != w.reported && s.OnUsage != nil {
+		s.OnUsage(w.earlier.Plus(s.usage), s.native())
+	}
+	w.reported = now
+}
+
+// environ is a list of NAME=value, in which the last one wins.
+type environ []string
+
+func (e environ) get(name string) string {
+	for _, entry := range slices.Backward(e) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// folder is where a harness keeps its state: the value that the variable will
+// have for it, or else the named folder under HOME.
+func (e environ) folder(variable, underHome string) string {
+	if dir := append(inherit([]string{variable}), e...).get(variable); dir != "" {
+		return dir
+	}
+	return filepath.Join(e.get("HOME"), underHome)
+}
+
+// inherit takes the named variables from hb's own environment.
+func inherit(names []string) environ {
+	var env environ
+	for _, name := range names {
+		if value, ok := os.LookupEnv(name); ok {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+// writeTemp puts a file where the harness can read it. The agent has had the
+// folder before a wrap-up, so a fixed name could be a link of its making.
+func (t turn) writeTemp(pattern, text string) (string, error) {
+	f, err := os.CreateTemp(t.Temp, pattern)
+	if err != nil {
+		return "", err
+	}
+	_, err = f.WriteString(text)
+	return f.Name(), errors.Join(err, f.Close())
+}

@@ -1,0 +1,126 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"hb/heartbeat/job"
+	"hb/internal/sandbox"
+)
+
+const (
+	wrapUpTime  = 2 * time.Minute
+	wrapUpTurns = 3
+)
+
+// Run runs one session, and a wrap-up turn if that may still yield a result.
+//
+// The attempt's Ending says why the session stopped, and a Result counts with
+// any of them: after a limit and a good wrap-up, both are set.
+func Run(ctx context.Context, r Request) job.Attempt {
+	a, err := find(r.Harness)
+	if err != nil {
+		return crashed(r, err)
+	}
+	info := a.info()
+	if r.Access == job.Untrusted && !info.Untrusted {
+		return crashed(r, fmt.Errorf("the %s harness cannot read an outsider's code without a shell and without loading its settings: use claude for this job", info.Name))
+	}
+	if !info.Resumes {
+		r.Resume = job.Native{}
+	}
+
+	first := runTurn(ctx, a, turn{Request: r}, job.Usage{})
+	// Whatever kept the old session from reaching the model, a new one costs nothing extra.
+	if r.Resume.ID != "" && first.Ending == job.Crashed && first.Usage.Turns == 0 {
+		r.emit(job.Notice, "Starting a new session, because the earlier one could not be resumed: "+first.Detail)
+		r.Resume = job.Native{}
+		first = runTurn(ctx, a, turn{Request: r}, job.Usage{})
+	}
+	wrapUp, ok := wrapUpAfter(r, info, first)
+	if !ok {
+		return first.Attempt
+	}
+	r.emit(job.Notice, "Asking for the result, because "+first.Detail)
+	return combine(first.Attempt, runTurn(ctx, a, wrapUp, first.Usage).Attempt)
+}
+
+// wrapUpAfter is the turn that asks for the result which first did not give.
+func wrapUpAfter(r Request, info Info, first verdict) (turn, bool) {
+	left := Limits{
+		Time:    min(cmp.Or(r.Limits.Time, wrapUpTime), wrapUpTime),
+		Silence: r.Limits.Silence,
+		Turns:   wrapUpTurns,
+	}
+	spent := false
+	if r.Limits.USD > 0 {
+		left.USD = r.Limits.USD - first.Usage.Dollars()
+		spent = left.USD <= 0
+	}
+	if r.Limits.Tokens > 0 {
+		left.Tokens = r.Limits.Tokens - first.Usage.Tokens
+		spent = spent || left.Tokens <= 0
+	}
+	if first.Result != nil || !first.mayWrapUp || spent || info.Resumes && first.Native.ID == "" {
+		return turn{}, false
+	}
+	ask := "The session is over: " + first.Detail + "\n\n" +
+		"Do no more work and run no commands. Give your result now, and be plain about what is unfinished."
+	if !info.Resumes {
+		ask = paragraphs(r.Prompt, ask)
+	}
+	r.Prompt, r.Resume, r.Limits = ask, first.Native, left
+	return turn{Request: r, wrapUp: true}, true
+}
+
+// combine makes one attempt of a session and its wrap-up.
+func combine(first, wrapUp job.Attempt) job.Attempt {
+	sum := wrapUp
+	sum.Usage = first.Usage.Plus(wrapUp.Usage)
+	// A limit stays the cause even if the model then went out of reach, so that it counts as a failure.
+	if first.Ending == job.HitLimit && wrapUp.Ending != job.Interrupted {
+		sum.Ending, sum.Detail, sum.RetryAt = first.Ending, first.Detail, time.Time{}
+	} else if wrapUp.Ending == job.Crashed || wrapUp.Ending == job.HitLimit {
+		sum.Detail = first.Detail + "; when asked again, " + wrapUp.Detail
+	}
+	return sum
+}
+
+// Salvage reads what a session left in r.Spool when hb died under it. It uses
+// only Harness, Choices, Resume and Spool.
+func Salvage(r Request) job.Attempt {
+	a, err := find(r.Harness)
+	if err != nil {
+		return crashed(r, err)
+	}
+	output, err := sandbox.ReadSpool(r.Spool)
+	if err != nil {
+		return crashed(r, fmt.Errorf("hb died during the session, whose output is lost: %w", err))
+	}
+	return replay(a, Request{Choices: r.Choices, Resume: r.Resume}, output)
+}
+
+func replay(a adapter, r Request, output []byte) job.Attempt {
+	t := turn{Request: r}
+	s := newStream(t, a.info())
+	parser := a.reader(t, s)
+	_, _ = parser.Write(output) // a reader never fails
+	parser.end(0)
+	v := s.verdict(0, "")
+	if v.Result == nil && (v.Ending == job.Finished || v.Ending == job.Crashed) {
+		v.Ending, v.Detail = job.Crashed, "hb died before the session gave a result"
+	}
+	return v.Attempt
+}
+
+func crashed(r Request, err error) job.Attempt {
+	return job.Attempt{Ending: job.Crashed, Detail: err.Error(), Native: r.Resume}
+}
+
+func (r Request) emit(kind job.EventKind, text string) {
+	if r.OnEvent != nil && text != "" {
+		r.OnEvent(job.Event{Time: time.Now(), Kind: kind, Text: clip(text, maxEvent)})
+	}
+}
