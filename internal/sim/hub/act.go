@@ -1,0 +1,219 @@
+package hub
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// action is one verb being carried out.
+type action struct {
+	*call
+	in     *repo
+	issue  *issue   // the verb's ISSUE or PR
+	words  []string // those after it
+	result string
+}
+
+// verb is keyed by its usage, which also sets how many words it takes.
+type verb func(*action) error
+
+// Act does what a person or the world does, written as words; the tables in
+// verbs and worldVerbs list them. It obeys permissions but counts as no
+// request. It returns the number of a new issue or pull request, the id of a
+// new commit or check, and otherwise nothing.
+//
+// ISSUE and PR are N or owner/repo#N. BRANCH and HEAD may be LOGIN:BRANCH, in
+// that user's fork. INDEX counts from 1. A leading "in owner/repo" picks
+// another repository than the board's first.
+func (h *Hub) Act(login string, args ...string) (string, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	a := &action{call: h.as(login), in: h.repos[0]}
+	if len(args) > 1 && args[0] == "in" {
+		if a.in = h.repo(args[1]); a.in == nil {
+			return "", fmt.Errorf("there is no repository %q", args[1])
+		}
+		args = args[2:]
+	}
+	for usage, run := range verbs() {
+		if name, params, _ := strings.Cut(usage, " "); len(args) > 0 && name == args[0] {
+			if err := a.bind(params, args[1:]); err != nil {
+				return "", fmt.Errorf("%w; usage: %s", err, usage)
+			}
+			if err := run(a); err != nil {
+				return "", fmt.Errorf("%s: %w", name, err)
+			}
+			return a.result, nil
+		}
+	}
+	return "", fmt.Errorf("cannot do %q; the verbs are:\n%s", args, strings.Join(slices.Sorted(maps.Keys(verbs())), "\n"))
+}
+
+func (a *action) bind(params string, words []string) (err error) {
+	required, _, _ := strings.Cut(params, "[")
+	all := strings.Fields(params)
+	if len(words) < len(strings.Fields(required)) || len(words) > len(all) && !strings.Contains(params, "...") {
+		return errors.New("wrong number of words")
+	}
+	for n, word := range words[:min(len(words), len(all))] {
+		param := strings.Trim(all[n], "[]")
+		if strings.Contains(param, "|") && param == strings.ToLower(param) {
+			if err := oneOf("a word", word, strings.Split(param, "|")...); err != nil {
+				return err
+			}
+		}
+	}
+	a.words = words
+	if all[0] == "ISSUE" || all[0] == "PR" {
+		a.words = words[1:]
+		if a.issue, err = a.issueAt(a.in, words[0]); err == nil && all[0] == "PR" && a.issue.pull == nil {
+			err = fmt.Errorf("%s is no pull request", a.issue.ref())
+		}
+	}
+	return err
+}
+
+// word returns "" for an optional word that was left out.
+func (a *action) word(n int) string {
+	if n < len(a.words) {
+		return a.words[n]
+	}
+	return ""
+}
+
+var verbs = sync.OnceValue(func() map[string]verb {
+	table := map[string]verb{
+		"open TITLE BODY [LABEL...]": func(a *action) error {
+			return a.made(a.openIssue(a.in, a.word(0), a.word(1), a.labelsNamed(a.in, a.words[2:]), nil))
+		},
+		"comment ISSUE TEXT": func(a *action) error {
+			_, err := a.comment(a.issue, a.word(0))
+			return err
+		},
+		"edit ISSUE BODY":    func(a *action) error { return a.edit(a.issue, a.issue.title, a.word(0)) },
+		"rename ISSUE TITLE": func(a *action) error { return a.edit(a.issue, a.word(0), a.issue.body) },
+		"edit-comment ISSUE INDEX TEXT": func(a *action) error {
+			return a.eachComment(func(cm *comment) error { return a.editComment(a.issue, cm, a.word(1)) })
+		},
+		"delete-comment ISSUE INDEX|all": func(a *action) error {
+			return a.eachComment(func(cm *comment) error { return a.deleteComment(a.issue, cm) })
+		},
+		"label ISSUE NAME":                    func(a *action) error { return a.addLabels(a.issue, a.labelsNamed(a.issue.repo, a.words)) },
+		"unlabel ISSUE NAME":                  func(a *action) error { return a.removeLabels(a.issue, a.labelsNamed(a.issue.repo, a.words)) },
+		"assign ISSUE [LOGIN]":                func(a *action) error { return a.assign(a.issue, []*account{a.account(cmp.Or(a.word(0), a.by.login))}) },
+		"move ISSUE COLUMN":                   func(a *action) error { return a.choose("Status") },
+		"priority ISSUE NAME":                 func(a *action) error { return a.choose("Priority") },
+		"close ISSUE [completed|not_planned]": func(a *action) error { return a.close(a.issue, strings.ToUpper(a.word(0))) },
+		"reopen ISSUE":                        func(a *action) error { return a.reopen(a.issue) },
+		"lock ISSUE":                          func(a *action) error { return a.lock(a.issue, true) },
+		"unlock ISSUE":                        func(a *action) error { return a.lock(a.issue, false) },
+		"delete ISSUE":                        func(a *action) error { return a.deleteIssue(a.issue) },
+		"block ISSUE BY": func(a *action) error {
+			blocker, err := a.issueAt(a.in, a.word(0))
+			if err != nil {
+				return err
+			}
+			return a.block(a.issue, blocker)
+		},
+		"push BRANCH PATH CONTENT": func(a *action) error {
+			r, branch, err := a.branch()
+			if err == nil {
+				a.result, err = a.push(r, branch, a.word(1), a.word(2))
+			}
+			return err
+		},
+		"pull HEAD TITLE [BODY]": func(a *action) error {
+			r, branch, err := a.branch()
+			if err != nil {
+				return err
+			}
+			return a.made(a.openPull(a.in, &pull{headRepo: r, head: branch, base: a.in.defaultBranch}, a.word(1), a.word(2)))
+		},
+		"review PR approve|changes|comment BODY [PATH LINE TEXT]": (*action).submitReview,
+		"check PR NAME success|failure|pending [LOG]":             func(a *action) error { return a.setCheck("CheckRun") },
+		"commit-status PR NAME success|failure|pending":           func(a *action) error { return a.setCheck("StatusContext") },
+		"merge PR [merge|squash]":                                 func(a *action) error { return a.merge(a.issue, a.word(0) == "squash") },
+	}
+	maps.Copy(table, worldVerbs())
+	return table
+})
+
+func (a *action) made(i *issue, err error) error {
+	if err == nil {
+		a.result = strconv.Itoa(i.number)
+	}
+	return err
+}
+
+// labelsNamed makes missing labels, as the web page offers to.
+func (a *action) labelsNamed(r *repo, names []string) []*label {
+	return mapped(names, func(name string) *label { return a.ensureLabel(r, name) })
+}
+
+func (a *action) eachComment(do func(*comment) error) error {
+	comments := a.issue.comments
+	if a.word(0) != "all" {
+		n, _ := strconv.Atoi(a.word(0))
+		if n < 1 || n > len(comments) {
+			return fmt.Errorf("there is no comment %q: %s has %d, counted from 1", a.word(0), a.issue.ref(), len(comments))
+		}
+		comments = comments[n-1 : n]
+	}
+	return errors.Join(mapped(comments, do)...)
+}
+
+// choose sets a field on the newest Project, adding the issue if need be.
+func (a *action) choose(fieldName string) error {
+	if len(a.projects) == 0 {
+		return errors.New("there is no Project")
+	}
+	p := a.projects[len(a.projects)-1]
+	f, o, err := p.choice(fieldName, a.word(0))
+	if err != nil {
+		return err
+	}
+	it, err := a.addItem(p, a.issue)
+	if err != nil {
+		return err
+	}
+	if f.issueField != nil {
+		return a.updateIssueField(a.issue, f, o.id)
+	}
+	return a.updateValue(it, f, o.id)
+}
+
+func (a *action) branch() (*repo, string, error) {
+	owner, branch, forked := strings.Cut(a.word(0), ":")
+	if !forked {
+		return a.in, a.word(0), nil
+	}
+	fork, err := a.forkOf(a.in, a.account(owner))
+	return fork, branch, err
+}
+
+func (a *action) submitReview() error {
+	var notes []lineNote
+	if len(a.words) > 2 {
+		line, err := strconv.Atoi(a.word(3))
+		if err != nil || a.word(4) == "" {
+			return errors.New("a line comment takes a path, a line number and a text")
+		}
+		notes = []lineNote{{a.word(2), line, a.word(4)}}
+	}
+	state := map[string]string{"approve": "APPROVED", "changes": "CHANGES_REQUESTED", "comment": "COMMENTED"}[a.word(0)]
+	return a.review(a.issue, state, a.word(1), notes)
+}
+
+func (a *action) setCheck(kind string) error {
+	k, err := a.report(a.issue, kind, a.word(0), strings.ToUpper(a.word(1)), a.word(2))
+	if err == nil {
+		a.result = strconv.Itoa(k.serial)
+	}
+	return err
+}

@@ -1,0 +1,166 @@
+package hub
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+func definePulls(s *schema) {
+	define(s, "PullRequest", fields[*issue]{
+		"isDraft":                              func(pr *issue, _ *call) any { return pr.pull.draft },
+		"merged":                               func(pr *issue, _ *call) any { return pr.state == "MERGED" },
+		"mergeable":                            func(pr *issue, c *call) any { return either(c.mergeable(pr)) },
+		"headRefName":                          func(pr *issue, _ *call) any { return pr.pull.head },
+		"baseRefName":                          func(pr *issue, _ *call) any { return pr.pull.base },
+		"headRefOid":                           following(func(pr *issue) any { return pr.pull.headOid }),
+		"baseRefOid":                           following(func(pr *issue) any { return pr.pull.baseOid }),
+		"isCrossRepository":                    func(pr *issue, _ *call) any { return pr.pull.headRepo != pr.repo },
+		"headRepository: Repository":           func(pr *issue, _ *call) any { return pr.pull.headRepo },
+		"headRepositoryOwner: RepositoryOwner": func(pr *issue, _ *call) any { return pr.pull.headRepo.owner },
+		"reviewDecision":                       func(pr *issue, _ *call) any { return orNull(reviewDecision(pr)) },
+		"additions":                            following(func(pr *issue) any { return changedLines(pr, 0) }),
+		"deletions":                            following(func(pr *issue) any { return changedLines(pr, 1) }),
+		"commits: PullRequestCommitConnection": following(pullCommits),
+		"statusCheckRollup: StatusCheckRollup": following(func(pr *issue) any { return rollup(commit{pr.repo, pr.pull.headOid}) }),
+
+		"closingIssuesReferences: IssueConnection": func(pr *issue, _ *call) any { return pr.pull.closes },
+		"mergedAt": func(pr *issue, _ *call) any {
+			if pr.state != "MERGED" {
+				return nil
+			}
+			return pr.closedAt
+		},
+		"mergeCommit: Commit": func(pr *issue, _ *call) any {
+			if pr.state != "MERGED" {
+				return nil
+			}
+			return commit{pr.repo, pr.pull.mergeOid}
+		},
+		"reviews(states): PullRequestReviewConnection": func(pr *issue, c *call) any {
+			return where(pr.pull.reviews, func(rv *review) bool { return c.args.allows("states", rv.state) })
+		},
+		"reviewThreads: PullRequestReviewThreadConnection": func(pr *issue, _ *call) any {
+			var threads []reviewThread
+			for _, rv := range pr.pull.reviews {
+				for _, rc := range rv.comments {
+					threads = append(threads, reviewThread{rc})
+				}
+			}
+			return threads
+		},
+	})
+	s.constant("PullRequest", false, "maintainerCanModify")
+	s.constant("PullRequest", nil, "autoMergeRequest: AutoMergeRequest")
+	s.constant("PullRequest", []record{}, "reviewRequests: ReviewRequestConnection")
+	defineReviews(s)
+	defineChecks(s)
+}
+
+// following makes a resolver for a field that depends on the branches.
+func following(resolve func(*issue) any) func(*issue, *call) any {
+	return func(pr *issue, c *call) any {
+		if err := c.current(pr); err != nil {
+			return err
+		}
+		return resolve(pr)
+	}
+}
+
+func changedLines(pr *issue, column int) any {
+	out, err := pr.repo.git("diff", "--numstat", pr.pull.baseOid+"..."+pr.pull.headOid)
+	total := 0
+	for line := range strings.Lines(out) {
+		n, _ := strconv.Atoi(strings.Fields(line)[column]) // a binary file has a dash
+		total += n
+	}
+	return either(total, err)
+}
+
+func pullCommits(pr *issue) any {
+	out, err := pr.repo.git("rev-list", "--reverse", pr.pull.baseOid+".."+pr.pull.headOid)
+	return either(mapped(strings.Fields(out), func(oid string) record {
+		return record{"PullRequestCommit", values{"commit": commit{pr.repo, oid}}}
+	}), err)
+}
+
+func defineReviews(s *schema) {
+	define(s, "PullRequestReview", fields[*review]{
+		"state":          func(rv *review, _ *call) any { return rv.state },
+		"submittedAt":    func(rv *review, _ *call) any { return rv.createdAt },
+		"commit: Commit": func(rv *review, _ *call) any { return rv.commit },
+
+		"comments: PullRequestReviewCommentConnection": func(rv *review, _ *call) any { return rv.comments },
+	})
+	define(s, "PullRequestReviewComment", fields[*reviewComment]{
+		"path":         func(rc *reviewComment, _ *call) any { return rc.path },
+		"line":         func(rc *reviewComment, _ *call) any { return rc.line },
+		"originalLine": func(rc *reviewComment, _ *call) any { return rc.line },
+		"diffHunk":     func(rc *reviewComment, _ *call) any { return rc.diffHunk },
+
+		"pullRequestReview: PullRequestReview": func(rc *reviewComment, _ *call) any { return rc.review },
+	})
+	define(s, "PullRequestReviewThread", fields[reviewThread]{
+		"id":           func(t reviewThread, _ *call) any { return "PRRT_" + strconv.Itoa(t.serial) },
+		"path":         func(t reviewThread, _ *call) any { return t.path },
+		"line":         func(t reviewThread, _ *call) any { return t.line },
+		"originalLine": func(t reviewThread, _ *call) any { return t.line },
+
+		"comments: PullRequestReviewCommentConnection": func(t reviewThread, _ *call) any { return []*reviewComment{t.reviewComment} },
+	})
+	s.constant("PullRequestReviewThread", false, "isResolved", "isOutdated")
+}
+
+// rollup is null for a commit with no checks.
+func rollup(at commit) any {
+	checks := at.repo.checks[at.oid]
+	for _, state := range []string{"FAILURE", "PENDING", "SUCCESS"} {
+		if slices.ContainsFunc(checks, func(k *check) bool { return k.state == state }) {
+			return record{"StatusCheckRollup", values{"state": state, "contexts": checks, "commit": at}}
+		}
+	}
+	return nil
+}
+
+func (k *check) onceFinished(v any) any {
+	if k.state == "PENDING" {
+		return nil
+	}
+	return v
+}
+
+func (k *check) summary() string { return k.name + ": " + strings.ToLower(k.state) }
+
+func defineChecks(s *schema) {
+	s.plain("PullRequestCommit", "commit: Commit")
+	s.plain("StatusCheckRollup", "state, commit: Commit, contexts: StatusCheckRollupContextConnection")
+	define(s, "Commit", fields[commit]{
+		"oid":                                  func(at commit, _ *call) any { return at.oid },
+		"statusCheckRollup: StatusCheckRollup": func(at commit, _ *call) any { return rollup(at) },
+	})
+	define(s, "CheckRun", fields[*check]{
+		"name":        func(k *check, _ *call) any { return k.name },
+		"detailsUrl":  func(k *check, _ *call) any { return k.url },
+		"startedAt":   func(k *check, _ *call) any { return k.at },
+		"completedAt": func(k *check, _ *call) any { return k.onceFinished(k.at) },
+		"conclusion":  func(k *check, _ *call) any { return k.onceFinished(k.state) },
+		"title":       func(k *check, _ *call) any { return k.onceFinished(k.name) },
+		"summary":     func(k *check, _ *call) any { return k.onceFinished(k.summary()) },
+		"status": func(k *check, _ *call) any {
+			if k.state == "PENDING" {
+				return "IN_PROGRESS"
+			}
+			return "COMPLETED"
+		},
+	})
+	s.constant("CheckRun", record{kind: "CheckSuite"}, "checkSuite: CheckSuite")
+	s.plain("CheckSuite", "workflowRun: WorkflowRun")
+	define(s, "StatusContext", fields[*check]{
+		"context":     func(k *check, _ *call) any { return k.name },
+		"state":       func(k *check, _ *call) any { return k.state },
+		"targetUrl":   func(k *check, _ *call) any { return k.url },
+		"createdAt":   func(k *check, _ *call) any { return k.at },
+		"description": func(k *check, _ *call) any { return k.summary() },
+	})
+	s.constant("CheckRun StatusContext", false, "isRequired(pullRequestId pullRequestNumber)")
+}

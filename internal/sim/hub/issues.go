@@ -1,0 +1,289 @@
+package hub
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// The methods named put… and set… make a change. The others first check what
+// GitHub checks.
+
+const (
+	maxBody      = 65536
+	maxTitle     = 256
+	maxSubIssues = 100
+)
+
+func checkLength(what, text string, limit int) error {
+	if utf8.RuneCountInString(text) > limit {
+		return unprocessable("%s is too long (maximum is %d characters)", what, limit)
+	}
+	return nil
+}
+
+func checkText(what, text string, limit int) error {
+	if strings.TrimSpace(text) == "" {
+		return unprocessable("%s can't be blank", what)
+	}
+	return checkLength(what, text, limit)
+}
+
+// issueAt finds "N" in r, or "owner/repo#N".
+func (h *Hub) issueAt(r *repo, ref string) (*issue, error) {
+	name, number, qualified := strings.Cut(ref, "#")
+	if !qualified {
+		number = ref
+	} else if name != "" {
+		r = h.repo(name)
+	}
+	n, _ := strconv.Atoi(number)
+	if r == nil || r.byNumber[n] == nil {
+		return nil, fmt.Errorf("there is no issue or pull request %q", ref)
+	}
+	return r.byNumber[n], nil
+}
+
+func (c *call) newPost(prefix string, r *repo, body string) post {
+	now := c.now()
+	return post{identity: c.identify(prefix), repo: r, body: body, author: c.by, createdAt: now, updatedAt: now}
+}
+
+func (c *call) newIssue(r *repo, title, body string) *issue {
+	return &issue{post: c.newPost("I", r, body), kind: "Issue", title: title, state: "OPEN"}
+}
+
+// publish files i in its repository, under the next number unless it has one.
+func (h *Hub) publish(i *issue) {
+	r, path := i.repo, "/issues/"
+	if i.kind == "PullRequest" {
+		i.id, path = "PR_"+strconv.Itoa(i.serial), "/pull/"
+		r.pulls = append(r.pulls, i)
+	}
+	i.number = cmp.Or(i.number, r.lastNumber+1)
+	i.url = webURL + r.nameWithOwner + path + strconv.Itoa(i.number)
+	r.lastNumber = max(r.lastNumber, i.number)
+	r.issues = append(r.issues, i)
+	r.byNumber[i.number], h.nodes[i.id] = i, i
+}
+
+func (c *call) record(i *issue, e event) {
+	e.identity, e.actor, e.at = c.identify("E"), c.by, c.now()
+	i.events = append(i.events, &e)
+	if e.project == nil {
+		i.updatedAt = e.at
+	}
+}
+
+// openIssue drops labels and assignees that the author may not set, silently,
+// as GitHub does.
+func (c *call) openIssue(r *repo, title, body string, labels []*label, assignees []*account) (*issue, error) {
+	if err := cmp.Or(c.need(r, read, "CreateIssue"), checkText("Title", title, maxTitle), checkLength("Body", body, maxBody), r.owns(labels)); err != nil {
+		return nil, err
+	}
+	i := c.newIssue(r, title, body)
+	c.publish(i)
+	if r.levelOf(c.by) < triage {
+		return i, nil
+	}
+	return i, cmp.Or(c.addLabels(i, labels), c.assign(i, assignees))
+}
+
+func (c *call) setBody(p *post, body string) {
+	if p.body != body {
+		p.body, p.editor, p.editedAt, p.updatedAt = body, c.by, c.now(), c.now()
+	}
+}
+
+func (c *call) edit(i *issue, title, body string) error {
+	if err := cmp.Or(c.needOrOwn(&i.post, write, "Update"+i.kind), checkText("Title", title, maxTitle), checkLength("Body", body, maxBody)); err != nil {
+		return err
+	}
+	if title != i.title {
+		c.record(i, event{kind: "RenamedTitleEvent", from: i.title, to: title})
+		i.title = title
+	}
+	c.setBody(&i.post, body)
+	if i.pull != nil {
+		c.linkIssues(i)
+	}
+	return nil
+}
+
+func (c *call) putComment(i *issue, body string) *comment {
+	cm := &comment{c.newPost("IC", i.repo, body)}
+	cm.url = i.url + "#issuecomment-" + strconv.Itoa(cm.serial)
+	i.comments, i.updatedAt, c.nodes[cm.id] = append(i.comments, cm), cm.createdAt, cm
+	return cm
+}
+
+// comment refuses everyone on a locked issue. GitHub lets some writers
+// through, but a client has to cope with the refusal.
+func (c *call) comment(i *issue, body string) (*comment, error) {
+	if err := cmp.Or(c.need(i.repo, read, "AddComment"), checkText("Body", body, maxBody)); err != nil {
+		return nil, err
+	}
+	if i.locked {
+		return nil, unprocessable("Unable to create comment because issue is locked.")
+	}
+	return c.putComment(i, body), nil
+}
+
+func (c *call) editComment(i *issue, cm *comment, body string) error {
+	if err := cmp.Or(c.needOrOwn(&cm.post, write, "UpdateIssueComment"), checkText("Body", body, maxBody)); err != nil {
+		return err
+	}
+	c.setBody(&cm.post, body)
+	i.updatedAt = c.now()
+	return nil
+}
+
+func (c *call) deleteComment(i *issue, cm *comment) error {
+	if err := c.needOrOwn(&cm.post, write, "DeleteIssueComment"); err != nil {
+		return err
+	}
+	i.comments, i.updatedAt = without(i.comments, cm), c.now()
+	delete(c.nodes, cm.id)
+	return nil
+}
+
+func (h *Hub) ensureLabel(r *repo, name string) *label {
+	l := r.label(name)
+	if l == nil {
+		l = &label{identity: h.identify("LA"), name: name, color: "ededed"}
+		r.labels, h.nodes[l.id] = append(r.labels, l), l
+	}
+	return l
+}
+
+func (c *call) createLabel(r *repo, name, color, description string) (*label, error) {
+	if err := cmp.Or(c.need(r, write, "CreateLabel"), checkText("Name", name, 50), checkLength("Description", description, 100)); err != nil {
+		return nil, err
+	}
+	if r.label(name) != nil {
+		return nil, unprocessable("Name has already been taken")
+	}
+	if _, err := strconv.ParseUint(color, 16, 24); err != nil || len(color) != 6 {
+		return nil, unprocessable("Color is invalid")
+	}
+	l := c.ensureLabel(r, name)
+	l.color, l.description = color, description
+	return l, nil
+}
+
+// owns refuses the labels of another repository.
+func (r *repo) owns(labels []*label) error {
+	for _, l := range labels {
+		if !slices.Contains(r.labels, l) {
+			return unknownID(l.id)
+		}
+	}
+	return nil
+}
+
+func (c *call) putLabel(i *issue, l *label) {
+	if !slices.Contains(i.labels, l) {
+		i.labels = append(i.labels, l)
+		c.record(i, event{kind: "LabeledEvent", label: l})
+	}
+}
+
+func (c *call) addLabels(i *issue, labels []*label) error {
+	if err := cmp.Or(c.need(i.repo, triage, "AddLabelsToLabelable"), i.repo.owns(labels)); err != nil {
+		return err
+	}
+	for _, l := range labels {
+		c.putLabel(i, l)
+	}
+	return nil
+}
+
+func (c *call) removeLabels(i *issue, labels []*label) error {
+	if err := cmp.Or(c.need(i.repo, triage, "RemoveLabelsFromLabelable"), i.repo.owns(labels)); err != nil {
+		return err
+	}
+	for _, l := range labels {
+		if slices.Contains(i.labels, l) {
+			i.labels = without(i.labels, l)
+			c.record(i, event{kind: "UnlabeledEvent", label: l})
+		}
+	}
+	return nil
+}
+
+func (c *call) putAssignee(i *issue, a *account) {
+	if !slices.Contains(i.assignees, a) {
+		i.assignees = append(i.assignees, a)
+		c.record(i, event{kind: "AssignedEvent", assignee: a})
+	}
+}
+
+func (c *call) assign(i *issue, assignees []*account) error {
+	if err := c.need(i.repo, triage, "AddAssigneesToAssignable"); err != nil {
+		return err
+	}
+	for _, a := range assignees {
+		c.putAssignee(i, a)
+	}
+	return nil
+}
+
+func (c *call) setClosed(i *issue, reason string) {
+	if !i.open() {
+		return
+	}
+	i.state, i.stateReason, i.closedAt = "CLOSED", reason, c.now()
+	c.record(i, event{kind: "ClosedEvent", to: reason})
+	c.automate(i, "closed", "Done")
+}
+
+func (c *call) close(i *issue, reason string) error {
+	if err := c.needOrOwn(&i.post, triage, "Close"+i.kind); err != nil {
+		return err
+	}
+	c.setClosed(i, cmp.Or(reason, "COMPLETED"))
+	return nil
+}
+
+func (c *call) reopen(i *issue) error {
+	if err := c.needOrOwn(&i.post, triage, "Reopen"+i.kind); err != nil || i.open() {
+		return err
+	}
+	if i.state == "MERGED" {
+		return unprocessable("A merged pull request cannot be reopened")
+	}
+	i.state, i.stateReason = "OPEN", "REOPENED"
+	c.record(i, event{kind: "ReopenedEvent"})
+	return nil
+}
+
+func (c *call) lock(i *issue, locked bool) error {
+	if err := c.need(i.repo, write, "LockLockable"); err != nil {
+		return err
+	}
+	i.locked, i.updatedAt = locked, c.now()
+	return nil
+}
+
+func (c *call) deleteIssue(i *issue) error {
+	if err := c.need(i.repo, admin, "DeleteIssue"); err != nil {
+		return err
+	}
+	if i.pull != nil {
+		return unprocessable("A pull request cannot be deleted")
+	}
+	for _, it := range i.items {
+		c.dropItem(it)
+	}
+	for _, cm := range i.comments {
+		delete(c.nodes, cm.id)
+	}
+	unlink(i)
+	i.repo.issues = without(i.repo.issues, i)
+	delete(i.repo.byNumber, i.number)
+	delete(c.nodes, i.id)
+	return nil
+}

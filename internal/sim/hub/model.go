@@ -1,0 +1,272 @@
+package hub
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// object is a value with a GraphQL object type.
+type object interface{ typename() string }
+
+type identity struct {
+	id     string
+	serial int // the databaseId
+}
+
+func (n identity) ident() identity { return n }
+
+// level is a permission. The zero value grants nothing.
+type level int
+
+const (
+	none level = iota
+	read
+	triage
+	write
+	maintain
+	admin
+)
+
+var levelNames = [...]string{"none", "read", "triage", "write", "maintain", "admin"}
+
+type account struct {
+	identity
+	login string // a bot's ends in [bot]
+	kind  string // User, Bot or Organization
+	level level  // in every repository and Project of the board
+}
+
+type repo struct {
+	identity
+	owner         *account
+	name          string
+	nameWithOwner string
+	dir           string
+	defaultBranch string
+	private       bool
+	fork          bool
+	protected     []string
+	labels        []*label
+	issues        []*issue // and pull requests
+	byNumber      map[int]*issue
+	lastNumber    int
+	pulls         []*issue
+	tips          map[string]string // branch to commit, as of the last follow
+	checks        map[string][]*check
+	merges        map[[2]string]string // base and head to the merged tree; empty for a conflict
+}
+
+type label struct {
+	identity
+	name, color, description string
+}
+
+// post is what issues, comments and reviews have in common.
+type post struct {
+	identity
+	repo                           *repo
+	url, body                      string
+	author, editor                 *account
+	createdAt, updatedAt, editedAt time.Time
+}
+
+// issue is also a pull request or a draft, as on GitHub.
+type issue struct {
+	post
+	kind               string // Issue, PullRequest or DraftIssue
+	number             int
+	title              string
+	state, stateReason string
+	closedAt           time.Time
+	locked             bool
+	labels             []*label
+	assignees          []*account
+	comments           []*comment
+	events             []*event
+	parent             *issue
+	subIssues          []*issue
+	blockedBy          []*issue
+	blocking           []*issue
+	closedBy           []*issue // pull requests that name it after a closing keyword
+	items              []*item
+	values             map[*field]string // issue fields, to option ids
+	pull               *pull
+}
+
+type comment struct {
+	post
+}
+
+type event struct {
+	identity
+	kind     string // the GraphQL type
+	actor    *account
+	at       time.Time
+	label    *label
+	assignee *account
+	project  *project
+	from, to string // titles or statuses; for ClosedEvent, to is the reason
+}
+
+type pull struct {
+	headRepo         *repo
+	head, base       string
+	headOid, baseOid string
+	draft            bool
+	mergeOid         string
+	closes           []*issue
+	reviews          []*review
+}
+
+type review struct {
+	post
+	state    string
+	commit   commit
+	comments []*reviewComment
+}
+
+// reviewComment is the only comment of its thread.
+type reviewComment struct {
+	post
+	review   *review
+	path     string
+	line     int
+	diffHunk string
+}
+
+type reviewThread struct{ *reviewComment }
+
+type commit struct {
+	repo *repo
+	oid  string
+}
+
+type check struct {
+	identity
+	kind      string // CheckRun or StatusContext
+	name, url string
+	state     string // SUCCESS, FAILURE or PENDING
+	at        time.Time
+}
+
+type project struct {
+	identity
+	owner     *account
+	number    int
+	title     string
+	updatedAt time.Time
+	repos     []*repo
+	fields    []*field
+	items     []*item
+	workflows []string
+}
+
+type field struct {
+	identity
+	project    *project
+	name       string
+	dataType   string
+	options    []*option
+	issueField *issueField // set when the values live on the issues
+}
+
+type issueField struct {
+	identity
+	field *field
+}
+
+type option struct{ id, name, color, description string }
+
+type item struct {
+	identity
+	project              *project
+	content              *issue
+	archived, redacted   bool
+	createdAt, updatedAt time.Time
+	values               map[*field]string // to option ids
+}
+
+func (a *account) typename() string     { return a.kind }
+func (*repo) typename() string          { return "Repository" }
+func (*label) typename() string         { return "Label" }
+func (i *issue) typename() string       { return i.kind }
+func (*comment) typename() string       { return "IssueComment" }
+func (e *event) typename() string       { return e.kind }
+func (*review) typename() string        { return "PullRequestReview" }
+func (*reviewComment) typename() string { return "PullRequestReviewComment" }
+func (reviewThread) typename() string   { return "PullRequestReviewThread" }
+func (commit) typename() string         { return "Commit" }
+func (k *check) typename() string       { return k.kind }
+func (*project) typename() string       { return "ProjectV2" }
+func (*issueField) typename() string    { return "IssueFieldSingleSelect" }
+func (*option) typename() string        { return "ProjectV2SingleSelectFieldOption" }
+func (*item) typename() string          { return "ProjectV2Item" }
+
+func (f *field) typename() string {
+	if f.dataType == "SINGLE_SELECT" {
+		return "ProjectV2SingleSelectField"
+	}
+	return "ProjectV2Field"
+}
+
+func (p *post) written() *post { return p }
+
+func (r *repo) levelOf(a *account) level {
+	switch {
+	case a == r.owner:
+		return admin
+	case r.fork:
+		return read
+	case r.private:
+		return a.level
+	}
+	return max(a.level, read)
+}
+
+func (r *repo) label(name string) *label {
+	return find(r.labels, func(l *label) bool { return strings.EqualFold(l.name, name) })
+}
+
+func (i *issue) open() bool { return i.state == "OPEN" }
+
+func (i *issue) hasLabel(name string) bool {
+	return slices.ContainsFunc(i.labels, func(l *label) bool { return strings.EqualFold(l.name, name) })
+}
+
+func (i *issue) itemIn(p *project) *item {
+	return find(i.items, func(it *item) bool { return it.project == p })
+}
+
+func (i *issue) ref() string { return i.repo.nameWithOwner + "#" + strconv.Itoa(i.number) }
+
+func (p *project) field(name string) *field {
+	return find(p.fields, func(f *field) bool { return strings.EqualFold(f.name, name) })
+}
+
+func (f *field) optionNamed(name string) *option {
+	return find(f.options, func(o *option) bool { return strings.EqualFold(o.name, name) })
+}
+
+func (f *field) option(id string) *option {
+	return find(f.options, func(o *option) bool { return o.id == id })
+}
+
+// value returns nil when the item has none, or there is no such field.
+func (it *item) value(f *field) *option {
+	switch {
+	case f == nil:
+		return nil
+	case f.issueField != nil:
+		return f.option(it.content.values[f])
+	}
+	return f.option(it.values[f])
+}
+
+func (it *item) valueName(field string) string {
+	if o := it.value(it.project.field(field)); o != nil {
+		return o.name
+	}
+	return ""
+}

@@ -1,0 +1,245 @@
+package hub
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// follow brings the open pull requests into or out of r up to date with git.
+func (h *Hub) follow(r *repo) error {
+	var prs []*issue
+	for _, base := range h.repos {
+		prs = append(prs, where(base.pulls, func(pr *issue) bool { return pr.open() && (base == r || pr.pull.headRepo == r) })...)
+	}
+	if len(prs) == 0 {
+		return nil
+	}
+	if err := r.readTips(); err != nil {
+		return err
+	}
+	for _, pr := range prs {
+		p := pr.pull
+		p.baseOid = cmp.Or(pr.repo.tips[p.base], p.baseOid)
+		switch tip := p.headRepo.tips[p.head]; tip {
+		case p.headOid:
+		case "":
+			h.as(pr.author.login).setClosed(pr, "")
+		default:
+			if _, err := pr.repo.git("fetch", "--quiet", p.headRepo.dir, fmt.Sprintf("+%s:refs/pull/%d/head", tip, pr.number)); err != nil {
+				return err
+			}
+			p.headOid, pr.updatedAt = tip, h.now()
+		}
+	}
+	return nil
+}
+
+// current follows pr once per call, for those who write to RepoDir directly.
+func (c *call) current(pr *issue) error {
+	if !pr.open() || slices.Contains(c.followed, pr.repo) {
+		return nil
+	}
+	c.followed = append(c.followed, pr.repo)
+	return c.follow(pr.repo)
+}
+
+// push commits one file on top of branch, which starts from the default
+// branch if it is new.
+func (c *call) push(r *repo, branch, path, content string) (string, error) {
+	if err := cmp.Or(c.need(r, write, "CreateCommitOnBranch"), r.readTips()); err != nil {
+		return "", err
+	}
+	from := branch
+	if r.tips[branch] == "" {
+		from = r.defaultBranch
+	}
+	if err := cmp.Or(c.commitFiles(r, branch, from, "Change "+path, map[string]string{path: content}), c.follow(r)); err != nil {
+		return "", err
+	}
+	return r.git("rev-parse", "refs/heads/"+branch)
+}
+
+func (c *call) openPull(r *repo, p *pull, title, body string) (*issue, error) {
+	if err := cmp.Or(c.need(p.headRepo, write, "CreatePullRequest"), checkText("Title", title, maxTitle), checkLength("Body", body, maxBody), r.readTips(), p.headRepo.readTips()); err != nil {
+		return nil, err
+	}
+	head, base := p.headRepo.tips[p.head], r.tips[p.base]
+	switch {
+	case head == "":
+		return nil, unprocessable("Head sha can't be blank, Base sha can't be blank, No commits between %s and %s, Head ref must be a branch", p.base, p.head)
+	case base == "":
+		return nil, unprocessable("Head sha can't be blank, Base sha can't be blank, No commits between %s and %s, Base ref must be a branch", p.base, p.head)
+	case slices.ContainsFunc(r.pulls, func(pr *issue) bool {
+		return pr.open() && pr.pull.headRepo == p.headRepo && pr.pull.head == p.head && pr.pull.base == p.base
+	}):
+		return nil, unprocessable("A pull request already exists for %s:%s.", p.headRepo.owner.login, p.head)
+	}
+	if p.headRepo != r {
+		if _, err := r.git("fetch", "--quiet", p.headRepo.dir, head); err != nil {
+			return nil, err
+		}
+	}
+	switch common, err := r.git("merge-base", base, head); {
+	case err != nil:
+		return nil, unprocessable("The %s branch has no history in common with %s", p.head, p.base)
+	case common == head:
+		return nil, unprocessable("No commits between %s and %s", p.base, p.head)
+	}
+	pr := c.newIssue(r, title, body)
+	pr.kind, pr.pull = "PullRequest", p
+	c.publish(pr)
+	c.linkIssues(pr)
+	p.headOid, p.baseOid = head, base
+	_, err := r.git("update-ref", fmt.Sprintf("refs/pull/%d/head", pr.number), head)
+	return pr, err
+}
+
+func (c *call) setDraft(pr *issue, draft bool) error {
+	if err := c.needOrOwn(&pr.post, write, "UpdatePullRequest"); err != nil {
+		return err
+	}
+	pr.pull.draft, pr.updatedAt = draft, c.now()
+	return nil
+}
+
+func (c *call) mergeable(pr *issue) (string, error) {
+	if err := c.current(pr); err != nil || !pr.open() {
+		return "UNKNOWN", err
+	}
+	tree, err := pr.repo.mergedTree(pr.pull.baseOid, pr.pull.headOid)
+	if tree == "" {
+		return "CONFLICTING", err
+	}
+	return "MERGEABLE", nil
+}
+
+func (c *call) merge(pr *issue, squash bool) error {
+	r, p := pr.repo, pr.pull
+	state, err := c.mergeable(pr)
+	if err := cmp.Or(err, c.need(r, write, "MergePullRequest")); err != nil {
+		return err
+	}
+	if state != "MERGEABLE" || p.draft {
+		return unprocessable("Pull Request is not mergeable")
+	}
+	messages, err := r.git("log", "--format=%B", p.baseOid+".."+p.headOid)
+	if err != nil {
+		return err
+	}
+	arg := []string{
+		"-c", "user.name=" + c.by.login, "-c", "user.email=" + c.email(),
+		"commit-tree", r.merges[[2]string{p.baseOid, p.headOid}], "-m", fmt.Sprintf("%s (#%d)", pr.title, pr.number), "-p", p.baseOid,
+	}
+	if !squash {
+		arg = append(arg, "-p", p.headOid)
+	}
+	oid, err := r.git(arg...)
+	if err != nil {
+		return err
+	}
+	if _, err := r.git("update-ref", "refs/heads/"+p.base, oid, p.baseOid); err != nil {
+		return err
+	}
+	p.mergeOid, pr.state, pr.closedAt = oid, "MERGED", c.now()
+	c.record(pr, event{kind: "ClosedEvent"})
+	c.automate(pr, "merged", "Done")
+	if p.base == r.defaultBranch {
+		for _, i := range c.namedToClose(r, pr.body+"\n"+messages) {
+			c.setClosed(i, "COMPLETED")
+		}
+	}
+	return c.follow(r)
+}
+
+// lineNote is a review's remark on one line.
+type lineNote struct {
+	path string
+	line int
+	body string
+}
+
+func (c *call) review(pr *issue, state, body string, notes []lineNote) error {
+	if err := cmp.Or(c.need(pr.repo, read, "AddPullRequestReview"), checkLength("Body", body, maxBody), c.current(pr)); err != nil {
+		return err
+	}
+	if pr.author == c.by && state != "COMMENTED" {
+		return unprocessable("Can not approve or request changes on your own pull request")
+	}
+	rv := &review{post: c.newPost("PRR", pr.repo, body), state: state, commit: commit{pr.repo, pr.pull.headOid}}
+	rv.url = pr.url + "#pullrequestreview-" + strconv.Itoa(rv.serial)
+	for _, n := range notes {
+		hunk, err := hunkAt(pr, n.path, n.line)
+		if err != nil {
+			return err
+		}
+		rc := &reviewComment{post: c.newPost("PRRC", pr.repo, n.body), review: rv, path: n.path, line: n.line, diffHunk: hunk}
+		rc.url = pr.url + "#discussion_r" + strconv.Itoa(rc.serial)
+		rv.comments, c.nodes[rc.id] = append(rv.comments, rc), rc
+	}
+	pr.pull.reviews, pr.updatedAt, c.nodes[rv.id] = append(pr.pull.reviews, rv), c.now(), rv
+	return nil
+}
+
+// hunkAt returns the hunk of the diff that holds a line, down to that line.
+func hunkAt(pr *issue, path string, line int) (string, error) {
+	diff, err := pr.repo.git("diff", pr.pull.baseOid+"..."+pr.pull.headOid, "--", path)
+	if err != nil {
+		return "", err
+	}
+	var hunk []string
+	var next int
+	for text := range strings.SplitSeq(diff, "\n") {
+		if strings.HasPrefix(text, "@@") {
+			_, added, _ := strings.Cut(text, "+")
+			next, _ = strconv.Atoi(added[:strings.IndexAny(added, ", ")])
+			hunk = []string{text}
+			continue
+		}
+		if hunk == nil {
+			continue
+		}
+		hunk = append(hunk, text)
+		if strings.HasPrefix(text, "+") || strings.HasPrefix(text, " ") {
+			if next == line {
+				return strings.Join(hunk, "\n"), nil
+			}
+			next++
+		}
+	}
+	return "", unprocessable("Pull request review thread line must be part of the diff")
+}
+
+// reviewDecision counts the last verdict of each reviewer who can write.
+func reviewDecision(pr *issue) string {
+	verdicts := map[*account]string{}
+	for _, rv := range pr.pull.reviews {
+		if rv.state != "COMMENTED" && pr.repo.levelOf(rv.author) >= write {
+			verdicts[rv.author] = rv.state
+		}
+	}
+	var decision string
+	for _, verdict := range verdicts {
+		if decision != "CHANGES_REQUESTED" {
+			decision = verdict
+		}
+	}
+	return decision
+}
+
+// report sets a check on the head commit, so a push starts with none.
+func (c *call) report(pr *issue, kind, name, state, log string) (*check, error) {
+	if err := c.current(pr); err != nil {
+		return nil, err
+	}
+	r, oid := pr.repo, pr.pull.headOid
+	k := &check{identity: c.identify("CR"), kind: kind, name: name, state: state, at: c.now()}
+	k.url = fmt.Sprintf("%s%s/actions/runs/%d/job/%d", webURL, r.nameWithOwner, pr.serial, k.serial)
+	r.checks[oid] = append(where(r.checks[oid], func(old *check) bool { return old.name != name }), k)
+	if log != "" {
+		c.jobLogs[k.serial] = log
+	}
+	return k, nil
+}

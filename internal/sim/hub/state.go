@@ -1,0 +1,110 @@
+package hub
+
+import (
+	"slices"
+	"strings"
+)
+
+// State is what tests and the playground see of a hub. GET /_state serves it.
+type State struct {
+	Counts
+	Issues []IssueState `json:"issues"` // by repository, then number; no drafts
+	Pulls  []PullState  `json:"pulls"`
+}
+
+// Counts leaves out what Act does.
+type Counts struct {
+	Requests int `json:"requests"` // API requests, failed ones too; no git traffic
+	Points   int `json:"points"`   // GraphQL points
+	Writes   int `json:"writes"`   // mutations and pushes, refused ones too
+}
+
+// IssueState is one issue. Other issues are named N, or owner/repo#N if they
+// are in another repository.
+type IssueState struct {
+	Repo      string         `json:"repo"`
+	Number    int            `json:"number"`
+	Title     string         `json:"title"`
+	Body      string         `json:"body"`
+	State     string         `json:"state"` // open or closed
+	Status    string         `json:"status"`
+	Priority  string         `json:"priority"`
+	Labels    []string       `json:"labels"`
+	Assignees []string       `json:"assignees"`
+	Parent    string         `json:"parent"`
+	BlockedBy []string       `json:"blocked_by"`
+	Comments  []CommentState `json:"comments"`
+}
+
+// PullState is one pull request.
+type PullState struct {
+	Repo     string         `json:"repo"`
+	Number   int            `json:"number"`
+	Title    string         `json:"title"`
+	Body     string         `json:"body"`
+	State    string         `json:"state"` // open, closed or merged
+	Head     string         `json:"head"`
+	Base     string         `json:"base"`
+	Draft    bool           `json:"draft"`
+	Labels   []string       `json:"labels"`
+	Comments []CommentState `json:"comments"`
+	Reviews  []ReviewState  `json:"reviews"`
+}
+
+// CommentState is one comment.
+type CommentState struct {
+	Author string `json:"author"`
+	Body   string `json:"body"`
+}
+
+// ReviewState is one review.
+type ReviewState struct {
+	Author string `json:"author"`
+	State  string `json:"state"` // approved, changes_requested or commented
+	Body   string `json:"body"`
+}
+
+// State returns a copy of the current state.
+func (h *Hub) State() State {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	s := State{Counts: h.counts, Issues: []IssueState{}, Pulls: []PullState{}}
+	for _, r := range h.repos {
+		for _, i := range slices.SortedFunc(slices.Values(r.issues), func(a, b *issue) int { return a.number - b.number }) {
+			if i.pull == nil {
+				s.Issues = append(s.Issues, issueState(i))
+			} else {
+				s.Pulls = append(s.Pulls, pullState(i))
+			}
+		}
+	}
+	return s
+}
+
+func issueState(i *issue) IssueState {
+	name := func(other *issue) string { return strings.TrimPrefix(other.ref(), i.repo.nameWithOwner+"#") }
+	s := IssueState{
+		Repo: i.repo.nameWithOwner, Number: i.number, Title: i.title, Body: i.body, State: strings.ToLower(i.state),
+		Labels:    mapped(i.labels, func(l *label) string { return l.name }),
+		Assignees: mapped(i.assignees, func(a *account) string { return a.login }),
+		BlockedBy: mapped(i.blockedBy, name),
+		Comments:  mapped(i.comments, func(cm *comment) CommentState { return CommentState{cm.author.login, cm.body} }),
+	}
+	if i.parent != nil {
+		s.Parent = name(i.parent)
+	}
+	if len(i.items) > 0 {
+		it := i.items[len(i.items)-1]
+		s.Status, s.Priority = it.valueName("Status"), it.valueName("Priority")
+	}
+	return s
+}
+
+func pullState(pr *issue) PullState {
+	s := issueState(pr)
+	return PullState{
+		Repo: s.Repo, Number: s.Number, Title: s.Title, Body: s.Body, State: s.State, Labels: s.Labels, Comments: s.Comments,
+		Head: pr.pull.head, Base: pr.pull.base, Draft: pr.pull.draft,
+		Reviews: mapped(pr.pull.reviews, func(rv *review) ReviewState { return ReviewState{rv.author.login, strings.ToLower(rv.state), rv.body} }),
+	}
+}
