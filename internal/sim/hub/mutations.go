@@ -30,7 +30,7 @@ func loadAll[T object](in input, name, kind string) []T {
 
 func (in input) issue(name, kind string) *issue { return load[*issue](in.c, in.text(name), kind) }
 func (in input) pull() *issue                   { return in.issue("pullRequestId", "PullRequest") }
-func (in input) repo(name string) *repo         { return load[*repo](in.c, in.text(name), "") }
+func (in input) repo() *repo                    { return load[*repo](in.c, in.text("repositoryId"), "") }
 func (in input) project() *project              { return load[*project](in.c, in.text("projectId"), "") }
 func (in input) field() *field                  { return load[*field](in.c, in.text("fieldId"), "") }
 func (in input) labels() []*label               { return loadAll[*label](in, "labelIds", "") }
@@ -91,7 +91,7 @@ func defineIssueMutations(s *schema) {
 		return values{"labelable": i}, c.removeLabels(i, in.labels())
 	})
 	s.mutation("createLabel(repositoryId name color description)", "label: Label", func(c *call, in input) (values, error) {
-		l, err := c.createLabel(in.repo("repositoryId"), in.text("name"), in.text("color"), in.text("description"))
+		l, err := c.createLabel(in.repo(), in.text("name"), in.text("color"), in.text("description"))
 		return values{"label": l}, err
 	})
 	s.mutation("createIssue(repositoryId title body labelIds assigneeIds parentIssueId projectIds)", "issue: Issue", func(c *call, in input) (values, error) {
@@ -102,7 +102,7 @@ func defineIssueMutations(s *schema) {
 				return nil, err
 			}
 		}
-		i, err := c.openIssue(in.repo("repositoryId"), in.text("title"), in.text("body"), in.labels(), in.assignees())
+		i, err := c.openIssue(in.repo(), in.text("title"), in.text("body"), in.labels(), in.assignees())
 		if err == nil {
 			adopt(parent, i)
 		}
@@ -159,7 +159,7 @@ func defineProjectMutations(s *schema) {
 	s.mutation("createProjectV2(ownerId title repositoryId)", "projectV2: ProjectV2", func(c *call, in input) (values, error) {
 		var r *repo
 		if in.has("repositoryId") {
-			r = in.repo("repositoryId")
+			r = in.repo()
 		}
 		p, err := c.createProject(load[*account](c, in.text("ownerId"), "ProjectV2Owner"), in.text("title"))
 		if err == nil && r != nil {
@@ -176,7 +176,7 @@ func defineProjectMutations(s *schema) {
 		return values{"projectV2Field": in.field()}, c.updateField(in.field(), in.text("name"), in.options())
 	})
 	s.mutation("linkProjectV2ToRepository(projectId repositoryId)", "repository: Repository", func(c *call, in input) (values, error) {
-		r := in.repo("repositoryId")
+		r := in.repo()
 		return values{"repository": r}, c.linkProject(in.project(), r)
 	})
 }
@@ -184,7 +184,7 @@ func defineProjectMutations(s *schema) {
 func definePullMutations(s *schema) {
 	const payload = "pullRequest: PullRequest"
 	s.mutation("createPullRequest(repositoryId baseRefName headRefName title body draft maintainerCanModify)", payload, func(c *call, in input) (values, error) {
-		r := in.repo("repositoryId")
+		r := in.repo()
 		p := &pull{headRepo: r, head: in.text("headRefName"), base: in.text("baseRefName"), draft: in.flag("draft")}
 		if owner, branch, ok := strings.Cut(p.head, ":"); ok {
 			p.headRepo, p.head = c.repo(owner+"/"+r.name), branch
