@@ -109,6 +109,7 @@ func defineReviews(s *schema) {
 		"comments: PullRequestReviewCommentConnection": func(t reviewThread, _ *call) any { return []*reviewComment{t.reviewComment} },
 	})
 	s.constant("PullRequestReviewThread", false, "isResolved", "isOutdated")
+	s.constant("PullRequestReviewComment", "SUBMITTED", "state")
 }
 
 // rollup is null for a commit with no checks.
