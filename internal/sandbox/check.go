@@ -1,0 +1,65 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Report describes this machine's sandbox.
+type Report struct {
+	Mechanism string   `json:"mechanism"`
+	Open      []string `json:"open"` // what a confined program can still do, in plain words
+}
+
+func (r Report) String() string {
+	return r.Mechanism + "; left open: " + strings.Join(r.Open, "; ")
+}
+
+// canary prints what is wrong. It uses only the shell's own commands.
+const canary = `exec 2>/dev/null
+(echo x >open/file) || echo "a writable folder could not be written"
+(read -r x <plain) || echo "an ordinary file could not be read"
+(read -r x <secret) && echo "a hidden file could be read"
+(echo x >>plain) && echo "a file outside the sandbox could be written"
+exit 0`
+
+// Check proves that the sandbox works here, by trying from inside it what
+// should and should not be possible.
+func Check(ctx context.Context) (Report, error) {
+	dir, err := os.MkdirTemp("", "hb-canary-")
+	if err == nil {
+		defer os.RemoveAll(dir) //nolint:errcheck // three tiny temporary files
+		err = errors.Join(
+			os.Mkdir(filepath.Join(dir, "open"), 0o700),
+			os.WriteFile(filepath.Join(dir, "plain"), []byte("x\n"), 0o600),
+			os.WriteFile(filepath.Join(dir, "secret"), []byte("x\n"), 0o600),
+		)
+	}
+	if err != nil {
+		return Report{}, fmt.Errorf("check the sandbox: %w; make room in the temporary folder, or set TMPDIR to another", err)
+	}
+	var out strings.Builder
+	exit, err := Run(ctx, Cmd{
+		Argv: []string{"/bin/sh", "-c", canary}, Dir: dir, Stdout: &out, Stderr: &out,
+		Policy: Policy{Writable: []string{filepath.Join(dir, "open"), os.DevNull}, Hidden: []string{filepath.Join(dir, "secret")}},
+	})
+	switch {
+	case ctx.Err() != nil:
+		return Report{}, context.Cause(ctx)
+	case err == nil && out.Len() > 0:
+		err = errors.New(strings.ReplaceAll(strings.TrimSpace(out.String()), "\n", ", "))
+	case err == nil && exit != 0:
+		err = fmt.Errorf("its test exited with status %d", exit)
+	}
+	if err != nil {
+		return Report{}, fmt.Errorf("the sandbox does not work here (%w): %s; or, to run agents with all your own access, "+
+			"put `sandbox: {enabled: false}` in .hb/config.yaml", err, remedy)
+	}
+	r := describe()
+	r.Open = append([]string{"the network can be reached, this machine's own ports included"}, r.Open...)
+	return r, nil
+}
