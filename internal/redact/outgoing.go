@@ -72,7 +72,7 @@ func (r *Redactor) settle(text string) string {
 		}
 		text = next
 	}
-	return "" // only a secret that defusing itself spells out gets here
+	return "" // text built never to settle is not let out
 }
 
 type rewrite struct {
@@ -87,14 +87,18 @@ func apply(rewrites []rewrite, text string) string {
 	return text
 }
 
+// reference is what makes a keyword close an issue: spaces or markup, then #1,
+// owner/repo#1, GH-1, an address, or a link to an issue.
+const reference = `(?:#\d|[\s\p{Z}:*_~\\\[(<>\x60]+` +
+	`(?:(?:[\w.-]+/[\w.-]+)?\\?#\d|gh-\d|https?://|\[[^\[\]\n]*\]\(\S*/(?:issues|pull)/\d))`
+
 // Markers and commands get an escape that Visible does not undo, as it would a gap.
 var rawRewrites = sync.OnceValue(func() []rewrite {
 	return []rewrite{
 		{regexp.MustCompile(`(?i)<(!--\s*hb)`), "&lt;$1"},
 		{regexp.MustCompile(`(?im)^([\t\p{Z}\p{Cf}]*)(/\p{Cf}*h\p{Cf}*b\b)`), `$1\$2`},
 		// Also in code: a squash merge makes a pull request's text a commit message.
-		{regexp.MustCompile(`(?i)((?:\b|_)(?:cl|f|res))((?:ose[sd]?|ix(?:e[sd])?|olve[sd]?)[\s\p{Z}:*_~\\\[(<>` + "`" +
-			`]*(?:(?:[\w.-]+(?:/[\w.-]+)?)?\\?#\d|gh-\d|https?://|[^\[\]\n]*\]\(\S*/(?:issues|pull)/\d))`), "${1}" + gap + "$2"},
+		{regexp.MustCompile(`(?i)((?:\b|_)(?:cl|f|res))((?:ose[sd]?|ix(?:e[sd])?|olve[sd]?)` + reference + `)`), "${1}" + gap + "$2"},
 	}
 })
 

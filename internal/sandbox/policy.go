@@ -42,7 +42,7 @@ type zone struct {
 
 // zones resolves p, parents first, starting with the root.
 func (p Policy) zones() []zone {
-	read, write := resolveAll(p.Readable), resolveAll(p.Writable)
+	read, write := p.opened(p.Readable), p.opened(p.Writable)
 	byPath := map[string]access{"/": readable}
 	for _, path := range read {
 		byPath[path] = readable
@@ -64,6 +64,17 @@ func (p Policy) zones() []zone {
 		zones = append(zones, zone{path, byPath[path]})
 	}
 	return zones
+}
+
+// opened resolves paths, leaving out those that a link leads out of another
+// opened folder: an earlier run may have planted it.
+func (p Policy) opened(paths []string) []string {
+	dirs := slices.Concat(p.Readable, p.Writable)
+	return resolveAll(slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		return slices.ContainsFunc(dirs, func(dir string) bool {
+			return dir != "" && dir != path && within(path, dir) && !within(resolve(path), resolve(dir))
+		})
+	}))
 }
 
 func accessAt(zones []zone, path string) access {
