@@ -11,7 +11,7 @@ import (
 )
 
 // assemble applies the rules that span the team.
-func assemble(src config.Source, drafts []draft) (Team, error) {
+func assemble(src config.Source, cfg *config.Config, drafts []draft) (Team, error) {
 	slices.SortFunc(drafts, func(a, b draft) int { return strings.Compare(a.Name, b.Name) })
 	team := make(Team, len(drafts))
 	for i, d := range drafts {
@@ -26,8 +26,7 @@ func assemble(src config.Source, drafts []draft) (Team, error) {
 			d.file.Fail("escalates_to", "makes a loop: "+strings.Join(loop, " → "), "end the chain: give one of them `escalates_to: board`")
 		}
 	}
-	// A broken config is reported by whoever loads it.
-	if cfg, err := config.Load(src); err == nil {
+	if cfg != nil {
 		for _, d := range drafts {
 			d.checkAgainstConfig(cfg)
 		}

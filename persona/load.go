@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -12,13 +11,6 @@ import (
 
 	"hb/heartbeat/config"
 	"hb/heartbeat/job"
-)
-
-// The layout of personas in a config.Source.
-const (
-	Dir       = "personas"
-	soulFile  = "SOUL.md"
-	toolsFile = "TOOLS.md"
 )
 
 // Board is what escalates_to calls the people at the end of every chain.
@@ -54,7 +46,21 @@ type draft struct {
 
 // Load reads and checks every persona. Each mistake is a *config.Error.
 func Load(src config.Source) (Team, error) {
-	drafts, err := readAll(src)
+	cfg, _ := config.Load(src) // a broken config is reported by whoever loads it
+	return With(src, cfg)
+}
+
+// With is the team that src would hold with these folders added. It is checked
+// against cfg too, unless that is nil.
+func With(src config.Source, cfg *config.Config, added ...Folder) (Team, error) {
+	folders, err := readFolders(src)
+	var drafts []draft
+	for _, folder := range append(folders, added...) {
+		d, parseErr := parse(src, folder)
+		if err = errors.Join(err, parseErr); parseErr == nil {
+			drafts = append(drafts, d)
+		}
+	}
 	if len(drafts) == 0 && err == nil {
 		err = &config.Error{File: src.Path(Dir), Problem: "holds no persona", Remedy: "run `hb init` to write the starter team"}
 	}
@@ -62,70 +68,20 @@ func Load(src config.Source) (Team, error) {
 		// Rules over the whole team would mislead with a member missing.
 		return nil, errors.Join(err, mistakes(drafts))
 	}
-	return assemble(src, drafts)
-}
-
-func readAll(src config.Source) ([]draft, error) {
-	entries, err := fs.ReadDir(src.FS, Dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, &config.Error{File: src.Path(Dir), Problem: err.Error(), Remedy: "make it a readable folder"}
-	}
-	var drafts []draft
-	var errs []error
-	for _, entry := range entries {
-		name := entry.Name()
-		if strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") || entry.Type().IsRegular() {
-			continue
-		}
-		files, err := readFolder(src, name)
-		if err == nil && len(files) > 0 {
-			var d draft
-			if d, err = parse(src, name, files); err == nil {
-				drafts = append(drafts, d)
-			}
-		}
-		errs = append(errs, err)
-	}
-	return drafts, errors.Join(errs...)
-}
-
-// readFolder returns the persona's files by their proper names. It ignores
-// case, so that a folder made on macOS works on Linux.
-func readFolder(src config.Source, name string) (map[string]string, error) {
-	folder := path.Join(Dir, name)
-	entries, err := fs.ReadDir(src.FS, folder)
-	if err != nil {
-		return nil, &config.Error{File: src.Path(folder), Problem: err.Error(), Remedy: "make it a readable folder, or remove it"}
-	}
-	known := []string{soulFile, toolsFile, config.FileName}
-	files := map[string]string{}
-	var errs []error
-	for _, entry := range entries {
-		file := path.Join(folder, entry.Name())
-		if job.SameName(entry.Name(), "config.yml") {
-			// Ignoring it would give a reading persona write access.
-			errs = append(errs, &config.Error{File: src.Path(file), Problem: "is not read", Remedy: "rename it to " + config.FileName})
-		} else if i := job.IndexName(known, entry.Name()); i >= 0 {
-			files[known[i]], err = src.Read(file)
-			if errors.Is(err, fs.ErrNotExist) {
-				err = &config.Error{File: src.Path(file), Problem: "links to a file that hb cannot find", Remedy: "replace the link with the file"}
-			}
-			errs = append(errs, err)
-		}
-	}
-	return files, errors.Join(errs...)
+	return assemble(src, cfg, drafts)
 }
 
 // parse makes a persona of its files. It returns an error if nothing can be
 // made of them; lesser mistakes stay in the draft.
-func parse(src config.Source, name string, files map[string]string) (draft, error) {
+func parse(src config.Source, f Folder) (draft, error) {
+	name := f.Name
 	folder := src.Path(path.Join(Dir, name))
-	if err := CheckName(name); err != nil {
+	if err := checkName(name); err != nil {
 		return draft{}, &config.Error{File: folder, Problem: err.Error(), Remedy: "rename the folder"}
 	}
 	d := &config.Decoder{File: path.Join(folder, config.FileName)}
 	s := Settings{Access: string(job.Write), MaxTurns: DefaultMaxTurns}
-	if !d.Decode(files[config.FileName], &s) {
+	if !d.Decode(f.Config, &s) {
 		return draft{}, d.Err()
 	}
 	p := Persona{
@@ -140,8 +96,8 @@ func parse(src config.Source, name string, files map[string]string) (draft, erro
 		Models:        s.Models,
 		MaxTurns:      s.MaxTurns,
 		RequiredTools: s.RequiredTools,
-		Soul:          strings.TrimSpace(files[soulFile]),
-		Tools:         strings.TrimSpace(files[toolsFile]),
+		Soul:          strings.TrimSpace(f.Soul),
+		Tools:         strings.TrimSpace(f.Tools),
 	}
 	if p.Label != "" || !p.Default {
 		p.Label = cmp.Or(p.Label, name)
@@ -166,9 +122,9 @@ func parse(src config.Source, name string, files map[string]string) (draft, erro
 	return draft{p, d}, nil
 }
 
-// CheckName says why name cannot be a persona's. A name is a folder, a word
+// checkName says why name cannot be a persona's. A name is a folder, a word
 // after /hb in a comment, and by default a label.
-func CheckName(name string) error {
+func checkName(name string) error {
 	if job.SameName(name, Board) {
 		return fmt.Errorf("%q is what escalates_to calls the people, so no persona can have that name", name)
 	}

@@ -40,7 +40,7 @@ func newRootCommand(a *app) *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.PersistentFlags().StringVar(&a.configDir, "config", "", "read config and personas from this `folder` instead of .hb")
-	root.AddCommand()
+	root.AddCommand(newInitCommand(a), newPersonaCommand(a))
 	markUsageErrors(root)
 	return root
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,16 +25,21 @@ const (
 // so that checking out a stranger's branch never changes what hb runs. A folder
 // named by override, or else by $HB_CONFIG, wins over both.
 func Locate(ctx context.Context, workDir, override string) (Source, error) {
-	if dir := cmp.Or(override, os.Getenv("HB_CONFIG")); dir != "" {
-		return given(ctx, workDir, dir)
+	if override = cmp.Or(override, os.Getenv("HB_CONFIG")); override != "" {
+		src, err := given(ctx, workDir, override)
+		if err != nil {
+			return Source{}, err
+		}
+		if _, err := os.Stat(filepath.Join(src.Dir, FileName)); err != nil {
+			return Source{}, &Error{File: override, Problem: "is not a folder with a " + FileName, Remedy: "point --config or HB_CONFIG at a folder such as " + DirName}
+		}
+		return src, nil
 	}
 	// Every idle beat comes through here, so one process answers the usual case.
 	// With --revs-only, a name that does not resolve just shortens the answer.
 	out, err := git.Repo{Dir: workDir}.Run(ctx, "rev-parse", "--show-toplevel", "--revs-only", "--symbolic-full-name", "HEAD", originBranches+"HEAD")
-	if failure, ok := errors.AsType[*git.Error](err); ok {
-		return Source{}, &Error{Problem: strings.TrimPrefix(failure.Stderr, "fatal: "), Remedy: "run hb in a checkout of your repository, or pass --config DIR"}
-	} else if err != nil {
-		return Source{}, err
+	if err != nil {
+		return Source{}, noCheckout(err)
 	}
 	lines := strings.Split(out, "\n")
 	repo := git.Repo{Dir: lines[0]}
@@ -50,6 +56,26 @@ func Locate(ctx context.Context, workDir, override string) (Source, error) {
 	return committed(ctx, repo, branch)
 }
 
+// Editable is Locate for commands that write: the folder on disk, on any
+// branch, even if it does not exist yet.
+func Editable(ctx context.Context, workDir, override string) (Source, error) {
+	if override = cmp.Or(override, os.Getenv("HB_CONFIG")); override != "" {
+		return given(ctx, workDir, override)
+	}
+	checkout, err := git.Repo{Dir: workDir}.Run(ctx, "rev-parse", "--show-toplevel")
+	if err != nil {
+		return Source{}, noCheckout(err)
+	}
+	return OnDisk(checkout), nil
+}
+
+func noCheckout(err error) error {
+	if failure, ok := errors.AsType[*git.Error](err); ok {
+		return &Error{Problem: strings.TrimPrefix(failure.Stderr, "fatal: "), Remedy: "run hb in a checkout of your repository, or pass --config DIR"}
+	}
+	return err
+}
+
 // given opens a folder that the user named.
 func given(ctx context.Context, workDir, name string) (Source, error) {
 	dir := name
@@ -60,14 +86,11 @@ func given(ctx context.Context, workDir, name string) (Source, error) {
 	if err != nil {
 		return Source{}, err
 	}
-	if _, err := os.Stat(filepath.Join(dir, FileName)); err != nil {
-		return Source{}, &Error{File: name, Problem: "is not a folder with a " + FileName, Remedy: "point --config or HB_CONFIG at a folder such as " + DirName}
-	}
 	if filepath.Base(dir) == DirName {
-		workDir = dir // it belongs to the checkout around it, wherever hb was started
+		workDir = filepath.Dir(dir) // it belongs to the checkout around it, wherever hb was started
 	}
 	checkout, err := git.Repo{Dir: workDir}.Run(ctx, "rev-parse", "--show-toplevel")
-	if err != nil && !git.Exited(err, 128) {
+	if err != nil && !git.Exited(err, 128) && !errors.Is(err, fs.ErrNotExist) {
 		return Source{}, err
 	}
 	return Source{FS: os.DirFS(dir), Name: filepath.Clean(name), Checkout: checkout, Dir: dir}, nil

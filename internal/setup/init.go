@@ -1,0 +1,170 @@
+// Package setup prepares a repository and its Project for hb.
+package setup
+
+import (
+	"context"
+	"fmt"
+
+	"hb/heartbeat/config"
+	"hb/heartbeat/job"
+	"hb/internal/git"
+	"hb/internal/github"
+)
+
+// Options are the answers that were given as flags. What is nil or empty is worked out or asked.
+type Options struct {
+	Repo          string
+	Project       string
+	CreateProject bool
+	Title         string // of the Project to create
+	Status        config.Status
+	QueueLabel    *string
+	Board         []string
+	Harness       string
+	Command       []string
+	Setup, Verify *string
+	PassKey       *bool
+}
+
+// Report is what Init found and did.
+type Report struct {
+	Config         *config.Config
+	ProjectURL     string
+	CreatedProject bool
+	CreatedLabels  []string
+	Written        []string
+	Notes          []string
+}
+
+// run is one Init.
+type run struct {
+	Options
+	src    config.Source
+	ask    Asker
+	repo   job.Repo
+	client *github.Client
+	remote github.SetupRepo
+}
+
+// Init sets up the checkout that src belongs to. It asks and checks everything
+// before its first write, and every write looks for its own result first, so it
+// can be run again after a success or a failure. An existing config is obeyed,
+// never changed.
+func Init(ctx context.Context, src config.Source, opts Options, ask Asker) (Report, error) {
+	if src.Checkout == "" {
+		return Report{}, &config.Error{Problem: "not in a git repository", Remedy: "run `hb init` in a checkout of your repository"}
+	}
+	r := &run{Options: opts, src: src, ask: ask}
+	if configured(src) {
+		return r.repair(ctx)
+	}
+	repo, err := findRepo(ctx, git.Repo{Dir: src.Checkout}, opts.Repo)
+	if err != nil {
+		return Report{}, err
+	}
+	if err := r.connect(ctx, repo); err != nil {
+		return Report{}, err
+	}
+	b, err := r.chooseBoard(ctx)
+	if err != nil {
+		return Report{}, err
+	}
+	answers, err := r.answer(b)
+	if err != nil {
+		return Report{}, err
+	}
+	c, err := prepare(src, answers)
+	if err != nil {
+		return Report{}, err
+	}
+	if b.fresh {
+		if err := r.build(ctx, &b); err != nil {
+			return Report{}, unfinished(err)
+		}
+		answers.Project = b.name
+		if c, err = prepare(src, answers); err != nil {
+			return Report{}, err
+		}
+	}
+	return r.finish(ctx, b, c)
+}
+
+// repair checks an existing config against GitHub, and adds what is missing.
+func (r *run) repair(ctx context.Context) (Report, error) {
+	c, err := prepare(r.src, Answers{})
+	if err != nil {
+		return Report{}, err
+	}
+	if err := r.connect(ctx, c.config.Repos[0].Repo); err != nil {
+		return Report{}, err
+	}
+	var b board
+	if file := r.src.Path(config.FileName); c.config.Project != nil {
+		if b, err = r.readBoard(ctx, *c.config.Project, config.Error{File: file, Key: "project"}); err != nil {
+			return Report{}, err
+		}
+		if err := b.checkColumns(file, c.config.Status); err != nil {
+			return Report{}, err
+		}
+	}
+	return r.finish(ctx, b, c)
+}
+
+func (r *run) connect(ctx context.Context, repo job.Repo) (err error) {
+	r.repo = repo
+	if r.client, err = github.Connect(repo.Host); err != nil {
+		return err
+	}
+	switch r.remote, err = r.client.SetupRepo(ctx, repo); {
+	case github.Is(err, github.NotFound):
+		return fmt.Errorf("%s has no repository %s that this token can see; check the name, and the account with `gh auth status`", repo.Host, repo)
+	case err != nil:
+		return err
+	case r.remote.ReadOnly:
+		return fmt.Errorf("%s may not push to %s, and hb must; use an account with write access, or pass --repo with a fork", r.remote.Viewer, repo)
+	case !r.remote.HasIssues:
+		return fmt.Errorf("%s has issues turned off; run `gh repo edit %[1]s --enable-issues`", repo)
+	}
+	return nil
+}
+
+func (r *run) finish(ctx context.Context, b board, c contents) (report Report, err error) {
+	report = Report{Config: c.config, ProjectURL: b.URL, CreatedProject: b.fresh}
+	if report.Written, err = c.write(r.src); err != nil {
+		return report, unfinished(err)
+	}
+	if r.remote.DefaultBranch != "" {
+		if err := recordDefaultBranch(ctx, git.Repo{Dir: r.src.Checkout}, r.remote.DefaultBranch); err != nil {
+			return report, unfinished(err)
+		}
+	}
+	if report.CreatedLabels, err = EnsureLabels(ctx, r.client, c.config, Labels(c.config, c.team)...); err != nil {
+		return report, unfinished(err)
+	}
+	report.Notes = r.notes(ctx, b, c)
+	return report, nil
+}
+
+func unfinished(err error) error {
+	return fmt.Errorf("%w\nRun the same `hb init` again to finish; it repeats nothing that is done", err)
+}
+
+// notes lists what the user would otherwise find out from a surprising beat.
+func (r *run) notes(ctx context.Context, b board, c contents) (notes []string) {
+	note := func(applies bool, format string, args ...any) {
+		if applies {
+			notes = append(notes, fmt.Sprintf(format, args...))
+		}
+	}
+	cfg, main := c.config, r.remote.DefaultBranch
+	note(c.text == "", "Kept %s as it is: flags do not change it. Edit it, or delete it to start over.", r.src.Path(config.FileName))
+	note(cfg.Project == nil, "The config names no project, so there is no board to take work from.")
+	note(cfg.Project != nil && cfg.Status.InReview == "", "No column is set for work in review. If you add one, name it in status.in_review.")
+	note(cfg.Project != nil && !b.fresh && b.Field("Priority").ID == "", "The Project has no Priority field, so issues are taken in board order.")
+	note(cfg.Repos[0].Verify == "", "No verify command is set, so hb opens pull requests without running your tests.")
+	note(main == "", "%s has no commits yet. Push one before the first beat.", r.repo)
+	branch, err := git.Repo{Dir: r.src.Checkout}.Run(ctx, "branch", "--show-current")
+	note(err == nil && main != "" && branch != main && r.src.Name == config.DirName,
+		"You are not on %[1]s. Until %[2]s is committed there, run hb with `--config %[2]s`.", main, config.DirName)
+	return append(notes, harnessNotes(cfg.Repos[0])...)
+}

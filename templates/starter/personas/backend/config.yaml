@@ -1,0 +1,6 @@
+description: APIs, data, server-side logic, command-line tools, builds and other code with no user interface
+label: backend
+escalates_to: ceo
+access: write
+models: {claude: opus}
+max_turns: 300

@@ -1,0 +1,6 @@
+description: Reads new issues and sends each to the right persona
+default: true # takes issues with no persona label, or with several
+escalates_to: ceo
+access: read
+models: {claude: haiku}
+max_turns: 50
