@@ -32,12 +32,18 @@ func (claude) logins(env environ) []string {
 	return []string{filepath.Join(claudeFolder(env), ".credentials.json"), claudeFile(env)}
 }
 
+const claudeAsk = "When you have finished, give your result by calling the StructuredOutput tool."
+
 func (claude) input(t turn) (system, prompt string) {
-	prompt = paragraphs(t.Prompt, "When you have finished, give your result by calling the StructuredOutput tool.")
-	if strings.HasPrefix(strings.TrimSpace(prompt), "/") {
-		prompt = paragraphs("Your job:", prompt) // or it would run as a slash command
-	}
-	return paragraphs(t.System), prompt
+	return paragraphs(t.System), paragraphs(t.Prompt, claudeAsk)
+}
+
+// claudeMessage is the prompt in two blocks. Claude Code looks for a /command
+// and for @paths to attach in the last block only, so the job stays text.
+// Switching attachments off would also drop the user's skills.
+func claudeMessage(t turn) string {
+	block := func(text string) string { return `{"type":"text","text":` + toJSON(text) + `}` }
+	return `{"type":"user","message":{"role":"user","content":[` + block(paragraphs(t.Prompt)+"\n") + "," + block(paragraphs(claudeAsk)) + "]}}\n"
 }
 
 func (c claude) launch(t turn) (launch, error) {
@@ -55,7 +61,7 @@ func (c claude) launch(t turn) (launch, error) {
 		return launch{}, err
 	}
 	argv := []string{
-		"claude", "-p", "--output-format=stream-json", "--verbose", "--permission-prompts=none",
+		"claude", "-p", "--input-format=stream-json", "--output-format=stream-json", "--verbose", "--permission-prompts=none",
 		"--json-schema=" + toJSON(resultSchema(t.Choices)), "--append-system-prompt-file=" + systemFile,
 	}
 	option := func(given bool, flags ...string) {
@@ -71,9 +77,9 @@ func (c claude) launch(t turn) (launch, error) {
 	option(t.Resume.ID != "", "--resume="+t.Resume.ID, "--system-prompt-snapshot=off")
 
 	l := launch{
-		argv: append(argv, claudePermissions(t)...),
+		argv:  append(argv, claudePermissions(t)...),
+		stdin: claudeMessage(t),
 		env: []string{
-			"CLAUDE_CODE_DISABLE_ATTACHMENTS=1",      // @path would send any file to the model
 			"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", // they outlive the result
 			"CLAUDE_CODE_DISABLE_AUTO_MEMORY=1",
 			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
@@ -82,6 +88,9 @@ func (c claude) launch(t turn) (launch, error) {
 		},
 		pass:  []string{"CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_BASE_URL", "ANTHROPIC_MODEL"},
 		state: []string{claudeFolder(t.Env), claudeFile(t.Env)},
+	}
+	if t.Access == job.Untrusted {
+		l.env = append(l.env, "CLAUDE_CODE_DISABLE_ATTACHMENTS=1") // such as a CLAUDE.md beside a file that is read
 	}
 	// The default of ten spends three minutes on a bad key.
 	l.env = append(l.env, "CLAUDE_CODE_MAX_RETRIES="+cmp.Or(environ(t.Env).get("CLAUDE_CODE_MAX_RETRIES"), "4"))

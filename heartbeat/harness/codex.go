@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"strings"
@@ -66,34 +67,36 @@ func (c codex) launch(t turn) (launch, error) {
 	if t.Model != "" {
 		argv = append(argv, "--model="+t.Model)
 	}
+	var text bytes.Buffer
 	var user codexConfig
-	if text, err := os.ReadFile(filepath.Join(folder, "config.toml")); err == nil {
-		_ = toml.Unmarshal(text, &user) // Codex itself reports a broken file
-	}
+	copyState(&text, filepath.Join(folder, "config.toml"), 0)
+	_ = toml.Unmarshal(text.Bytes(), &user) // Codex itself reports a broken file
 	for _, setting := range c.settings(t, user) {
 		argv = append(argv, "-c", setting)
 	}
 	if t.Resume.ID != "" {
 		argv = append(argv, "resume", "--", t.Resume.ID)
 	}
+	_, prompt := c.input(t)
 	return launch{
-		argv: append(argv, "-"),
-		// It names the end of a usage limit in local time, with no zone.
-		pass:  []string{"CODEX_HOME", "CODEX_ACCESS_TOKEN", "OPENAI_BASE_URL", "TZ"},
+		argv:  append(argv, "-"),
+		stdin: prompt,
+		pass:  []string{"CODEX_HOME", "CODEX_ACCESS_TOKEN", "OPENAI_BASE_URL"},
 		state: []string{folder},
 	}, nil
 }
 
 func codexSandbox(t turn) []string {
 	switch {
+	case t.wrapUp, t.Policy.Disabled && t.Access != job.Write: // a wrap-up keeps the patch tool
+		return []string{"--sandbox=read-only"}
 	case !t.Policy.Disabled: // its own cannot start inside hb's
 		return []string{"--sandbox=danger-full-access"}
-	case t.Access != job.Write || t.wrapUp:
-		return []string{"--sandbox=read-only"}
 	}
 	flags := []string{"--sandbox=workspace-write", "-c", "sandbox_workspace_write.network_access=true", "--add-dir=" + filepath.Join(t.Dir, ".git")}
 	for _, path := range t.Policy.Writable {
-		if stat, err := os.Stat(path); err == nil && stat.IsDir() {
+		// Codex makes a .git in each of these to protect it, which fails among devices.
+		if stat, err := os.Stat(path); err == nil && stat.IsDir() && !strings.HasPrefix(path, "/dev/") {
 			flags = append(flags, "--add-dir="+path)
 		}
 	}

@@ -3,7 +3,6 @@ package harness
 import (
 	"bytes"
 	"cmp"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"hb/heartbeat/job"
@@ -129,12 +127,7 @@ func (r *codexReader) tool(text string) {
 }
 
 func (r *codexReader) poll(time.Duration) {
-	// The agent can write here, and opening a pipe of its making would block.
-	if f, err := os.OpenFile(r.findRollout(), os.O_RDONLY|syscall.O_NONBLOCK, 0); err == nil {
-		n, _ := io.Copy(&r.records, io.NewSectionReader(f, r.offset, 64*maxLine)) // the next poll tries again
-		r.offset += n
-		_ = f.Close()
-	}
+	r.offset += copyState(&r.records, r.findRollout(), r.offset)
 	r.s.usage.Turns = cmp.Or(r.recorded.Turns, r.steps)
 	r.s.usage.Tokens = cmp.Or(r.recorded.Tokens, r.s.usage.Tokens)
 }

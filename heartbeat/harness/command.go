@@ -23,11 +23,12 @@ func (command) input(t turn) (system, prompt string) {
 	return "", paragraphs(t.System, t.Prompt, askForResult(t.Choices))
 }
 
-func (command) launch(t turn) (launch, error) {
+func (c command) launch(t turn) (launch, error) {
 	if len(t.Command) == 0 {
 		return launch{}, errors.New("the command harness has no program to run: set `command` in the persona's config.yaml")
 	}
-	l := launch{argv: t.Command, showStderr: true}
+	_, prompt := c.input(t)
+	l := launch{argv: t.Command, stdin: prompt, showStderr: true}
 	if t.wrapUp {
 		l.env = []string{"HB_WRAP_UP=1"}
 	}

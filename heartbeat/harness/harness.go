@@ -93,6 +93,7 @@ type turn struct {
 
 type launch struct {
 	argv       []string
+	stdin      string
 	env        []string // NAME=value, on top of the request's
 	pass       []string // names of variables to take from hb's own environment
 	state      []string // what the harness itself writes to

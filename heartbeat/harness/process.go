@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -48,14 +47,13 @@ func runTurn(ctx context.Context, a adapter, t turn, earlier job.Usage) verdict 
 	if l.showStderr {
 		stderr = io.MultiWriter(stderr, &stderrLines)
 	}
-	_, prompt := a.input(t)
 
 	stopPolling := w.pollInBackground()
 	exit, err := sandbox.Run(ctx, sandbox.Cmd{
 		Argv:   l.argv,
 		Dir:    t.Dir,
 		Env:    slices.Concat(inherit(l.pass), t.Env, l.env),
-		Stdin:  strings.NewReader(prompt),
+		Stdin:  strings.NewReader(l.stdin),
 		Stdout: watched{w, w.parser},
 		Stderr: watched{w, stderr},
 		Policy: confine(a, t, l),
@@ -177,47 +175,4 @@ func (w *watcher) reportUsage() {
 		s.OnUsage(w.earlier.Plus(s.usage), s.native())
 	}
 	w.reported = now
-}
-
-// environ is a list of NAME=value, in which the last one wins.
-type environ []string
-
-func (e environ) get(name string) string {
-	for _, entry := range slices.Backward(e) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
-// folder is where a harness keeps its state: the value that the variable will
-// have for it, or else the named folder under HOME.
-func (e environ) folder(variable, underHome string) string {
-	if dir := append(inherit([]string{variable}), e...).get(variable); dir != "" {
-		return dir
-	}
-	return filepath.Join(e.get("HOME"), underHome)
-}
-
-// inherit takes the named variables from hb's own environment.
-func inherit(names []string) environ {
-	var env environ
-	for _, name := range names {
-		if value, ok := os.LookupEnv(name); ok {
-			env = append(env, name+"="+value)
-		}
-	}
-	return env
-}
-
-// writeTemp puts a file where the harness can read it. The agent has had the
-// folder before a wrap-up, so a fixed name could be a link of its making.
-func (t turn) writeTemp(pattern, text string) (string, error) {
-	f, err := os.CreateTemp(t.Temp, pattern)
-	if err != nil {
-		return "", err
-	}
-	_, err = f.WriteString(text)
-	return f.Name(), errors.Join(err, f.Close())
 }
