@@ -109,8 +109,9 @@ type scanner struct {
 
 // feed returns the output that p settles. It is valid until the next call.
 func (s *scanner) feed(p []byte, final bool) []byte {
-	in, out := append(s.held, p...), s.out[:0] //nolint:gocritic // held is rebuilt below
-	i, done := 0, s.covered                    // in[:done] is copied or masked
+	s.held = append(s.held, p...)
+	in, out := s.held, s.out[:0]
+	i, done := 0, s.covered // in[:done] is copied or masked
 	for ; i < len(in); i++ {
 		if i+1 < len(in) && !s.mayStart(in[i], in[i+1]) {
 			continue
@@ -129,7 +130,7 @@ func (s *scanner) feed(p []byte, final bool) []byte {
 	if done < i {
 		out = append(out, in[done:i]...)
 	}
-	s.held, s.covered, s.out = append(in[:0], in[i:]...), max(0, done-i), out
+	s.held, s.covered, s.out = in[:copy(in, in[i:])], max(0, done-i), out
 	return out
 }
 

@@ -80,7 +80,7 @@ func FuzzOutgoing(f *testing.F) {
 		if err := markdown.Convert([]byte(got+"\n\nfooter"), &page); err != nil {
 			t.Fatal(err)
 		}
-		if live.MatchString(code.ReplaceAllString(page.String(), "")) || !strings.HasSuffix(page.String(), "<p>footer</p>\n") {
+		if live.MatchString(code.ReplaceAllString(page.String(), "·")) || !strings.HasSuffix(page.String(), "<p>footer</p>\n") {
 			t.Fatalf("%q renders as %q", got, page.String())
 		}
 	})

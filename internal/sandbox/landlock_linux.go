@@ -152,7 +152,7 @@ func (r ruleset) allowAround(path string, a access) error {
 func (r ruleset) allow(path string, rights uint64) error {
 	fd, err := unix.Open(path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return nil //nolint:nilerr // what is missing or out of reach stays closed
+		return nil // what is missing or out of reach stays closed
 	}
 	defer unix.Close(fd) //nolint:errcheck // nothing is buffered
 	var stat unix.Stat_t

@@ -91,7 +91,7 @@ func plant(t *testing.T, path, text string) {
 func startHB(t *testing.T, script string, env ...string) (*os.Process, *bufio.Reader) {
 	t.Helper()
 	cmd := exec.Command(self(), script)
-	cmd.Env = append(env, "ROLE=hb", "PATH="+os.Getenv("PATH"))
+	cmd.Env = append([]string{"ROLE=hb", "PATH=" + os.Getenv("PATH")}, env...)
 	out, err := cmd.StdoutPipe()
 	must(t, err)
 	must(t, cmd.Start())
