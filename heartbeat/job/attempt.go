@@ -1,6 +1,9 @@
 package job
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // Access is what a session may do in its workspace.
 type Access string
@@ -86,4 +89,15 @@ type Event struct {
 	Time time.Time `json:"time"`
 	Kind EventKind `json:"kind"`
 	Text string    `json:"text"`
+}
+
+// Unavailable reports whether the model could not be used.
+func (e Ending) Unavailable() bool { return e == ModelBusy || e == BadLogin || e == NoCredit }
+
+// Cost is the cost in words.
+func (u Usage) Cost() string {
+	if u.USD == nil {
+		return "cost unknown"
+	}
+	return fmt.Sprintf("$%.2f", *u.USD)
 }

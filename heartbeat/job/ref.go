@@ -33,3 +33,9 @@ func (r Ref) String() string { return fmt.Sprintf("%s#%d", r.Repo, r.Number) }
 
 // Key is the relative path under the state directory.
 func (r Ref) Key() string { return r.Repo.Key() + "/" + strconv.Itoa(r.Number) }
+
+// ParseRepo splits a name as GitHub reports it, such as "acme/shop".
+func ParseRepo(host, nameWithOwner string) Repo {
+	owner, name, _ := strings.Cut(nameWithOwner, "/")
+	return Repo{Host: host, Owner: owner, Name: name}
+}

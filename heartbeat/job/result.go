@@ -27,7 +27,6 @@ const (
 	Unavailable Outcome = "unavailable" // the model was out of reach, or setup failed
 	Stopped     Outcome = "stopped"     // a person or a signal ended the session
 	Merged      Outcome = "merged"      // the pull request was merged
-	Closed      Outcome = "closed"      // the issue was closed
 	Queued      Outcome = "queued"      // the issue was put on the board
 	Repaired    Outcome = "repaired"    // a move by the Project's automation was undone
 	Superseded  Outcome = "superseded"  // another runner took the issue over; only commits were saved

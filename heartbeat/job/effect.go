@@ -1,0 +1,62 @@
+package job
+
+// PullLink stands in a comment for the address of the pull request, which may
+// not exist yet when the comment is written.
+const PullLink = "<!-- pull request -->"
+
+// Delivery is all that one job writes to GitHub's API, in order.
+type Delivery struct {
+	Run     string   `json:"run"`
+	Outcome Outcome  `json:"outcome"`
+	Branch  string   `json:"branch"`
+	Effects []Effect `json:"effects"`
+	// Refusals counts the beats in which GitHub turned an effect down.
+	Refusals int    `json:"refusals,omitempty"`
+	Refused  string `json:"refused,omitempty"`
+}
+
+// Effect is one write that is safe to repeat: the issue shows whether it has
+// been made. Exactly one field is set.
+type Effect struct {
+	Pull    *PullEffect    `json:"pull,omitempty"`
+	Part    *PartEffect    `json:"part,omitempty"`
+	Comment *CommentEffect `json:"comment,omitempty"`
+	Card    *CardEffect    `json:"card,omitempty"`
+}
+
+// PullEffect opens the pull request of the delivery's branch, unless it has one.
+type PullEffect struct {
+	Base  string `json:"base"`
+	Title string `json:"title"`
+	Body  string `json:"body"`
+}
+
+// PartEffect creates a sub-issue and puts it on the board.
+type PartEffect struct {
+	Key      string   `json:"key"`
+	Title    string   `json:"title"`
+	Body     string   `json:"body"`
+	Labels   []string `json:"labels,omitempty"`
+	Assignee string   `json:"assignee,omitempty"`
+	After    []string `json:"after,omitempty"` // the keys of the parts that block it
+	Status   string   `json:"status"`
+	Priority string   `json:"priority,omitempty"`
+}
+
+// CommentEffect posts a comment, unless one with its key is there.
+type CommentEffect struct {
+	Key  string `json:"key"`
+	Text string `json:"text"`
+}
+
+// CardEffect sets labels, priority and, last, the column.
+type CardEffect struct {
+	Add      []string `json:"add,omitempty"`
+	Remove   []string `json:"remove,omitempty"`
+	Priority string   `json:"priority,omitempty"`
+	// The card goes to To, and Close applies, unless a person has taken it out of From.
+	From  string `json:"from,omitempty"`
+	To    string `json:"to,omitempty"`
+	Close bool   `json:"close,omitempty"`
+	Join  bool   `json:"join,omitempty"` // put the issue on the board first
+}

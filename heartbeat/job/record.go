@@ -1,0 +1,156 @@
+package job
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// RecordVersion is the format of the records that this hb writes.
+const RecordVersion = 1
+
+// Record is hb's memory of an issue, shared by all machines. With the branch,
+// it is all that a runner needs to carry on. Anyone who can read the repository
+// can read it.
+type Record struct {
+	Version int    `json:"version"`
+	Lease   *Lease `json:"lease,omitempty"`
+	// Pending is what a finished job has yet to write to GitHub.
+	Pending *Delivery `json:"pending,omitempty"`
+
+	Beats    int       `json:"beats"` // sessions ever started
+	Sessions []Session `json:"sessions,omitempty"`
+	Tally    Tally     `json:"tally,omitzero"`
+	Heard    Cursor    `json:"heard,omitzero"`    // on the issue
+	Reviewed Cursor    `json:"reviewed,omitzero"` // on the pull request
+	Wait     Wait      `json:"wait,omitzero"`
+	// Reason is why the next session runs. It stays until one gives a result.
+	Reason Reason `json:"reason,omitempty"`
+
+	Generation int    `json:"generation,omitempty"` // branches used up by pull requests that ended
+	Proposed   bool   `json:"proposed,omitempty"`   // the current branch has had a pull request
+	Author     string `json:"author,omitempty"`     // the persona that proposed it
+	Checked    string `json:"checked,omitempty"`    // the head whose failed checks a session has seen
+	Conflicted string `json:"conflicted,omitempty"` // the head whose conflict a session has seen
+	Approved   bool   `json:"approved,omitempty"`   // the plan
+	Asked      *Ask   `json:"asked,omitempty"`
+
+	Vouched string    `json:"vouched,omitempty"` // the Digest of the request that hb last accepted
+	Column  string    `json:"column,omitempty"`  // where hb left the card
+	Touched time.Time `json:"touched,omitzero"`  // when hb last wrote to the issue
+}
+
+// Lease gives one run the sole right to work on an issue and write to it.
+type Lease struct {
+	Run     string    `json:"run"`
+	Expires time.Time `json:"expires"`
+}
+
+// Session is one run of an agent, counted from the moment its lease was taken.
+type Session struct {
+	Run     string    `json:"run"`
+	Persona string    `json:"persona"`
+	Harness string    `json:"harness"`
+	Started time.Time `json:"started"`
+	Budget  float64   `json:"budget,omitempty"`  // the dollars it may spend
+	Outcome Outcome   `json:"outcome,omitempty"` // empty while it runs
+	Seconds int       `json:"seconds,omitempty"`
+	Usage
+}
+
+// Tally is what the limits on an issue count. A person's reply clears it.
+type Tally struct {
+	Sessions  int     `json:"sessions,omitempty"`
+	Failures  int     `json:"failures,omitempty"`
+	USD       float64 `json:"usd,omitempty"`
+	Stalls    int     `json:"stalls,omitempty"`
+	Handovers int     `json:"handovers,omitempty"`
+	Rounds    int     `json:"rounds,omitempty"`
+}
+
+// Ask is an escalation that awaits its answer.
+type Ask struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
+// Awaited is the one thing that an issue waits for.
+type Awaited string
+
+// What an issue can wait for.
+const (
+	Answer   Awaited = "answer"   // a trusted reply, or the blocked label removed
+	Reply    Awaited = "reply"    // a trusted reply
+	Approval Awaited = "approval" // of the plan
+	Verdict  Awaited = "review"   // feedback, failed checks, a conflict or the merge
+	Parts    Awaited = "sub-issues"
+	Timer    Awaited = "timer"
+)
+
+// Wait is zero when there is nothing to wait for.
+type Wait struct {
+	For   Awaited   `json:"for"`
+	Key   string    `json:"key,omitempty"` // of the comment that asked
+	Until time.Time `json:"until,omitzero"`
+}
+
+// Cursor marks the posts that a session has been shown. GitHub's times count
+// whole seconds, so the posts of the last second are listed.
+type Cursor struct {
+	At  time.Time `json:"at"`
+	IDs []string  `json:"ids,omitempty"`
+}
+
+// Unheard returns the posts by trusted people that lie past the cursor.
+func (c Cursor) Unheard(posts []Post) []Post {
+	return slices.DeleteFunc(slices.Clone(posts), func(p Post) bool {
+		return !p.ByPerson() || p.At.Before(c.At) || slices.Contains(c.IDs, p.ID)
+	})
+}
+
+// Past returns the cursor moved over posts.
+func (c Cursor) Past(posts []Post) Cursor {
+	for _, p := range posts {
+		if p.At.After(c.At) {
+			c = Cursor{At: p.At}
+		}
+		if p.At.Equal(c.At) && !slices.Contains(c.IDs, p.ID) {
+			c.IDs = append(slices.Clip(c.IDs), p.ID)
+		}
+	}
+	return c
+}
+
+// BranchPrefix starts the name of every branch that hb makes.
+const BranchPrefix = "hb/"
+
+// Branch is where the issue's work goes.
+func (r Record) Branch(number int) string {
+	if r.Generation == 0 {
+		return fmt.Sprintf("%sissue-%d", BranchPrefix, number)
+	}
+	return fmt.Sprintf("%sissue-%d-%d", BranchPrefix, number, r.Generation+1)
+}
+
+// Held reports whether a runner has the issue now.
+func (r Record) Held(now time.Time) bool { return r.Lease != nil && now.Before(r.Lease.Expires) }
+
+// Session finds the session of a run.
+func (r Record) Session(run string) (Session, bool) {
+	i := slices.IndexFunc(r.Sessions, func(s Session) bool { return s.Run == run })
+	if i < 0 {
+		return Session{}, false
+	}
+	return r.Sessions[i], true
+}
+
+// With returns the record with s added, or in place of its run's earlier
+// state. Sessions too old to count against the day are dropped past the last 20.
+func (r Record) With(s Session) Record {
+	kept := slices.DeleteFunc(slices.Clone(r.Sessions), func(old Session) bool { return old.Run == s.Run })
+	for len(kept) >= 20 && s.Started.Sub(kept[0].Started) > 24*time.Hour {
+		kept = kept[1:]
+	}
+	r.Sessions = slices.Concat(kept, []Session{s})
+	return r
+}

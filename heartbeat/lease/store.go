@@ -1,0 +1,121 @@
+// Package lease keeps each issue's record in a git ref on GitHub. A push that
+// names the ref's old value is a compare-and-swap, the one atomic write that
+// GitHub offers, and that makes the record a lock across machines.
+package lease
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"hb/heartbeat/job"
+	"hb/internal/git"
+)
+
+// ErrUnreadable is a record that this hb must leave alone.
+var ErrUnreadable = errors.New("its record cannot be read")
+
+// Store is the records of one repository.
+type Store struct {
+	Mirror *git.Mirror
+	Prefix string // of the refs
+	Term   time.Duration
+	Now    func() time.Time
+}
+
+// Stored is a record and the commit that holds it. It is zero for an issue without one.
+type Stored struct {
+	job.Record
+	ID string
+}
+
+// Refs is the pattern of all the records' refs.
+func (s Store) Refs() string { return s.Prefix + "/issues/*" }
+
+func (s Store) ref(number int) string { return s.Prefix + "/issues/" + strconv.Itoa(number) }
+
+// Fetch brings the mirror's records up to date.
+func (s Store) Fetch(ctx context.Context) error { return s.Mirror.Fetch(ctx, s.Refs()) }
+
+// Get reads a record as of the last fetch.
+func (s Store) Get(ctx context.Context, number int) (Stored, error) {
+	out, err := s.Mirror.Run(ctx, "for-each-ref", "--format=%(objectname) %(contents:body)", s.ref(number))
+	if err != nil || out == "" {
+		return Stored{}, err
+	}
+	id, body, _ := strings.Cut(out, " ")
+	stored := Stored{ID: id}
+	err = json.Unmarshal([]byte(body), &stored.Record)
+	switch {
+	case stored.Version > job.RecordVersion:
+		return Stored{}, fmt.Errorf("%w: a newer hb wrote it; upgrade this one", ErrUnreadable)
+	case err != nil || stored.Version < 1:
+		return Stored{}, fmt.Errorf("%w; to start afresh, run `git push origin :%s`", ErrUnreadable, s.ref(number))
+	}
+	return stored, nil
+}
+
+// Sessions lists those in the records that were written since then, as of the last fetch.
+func (s Store) Sessions(ctx context.Context, since time.Time) ([]job.Session, error) {
+	out, err := s.Mirror.Run(ctx, "rev-list", "--no-walk=unsorted", fmt.Sprint("--max-age=", since.Unix()), "--format=%b", "--glob="+s.Refs())
+	var sessions []job.Session
+	for line := range strings.Lines(out) {
+		var rec job.Record
+		if json.Unmarshal([]byte(line), &rec) != nil {
+			continue // git's own line before each record
+		}
+		for _, session := range rec.Sessions {
+			if session.Started.After(since) {
+				sessions = append(sessions, session)
+			}
+		}
+	}
+	return sessions, err
+}
+
+// Older maps the numbers of the issues whose records were last written before then to their commits.
+func (s Store) Older(ctx context.Context, before time.Time) (map[int]string, error) {
+	out, err := s.Mirror.Run(ctx, "for-each-ref", "--format=%(committerdate:unix) %(refname:lstrip=-1) %(objectname)", s.Refs())
+	old := map[int]string{}
+	for line := range strings.Lines(out) {
+		var written int64
+		var number int
+		var id string
+		if _, err := fmt.Sscan(line, &written, &number, &id); err == nil && written < before.Unix() {
+			old[number] = id
+		}
+	}
+	return old, err
+}
+
+// Delete removes records, unless one has changed from the commit given for it.
+func (s Store) Delete(ctx context.Context, records map[int]string) error {
+	var updates []git.Update
+	for number, id := range records {
+		updates = append(updates, git.Update{Ref: s.ref(number), From: &id})
+	}
+	if len(updates) == 0 {
+		return nil
+	}
+	return s.Mirror.Push(ctx, updates...)
+}
+
+// write stores rec as the message of a commit with no parent and no files. The
+// random subject makes it unique: a push of the very commit that a ref already
+// has would succeed for two racers at once.
+func (s Store) write(ctx context.Context, rec job.Record) (string, error) {
+	rec.Version = job.RecordVersion
+	body, err := json.Marshal(rec)
+	if err != nil {
+		return "", err
+	}
+	const emptyTree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+	who := fmt.Sprintf("hb <hb@invalid> %d +0000", s.Now().Unix())
+	commit := fmt.Sprintf("tree %s\nauthor %s\ncommitter %[2]s\n\nhb record %s\n\n%s\n", emptyTree, who, rand.Text(), body)
+	return s.Mirror.Feed(ctx, commit, "hash-object", "-t", "commit", "-w", "--stdin")
+}

@@ -1,0 +1,188 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"hb/heartbeat/config"
+	"hb/heartbeat/job"
+	"hb/internal/github"
+)
+
+// The first request's pages, with the watched cards, come to 3 points.
+const (
+	startedPage = 100
+	todoPage    = 40
+)
+
+// Survey reads as little of the board as the pick needs: one request, unless
+// Todo is long and nothing before it can be worked.
+type Survey struct {
+	github *github.Client
+	rules  Rules
+	ask    github.Survey
+	found  github.Surveyed // of the first request
+
+	started *lane
+	todo    []*lane // one, or one for each priority in order
+	split   bool    // splitting by priority has been tried
+	rest    []job.Item
+}
+
+type lane struct {
+	github.Lane
+	items []job.Item
+	total int
+	done  bool
+}
+
+// Open makes the first request. With explain, it also reads some of the items
+// that the filter keeps out, to be able to say why.
+func Open(ctx context.Context, gh *github.Client, r Rules, notes *Notes, explain bool) (*Survey, error) {
+	s := &Survey{
+		github: gh, rules: r,
+		ask:     github.Survey{Owner: r.Project.Owner, Project: r.Project.Number, Filter: github.Filter{Label: r.Queue.Label, Assignee: r.Queue.Assignee}},
+		started: &lane{Lane: github.Lane{Columns: r.Status.Started(), Size: startedPage}},
+		todo:    []*lane{{Lane: github.Lane{Columns: r.Status.Todo, OpenOnly: true, Size: todoPage}}},
+	}
+	for _, repo := range r.Repos {
+		s.ask.Filter.Repos = append(s.ask.Filter.Repos, repo.Repo)
+	}
+	first, unfiltered := s.ask, &lane{Lane: github.Lane{Size: 100}}
+	first.Cards, first.Strays = slices.Clone(newest(notes.Watched, mostWatched)), r.Queue.Label != ""
+	lanes := []*lane{s.started, s.todo[0]}
+	if explain {
+		lanes = append(lanes, unfiltered)
+	}
+	var err error
+	if s.found, err = s.read(ctx, first, lanes...); github.Is(err, github.Unsupported) {
+		// An older Enterprise server cannot filter items, so all are read.
+		s.started, s.todo = unfiltered, nil
+		s.found, err = s.read(ctx, first, unfiltered)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := checkBoard(s.found.Board, r); err != nil {
+		return nil, err
+	}
+	for !s.started.done {
+		if _, err := s.read(ctx, s.ask, s.started); err != nil {
+			return nil, err
+		}
+	}
+	for _, card := range first.Cards {
+		if !slices.ContainsFunc(s.found.Cards, func(it job.Item) bool { return it.Card == card }) {
+			notes.Watch(card, false)
+		}
+	}
+	s.rest = unfiltered.items
+	return s, nil
+}
+
+func (s *Survey) read(ctx context.Context, ask github.Survey, lanes ...*lane) (github.Surveyed, error) {
+	for _, l := range lanes {
+		ask.Lanes = append(ask.Lanes, l.Lane)
+	}
+	found, err := s.github.Survey(ctx, ask)
+	for i, page := range found.Pages {
+		l := lanes[i]
+		l.items, l.total, l.After, l.done, l.Size = append(l.items, page.Items...), page.Total, page.Next, page.Next == "", 100
+	}
+	return found, err
+}
+
+func checkBoard(board job.Board, r Rules) error {
+	mistake := func(key, problem, remedy string) error {
+		return &config.Error{File: r.File, Key: key, Problem: problem, Remedy: remedy}
+	}
+	if board.ID == "" {
+		return mistake("project", fmt.Sprintf("GitHub shows this token no Project %s/%d", r.Project.Owner, r.Project.Number),
+			"copy the address from the Project's page, and check that the token can reach Projects")
+	}
+	var errs []error
+	check := func(key string, columns ...string) {
+		for _, column := range columns {
+			if _, ok := board.Status.Find(column); !ok && column != "" {
+				errs = append(errs, mistake("status."+key, fmt.Sprintf("the Project has no column %q", column),
+					"add it to the Project, or name one of: "+strings.Join(board.Status.Names(), ", ")))
+			}
+		}
+	}
+	check("todo", r.Status.Todo...)
+	check("in_progress", r.Status.InProgress)
+	check("in_review", r.Status.InReview)
+	check("done", r.Status.Done)
+	return errors.Join(errs...)
+}
+
+// Snapshot is what has been read so far.
+func (s *Survey) Snapshot() Snapshot {
+	snapshot := Snapshot{Board: s.found.Board, Horizon: math.MaxInt}
+	items := slices.Clone(s.started.items)
+	for rank, l := range s.todo {
+		if items = append(items, l.items...); !l.done {
+			snapshot.Horizon = min(snapshot.Horizon, todoRank+rank)
+		}
+	}
+	if len(s.todo) == 1 && !s.todo[0].done && len(snapshot.Board.Priority.Options) > 0 {
+		snapshot.Horizon = todoRank - 1 // the most urgent may be the last
+	}
+	// What the filter found in Todo has its true position; the unfiltered page adds only the other items.
+	for _, it := range s.rest {
+		if !s.rules.Status.IsTodo(it.Status) || snapshot.Horizon == math.MaxInt {
+			items = append(items, it)
+		}
+	}
+
+	current := map[string]job.Item{}
+	for _, it := range s.found.Cards {
+		current[it.ID] = it // read by id, so it does not lag
+	}
+	listed := map[string]bool{}
+	for _, it := range slices.Concat(items, s.found.Cards, s.found.Strays) {
+		if fresh, ok := current[it.ID]; ok {
+			it = fresh
+		}
+		if !listed[it.ID] {
+			listed[it.ID], snapshot.Items = true, append(snapshot.Items, it)
+		}
+	}
+	return snapshot
+}
+
+// Complete reports whether all of Todo has been read.
+func (s *Survey) Complete() bool {
+	return !slices.ContainsFunc(s.todo, func(l *lane) bool { return !l.done })
+}
+
+// More moves the horizon on. GitHub cannot sort by priority, so a long Todo
+// column is asked for once per priority, in one request.
+func (s *Survey) More(ctx context.Context) error {
+	priorities := s.found.Board.Priority.Names()
+	if s.split || len(priorities) == 0 {
+		_, err := s.read(ctx, s.ask, s.todo[slices.IndexFunc(s.todo, func(l *lane) bool { return !l.done })])
+		return err
+	}
+	s.split = true
+	var lanes []*lane
+	for _, priority := range append(priorities, "") {
+		lanes = append(lanes, &lane{Lane: github.Lane{Columns: s.rules.Status.Todo, OpenOnly: true, Priority: &priority, Size: todoPage}})
+	}
+	if _, err := s.read(ctx, s.ask, lanes...); err != nil {
+		return err
+	}
+	// A filter that GitHub does not understand matches all or nothing. Then the column is paged through instead.
+	total := 0
+	for _, l := range lanes {
+		total += l.total
+	}
+	if total == s.todo[0].total {
+		s.todo = lanes
+	}
+	return nil
+}

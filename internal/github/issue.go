@@ -1,0 +1,228 @@
+package github
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/shurcooL/githubv4"
+
+	"hb/heartbeat/job"
+)
+
+// Reading names an issue and what to read with it.
+type Reading struct {
+	Ref     job.Ref
+	Project string // the id of the Project whose card is wanted
+	Branch  string // whose pull request is wanted
+	// Since asks for all comments back to then, not just the last hundred.
+	Since time.Time
+}
+
+// mostPages bounds how far back comments are read.
+const mostPages = 30
+
+type commentPage struct {
+	Nodes    []comment
+	PageInfo struct {
+		HasPreviousPage bool
+		StartCursor     string
+	}
+}
+
+type linked struct {
+	ID         string
+	Number     int
+	Title      string
+	Closed     bool
+	Repository repoName
+	text
+}
+
+type event struct {
+	CreatedAt time.Time
+	Actor     actor
+}
+
+type labelEvent struct {
+	event
+	Label named
+}
+
+type timelineItem struct {
+	Typename  string     `graphql:"__typename"`
+	Labeled   labelEvent `graphql:"... on LabeledEvent"`
+	Unlabeled labelEvent `graphql:"... on UnlabeledEvent"`
+	Assigned  event      `graphql:"... on AssignedEvent"`
+	Renamed   event      `graphql:"... on RenamedTitleEvent"`
+	Reopened  event      `graphql:"... on ReopenedEvent"`
+	Moved     struct {
+		event
+		Status       string
+		WasAutomated bool
+		Project      struct{ ID string }
+	} `graphql:"... on ProjectV2ItemStatusChangedEvent"`
+}
+
+type fullIssue struct {
+	issueState
+	text
+	Locked    bool
+	Assignees nodes[struct{ Login string }] `graphql:"assignees(first: 10)"`
+	Comments  commentPage                   `graphql:"comments(last: 100)"`
+	Cards     nodes[struct {
+		card
+		Project struct{ ID string }
+	}] `graphql:"projectItems(first: 50)"`
+	History nodes[timelineItem] `graphql:"history: timelineItems(last: 100, itemTypes: [LABELED_EVENT, UNLABELED_EVENT, ASSIGNED_EVENT, REOPENED_EVENT, PROJECT_V2_ITEM_STATUS_CHANGED_EVENT])"`
+	// Apart from the history, so that an outsider cannot bury a new title under other events.
+	Renames nodes[timelineItem] `graphql:"renames: timelineItems(last: 1, itemTypes: [RENAMED_TITLE_EVENT])"`
+	Parent  *struct {
+		linked
+		Parent *struct {
+			Parent *struct{ Parent *struct{ ID string } }
+		}
+	}
+	SubIssues nodes[linked] `graphql:"subIssues(first: 100)"`
+	BlockedBy nodes[linked] `graphql:"blockedBy(first: 50)"`
+}
+
+// Issue reads an issue as it is now, and settles whose text in it is trusted.
+func (c *Client) Issue(ctx context.Context, r Reading) (job.Issue, error) {
+	var q struct {
+		Viewer     struct{ Login string }
+		Repository struct {
+			ID               string
+			ViewerPermission string
+			DefaultBranchRef named
+			Labels           nodes[job.Option] `graphql:"labels(first: 100)"`
+			Issue            fullIssue         `graphql:"issue(number: $number)"`
+			Pulls            nodes[fullPull]   `graphql:"pullRequests(headRefName: $branch, first: 3, orderBy: {field: CREATED_AT, direction: DESC})"`
+		} `graphql:"repository(owner: $owner, name: $name)"`
+	}
+	v := issueVars(r.Ref)
+	v["branch"] = githubv4.String(r.Branch)
+	if err := c.query(ctx, &q, v); err != nil && (q.Repository.Issue.ID == "" || !Is(err, NotFound)) {
+		return job.Issue{}, err
+	}
+	repo := q.Repository
+	is := c.convertIssue(repo.Issue, r.Project)
+	is.Ref = r.Ref // as the config spells it
+	is.Home = job.Home{ID: repo.ID, DefaultBranch: repo.DefaultBranchRef.Name, Labels: repo.Labels.Nodes}
+	// A fork's branch can have the same name.
+	if i := slices.IndexFunc(repo.Pulls.Nodes, func(p fullPull) bool { return !p.IsCrossRepository }); i >= 0 {
+		is.Pull = repo.Pulls.Nodes[i].convert()
+	}
+	earlier, err := c.earlierComments(ctx, r, repo.Issue.Comments)
+	if err != nil {
+		return is, err
+	}
+	is.Posts = convert(earlier, comment.convert)
+	return is, c.vetIssue(ctx, &is, access{q.Viewer.Login, repo.ViewerPermission})
+}
+
+func issueVars(ref job.Ref) vars {
+	v := repoVars(ref.Repo)
+	v["number"] = githubv4.Int(ref.Number)
+	return v
+}
+
+func (c *Client) earlierComments(ctx context.Context, r Reading, page commentPage) ([]comment, error) {
+	all := page.Nodes
+	for n := 1; n < mostPages && page.PageInfo.HasPreviousPage && !r.Since.IsZero() && len(all) > 0 && !all[0].CreatedAt.Before(r.Since); n++ {
+		var q struct {
+			Repository struct {
+				Issue struct {
+					Comments commentPage `graphql:"comments(last: 100, before: $before)"`
+				} `graphql:"issue(number: $number)"`
+			} `graphql:"repository(owner: $owner, name: $name)"`
+		}
+		v := issueVars(r.Ref)
+		v["before"] = githubv4.String(page.PageInfo.StartCursor)
+		if err := c.query(ctx, &q, v); err != nil {
+			return nil, err
+		}
+		page = q.Repository.Issue.Comments
+		all = slices.Concat(page.Nodes, all)
+	}
+	return all, nil
+}
+
+func (c *Client) convertIssue(full fullIssue, project string) job.Issue {
+	var on card
+	for _, n := range full.Cards.Nodes {
+		if n.Project.ID == project {
+			on = n.card
+		}
+	}
+	link := func(l linked) job.Linked {
+		return job.Linked{Ref: c.ref(l.Repository, l.Number), ID: l.ID, Title: l.Title, Open: !l.Closed, Body: l.post(l.ID)}
+	}
+	is := job.Issue{
+		Item: c.item(full.issueState, on), URL: full.URL, Locked: full.Locked, Body: full.post(full.ID),
+		Assignees: convert(full.Assignees.Nodes, func(u struct{ Login string }) string { return u.Login }),
+		SubIssues: convert(full.SubIssues.Nodes, link), BlockedBy: convert(full.BlockedBy.Nodes, link),
+	}
+	if parent := full.Parent; parent != nil {
+		is.Parent, is.Depth = new(link(parent.linked)), 1
+		if second := parent.Parent; second != nil {
+			is.Depth++
+			if third := second.Parent; third != nil {
+				is.Depth++
+				if third.Parent != nil {
+					is.Depth++
+				}
+			}
+		}
+	}
+	for _, n := range slices.Concat(full.Renames.Nodes, full.History.Nodes) {
+		if change, ok := n.convert(project); ok {
+			is.History = append(is.History, change)
+		}
+	}
+	slices.SortStableFunc(is.History, func(a, b job.Change) int { return a.At.Compare(b.At) })
+	return is
+}
+
+func (n timelineItem) convert(project string) (job.Change, bool) {
+	change := func(kind job.ChangeKind, e event, name string) job.Change {
+		return job.Change{Kind: kind, Name: name, Actor: e.Actor.login(), At: e.CreatedAt}
+	}
+	switch n.Typename {
+	case "LabeledEvent":
+		return change(job.Labeled, n.Labeled.event, n.Labeled.Label.Name), true
+	case "UnlabeledEvent":
+		return change(job.Unlabeled, n.Unlabeled.event, n.Unlabeled.Label.Name), true
+	case "AssignedEvent":
+		return change(job.Assigned, n.Assigned, ""), true
+	case "ReopenedEvent":
+		return change(job.Reopened, n.Reopened, ""), true
+	case "RenamedTitleEvent":
+		return change(job.Renamed, n.Renamed, ""), true
+	}
+	moved := change(job.Moved, n.Moved.event, n.Moved.Status)
+	moved.Automated = n.Moved.WasAutomated
+	return moved, n.Moved.Project.ID == project
+}
+
+func (c *Client) vetIssue(ctx context.Context, is *job.Issue, self access) error {
+	posts := append(pointers(is.Posts), &is.Body)
+	if is.Parent != nil {
+		posts = append(posts, &is.Parent.Body)
+	}
+	for _, links := range [][]job.Linked{is.SubIssues, is.BlockedBy} {
+		for i := range links {
+			posts = append(posts, &links[i].Body)
+		}
+	}
+	if pull := is.Pull; pull != nil {
+		posts = append(posts, pointers(pull.Comments)...)
+		for i := range pull.Reviews {
+			posts = append(posts, &pull.Reviews[i].Post)
+		}
+		for _, thread := range pull.Threads {
+			posts = append(posts, pointers(thread.Posts)...)
+		}
+	}
+	return c.vet(ctx, is.Repo, self, posts, is.History)
+}

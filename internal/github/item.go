@@ -1,0 +1,82 @@
+package github
+
+import (
+	"cmp"
+	"time"
+
+	"hb/heartbeat/job"
+)
+
+// issueState is what the survey and a full read both ask of an issue, so that
+// they give the same fingerprint. Each connection here costs a point for every
+// hundred items surveyed.
+type issueState struct {
+	ID                       string
+	Number                   int
+	Title                    string
+	Closed                   bool
+	UpdatedAt                time.Time
+	Repository               repoName
+	Labels                   nodes[named] `graphql:"labels(first: 100)"`
+	CommentCount             count        `graphql:"commentCount: comments"`
+	IssueDependenciesSummary struct{ BlockedBy int }
+	SubIssuesSummary         struct{ Total, Completed int }
+	Pulls                    nodes[pullState] `graphql:"closedByPullRequestsReferences(last: 5, includeClosedPrs: true)"`
+}
+
+type repoName struct{ NameWithOwner string }
+
+type pullState struct {
+	Number       int
+	State        string
+	HeadRefOid   string
+	Mergeable    string
+	UpdatedAt    time.Time
+	Rollup       struct{ State string } `graphql:"rollup: statusCheckRollup"`
+	CommentCount count                  `graphql:"commentCount: comments"`
+	ReviewCount  count                  `graphql:"reviewCount: reviews"`
+}
+
+// card is an issue's place on a Project.
+type card struct {
+	ID         string
+	IsArchived bool
+	Status     choice `graphql:"status: fieldValueByName(name: \"Status\")"`
+	Priority   choice `graphql:"priority: fieldValueByName(name: \"Priority\")"`
+}
+
+type choice struct {
+	Own     named `graphql:"... on ProjectV2ItemFieldSingleSelectValue"`
+	OnIssue struct {
+		IssueFieldValue struct {
+			Select named `graphql:"... on IssueFieldSingleSelectValue"`
+		}
+	} `graphql:"... on ProjectV2ItemIssueFieldValue"`
+}
+
+func (c choice) name() string { return cmp.Or(c.Own.Name, c.OnIssue.IssueFieldValue.Select.Name) }
+
+func (c *Client) ref(repo repoName, number int) job.Ref {
+	return job.Ref{Repo: job.ParseRepo(c.transport.host, repo.NameWithOwner), Number: number}
+}
+
+func (c *Client) item(s issueState, on card) job.Item {
+	return job.Item{
+		Ref: c.ref(s.Repository, s.Number), ID: s.ID, Title: s.Title, Open: !s.Closed,
+		Card: on.ID, Archived: on.IsArchived, Status: on.Status.name(), Priority: on.Priority.name(),
+		Labels:   convert(s.Labels.Nodes, func(l named) string { return l.Name }),
+		Blockers: s.IssueDependenciesSummary.BlockedBy,
+		Children: s.SubIssuesSummary.Total, OpenChildren: s.SubIssuesSummary.Total - s.SubIssuesSummary.Completed,
+		UpdatedAt: s.UpdatedAt, Comments: s.CommentCount.TotalCount,
+		Pulls: convert(s.Pulls.Nodes, pullState.convert),
+	}
+}
+
+func (p pullState) convert() job.PullState {
+	return job.PullState{
+		Number: p.Number, Open: p.State == "OPEN", Merged: p.State == "MERGED", Head: p.HeadRefOid,
+		Conflicts:    p.Mergeable == "CONFLICTING",
+		ChecksFailed: p.Rollup.State == "FAILURE" || p.Rollup.State == "ERROR",
+		UpdatedAt:    p.UpdatedAt, Posts: p.CommentCount.TotalCount + p.ReviewCount.TotalCount,
+	}
+}
