@@ -1,0 +1,165 @@
+package prompt
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"hb/heartbeat/job"
+)
+
+func request(is job.Issue) string {
+	head := "Title: " + is.Title
+	for _, field := range [][2]string{{"Author", is.Body.Author}, {"Labels", strings.Join(is.Labels, ", ")}, {"Priority", is.Priority}} {
+		if field[1] != "" {
+			head += "\n" + field[0] + ": " + field[1]
+		}
+	}
+	return quote(literal(head)+"\n\n"+cmp.Or(prose(is.Body.Text), "(no description)"), maxRequest)
+}
+
+// A pile is all that could be said besides the request, in reading order.
+type pile struct {
+	entries   []entry
+	untrusted int
+	section   string    // where the next entries go
+	seen      time.Time // a resumed session knows what is older
+}
+
+func gather(f Facts) *pile {
+	p := &pile{section: "Related issues"}
+	if f.Resumed {
+		p.seen = lastResult(f.Record, f.Persona.Name)
+	}
+	if parent := f.Issue.Parent; parent != nil {
+		p.link("Parent", *parent, maxOutput)
+	}
+	for _, l := range f.Issue.SubIssues {
+		p.link("Sub-issue", l, maxRelated)
+	}
+	for _, l := range f.Issue.BlockedBy {
+		p.link("Blocker", l, maxRelated)
+	}
+
+	p.section = "The discussion, oldest first"
+	var report string
+	for _, post := range f.Issue.Posts {
+		if post.Trusted && post.Key != "" {
+			report = post.ID
+		}
+	}
+	for _, post := range f.Issue.Posts {
+		switch {
+		case post.Key == "":
+			p.post("Comment by "+post.Author, post, f.Record.Heard, older)
+		case post.ID == report:
+			p.post("hb's latest report", post, f.Record.Heard, latest)
+		default:
+			p.post("hb's report", post, f.Record.Heard, older)
+		}
+	}
+	if f.Issue.Pull != nil {
+		p.pull(f.Issue.Pull, f.Record.Reviewed)
+	}
+	return p
+}
+
+// lastResult is when the persona began its last session that gave a result. A
+// later one may have ended before the model read its prompt.
+func lastResult(rec job.Record, persona string) time.Time {
+	for _, s := range slices.Backward(rec.Sessions) {
+		if s.Persona == persona && !slices.Contains([]job.Outcome{"", job.Failed, job.Unavailable, job.Stopped, job.Superseded}, s.Outcome) {
+			return s.Started.Truncate(time.Second)
+		}
+	}
+	return time.Time{}
+}
+
+func (p *pile) add(e entry) {
+	e.section = p.section
+	p.entries = append(p.entries, e)
+}
+
+func (p *pile) link(kind string, l job.Linked, limit int) {
+	e := entry{heading: fmt.Sprintf("%s %s (%s)", kind, l.Ref, state(l.Open)), rank: related, limit: limit}
+	if l.Body.Trusted {
+		e.text = literal(l.Title) + "\n\n" + prose(l.Body.Text)
+	}
+	p.add(e)
+}
+
+func (p *pile) post(heading string, post job.Post, heard job.Cursor, r rank) {
+	if !post.Trusted {
+		p.untrusted++
+		return
+	}
+	heading += post.At.UTC().Format(", 2006-01-02 15:04 UTC")
+	if len(heard.Unheard([]job.Post{post})) > 0 {
+		heading, r = heading+" (new)", unheard
+	}
+	if r != older || !post.At.Before(p.seen) || !post.Edited.Before(p.seen) {
+		p.add(entry{heading: heading, text: prose(post.Text), rank: r, at: post.At, limit: maxPost})
+	}
+}
+
+func (p *pile) pull(pull *job.Pull, reviewed job.Cursor) {
+	status := state(pull.Open)
+	if pull.Merged {
+		status = "merged"
+	}
+	p.section = fmt.Sprintf("Pull request #%d (%s)", pull.Number, status)
+	first := len(p.entries)
+	for _, r := range pull.Reviews {
+		kind := "Review by "
+		if r.Approves {
+			kind = "Approval by "
+		}
+		p.post(kind+r.Author, r.Post, reviewed, older)
+	}
+	for _, post := range pull.Comments {
+		p.post("Comment by "+post.Author, post, reviewed, older)
+	}
+	slices.SortStableFunc(p.entries[first:], func(a, b entry) int { return a.at.Compare(b.at) })
+	for _, t := range pull.Threads {
+		p.thread(t, reviewed)
+	}
+	for _, c := range pull.Failures {
+		text := literal(c.Name) + "\n\n" + shorten(prose(c.Summary), maxRelated)
+		text = strings.TrimSpace(text) + "\n\n" + end(literal(c.Log), maxOutput)
+		p.add(entry{heading: "Failed check", text: text, rank: failure, limit: maxPost})
+	}
+}
+
+func (p *pile) thread(t job.Thread, reviewed job.Cursor) {
+	e := entry{heading: "Unresolved thread", rank: unresolved, limit: maxPost}
+	var said []string
+	for _, post := range t.Posts {
+		if !post.Trusted {
+			p.untrusted++
+			continue
+		}
+		said, e.at = append(said, post.Author+" wrote:\n"+prose(post.Text)), post.At
+	}
+	if len(said) == 0 {
+		return
+	}
+	if len(reviewed.Unheard(t.Posts)) > 0 {
+		e.heading, e.rank = e.heading+" (new)", unheard
+	}
+	place := t.Path
+	if t.Line > 0 {
+		place += fmt.Sprintf(":%d", t.Line)
+	}
+	// A hunk ends at the line that is discussed.
+	e.text = literal(place) + "\n" + end(literal(t.Hunk), maxRelated) + "\n\n" + strings.Join(said, "\n\n")
+	p.add(e)
+}
+
+func state(open bool) string {
+	if open {
+		return "open"
+	}
+	return "closed"
+}

@@ -1,0 +1,98 @@
+// Package prompt writes what an agent is told. It does no I/O, and its words are in templates/prompt.
+//
+// Text such as `@/some/path` is passed on as written, since code is full of it.
+// Each harness's adapter sees to it that no file is attached.
+package prompt
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"text/template"
+	"time"
+
+	"hb/heartbeat/config"
+	"hb/heartbeat/job"
+	"hb/persona"
+	"hb/templates"
+)
+
+// Facts are all that a prompt is made from.
+type Facts struct {
+	Job   job.Job
+	Issue job.Issue
+	// Record is as it stood before this job woke it, so that its cursors tell which posts are new.
+	Record  job.Record
+	Persona persona.Persona
+	Team    persona.Team
+	Config  *config.Config
+	Repo    config.Repo
+	Start   job.Start
+	// Setup is set if setup failed on hb's own branch, for the agent to repair.
+	Setup *job.Verify
+	// Resumed means that the native session continues, so only what is new is needed.
+	Resumed bool
+}
+
+// System is hb's rules and the persona. It says nothing of the issue, so that providers can cache it.
+func System(f Facts) string { return render("system.tmpl", view{Facts: f}) }
+
+// Job is the issue, why it is worked on now, and how the session may end.
+func Job(f Facts) string {
+	v := view{Facts: f, Request: request(f.Issue)}
+	v.background = gather(f).fit(maxJob - len(render("job.tmpl", v)))
+	return render("job.tmpl", v)
+}
+
+// Fix starts the one round in which an agent may make a failed verify pass.
+func Fix(v job.Verify) string { return render("fix.tmpl", v) }
+
+// view is what the templates see.
+type view struct {
+	Facts
+	Request string
+	background
+}
+
+func (v view) Writes() bool { return v.Job.Access == job.Write }
+
+func (v view) May(o job.Outcome) bool { return slices.Contains(v.Job.Choices.Outcomes, o) }
+
+// Plans reports whether this is a plan-first session.
+func (v view) Plans() bool { return v.May(job.Plan) && !v.May(job.Done) }
+
+func (v view) Others() persona.Team {
+	return slices.DeleteFunc(slices.Clone(v.Team), func(p persona.Persona) bool { return p.Name == v.Persona.Name })
+}
+
+var parsed = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"fence": templates.Fence, "trim": strings.TrimSpace, "join": strings.Join,
+		"count": count, "duration": duration,
+		"list":   func(names []string) string { return "`" + strings.Join(names, "`, `") + "`" },
+		"output": func(text string) string { return quote(end(literal(text), maxOutput), maxOutput) },
+	}).ParseFS(templates.Prompts, "prompt/*.tmpl"))
+})
+
+func render[T view | job.Verify](name string, data T) string {
+	var out strings.Builder
+	if err := parsed().ExecuteTemplate(&out, name, data); err != nil {
+		panic(err) // only a change to the templates can cause this
+	}
+	return strings.TrimSpace(out.String()) + "\n"
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+func duration(d time.Duration) string {
+	if d%time.Minute != 0 {
+		return d.String()
+	}
+	return count(int(d.Minutes()), "minute")
+}

@@ -1,0 +1,24 @@
+package templates
+
+import (
+	"embed"
+	"strings"
+)
+
+// Prompts holds what hb tells an agent: prompt/system.tmpl, job.tmpl, outcomes.tmpl and fix.tmpl.
+//
+//go:embed prompt/*.tmpl
+var Prompts embed.FS
+
+// Fence returns text as a Markdown code block that it cannot close, with no final newline.
+func Fence(text string) string {
+	longest, run := 2, 0
+	for i := range len(text) {
+		if run++; text[i] != '`' {
+			run = 0
+		}
+		longest = max(longest, run)
+	}
+	fence := strings.Repeat("`", longest+1)
+	return fence + "\n" + strings.TrimRight(text, "\r\n") + "\n" + fence
+}
