@@ -1,0 +1,112 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"hb/heartbeat/job"
+	"hb/internal/git"
+)
+
+const listedCommits = 20
+
+// Assess says what a session did and where that must be pushed. It reads only
+// the mirror, and makes Head a fast-forward of Target as last fetched.
+func (w *Workspace) Assess(ctx context.Context, run job.Run) (job.Work, error) {
+	s, j := w.site, run.Job
+	t, err := s.tips(ctx, j)
+	if err != nil {
+		return run.Work, err
+	}
+	start := cmp.Or(run.Work.Start, t.remote, t.base)
+	work := job.Work{Start: run.Work.Start, Head: start}
+	if j.Access == job.Write {
+		work.Head = cmp.Or(run.Work.Head, t.saved, start)
+		if work.Commits, work.Count, err = s.commits(ctx, work.Head, start, t.base); err != nil {
+			return run.Work, err
+		}
+		if err := s.aim(ctx, run, t, &work); err != nil {
+			return run.Work, err
+		}
+	}
+	if work.Changed, err = s.changed(ctx, t.base, work.Head); err != nil {
+		return run.Work, err
+	}
+	return work, nil
+}
+
+// commits leaves out what was merged in, and hb's own merges.
+func (s Site) commits(ctx context.Context, head, start, base string) (newest []job.Commit, count int, err error) {
+	if head == start {
+		return nil, 0, nil
+	}
+	out, err := s.mirror().Run(ctx, "log", "-z", "--first-parent", "--format=%H %s", head, "^"+start, "^"+base)
+	for _, line := range fields(out) {
+		id, subject, _ := strings.Cut(line, " ")
+		if strings.HasPrefix(subject, catchUp) {
+			continue
+		}
+		if count++; count <= listedCommits {
+			newest = append(newest, job.Commit{ID: id, Subject: s.Secrets.String(subject)})
+		}
+	}
+	return newest, count, err
+}
+
+func (s Site) changed(ctx context.Context, base, head string) (int, error) {
+	if head == base {
+		return 0, nil
+	}
+	fork, err := s.mirror().Run(ctx, "merge-base", base, head)
+	if err != nil && !git.Exited(err, 1) { // 1: the base was replaced by another history
+		return 0, err
+	}
+	out, err := s.mirror().Run(ctx, "diff-tree", "-r", "-z", "--name-only", cmp.Or(fork, base), head)
+	return len(fields(out)), err
+}
+
+// aim sets Target and Refused, and merges others' commits into Head.
+func (s Site) aim(ctx context.Context, run job.Run, t tips, work *job.Work) error {
+	if pushed, err := s.holds(ctx, cmp.Or(t.remote, t.base), work.Head); pushed || err != nil {
+		return err
+	}
+	found, err := s.inspect(ctx, t, work.Head)
+	if err != nil {
+		return err
+	}
+	branch, side := run.Job.Branch, SideBranch(run)
+	switch {
+	case found.barred != "":
+		work.Refused = "The work was not pushed, because " + found.barred + ". It is kept on the machine that ran the session."
+		return nil
+	case len(found.marked) > 0:
+		work.Target = side
+		work.Refused = fmt.Sprintf("Conflict markers are left in %s, so the work goes to the branch %s.", s.list(found.marked), side)
+		return nil
+	}
+	work.Target = branch
+	if t.remote == "" {
+		return nil
+	}
+	var conflicts []string
+	if work.Head, conflicts, err = s.merge(ctx, work.Head, t.remote, branch); len(conflicts) > 0 {
+		work.Target = side
+		work.Refused = fmt.Sprintf("The work conflicts with commits on %s in %s, so it goes to the branch %s.", branch, s.list(conflicts), side)
+	}
+	return err
+}
+
+// list names the first few files.
+func (s Site) list(files []string) string {
+	const most = 5
+	text := fmt.Sprintf("%#q", files[0])
+	for _, file := range files[1:min(len(files), most)] {
+		text += fmt.Sprintf(", %#q", file)
+	}
+	if len(files) > most {
+		text += fmt.Sprintf(" and %d more", len(files)-most)
+	}
+	return s.Secrets.String(text)
+}

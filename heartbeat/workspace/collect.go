@@ -1,0 +1,101 @@
+package workspace
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"hb/heartbeat/job"
+)
+
+// interrupted is the subject of a commit of files that were in conflict, outside a merge.
+const interrupted = "Save changes that were in conflict"
+
+// Collect commits what the agent left, takes the commits into the mirror and
+// assesses them. It is safe to repeat, also after a kill.
+func (w *Workspace) Collect(ctx context.Context, run job.Run) (job.Work, error) {
+	l, err := w.load()
+	if err != nil {
+		return run.Work, err
+	}
+	if err := w.take(ctx, &l); err != nil {
+		return run.Work, err
+	}
+	if l.Run == run.ID && l.Taken != "" {
+		run.Work.Head = l.Taken
+	}
+	return w.Assess(ctx, run)
+}
+
+// take moves the tree's work to the mirror's saved ref.
+func (w *Workspace) take(ctx context.Context, l *ledger) error {
+	if err := w.settle(ctx, l); err != nil || !l.Dirty {
+		return err
+	}
+	// Without its index, an empty tree would read as the deletion of every file.
+	if entries, err := os.ReadDir(w.path("tree")); len(entries) > 0 {
+		head, err := w.export(ctx, *l)
+		if err != nil {
+			return err
+		}
+		if head != l.Taken {
+			if err := w.site.setRef(ctx, saved+l.Job.Branch, head); err != nil {
+				return err
+			}
+		}
+		l.Taken = head
+	} else if err != nil && !os.IsNotExist(err) {
+		return err
+	}
+	l.Cells = slices.DeleteFunc(l.Cells, missing)
+	l.Dirty = len(l.Cells) > 0
+	return w.save(*l)
+}
+
+// export runs collect.sh, and returns the tree's last commit once the mirror has it.
+func (w *Workspace) export(ctx context.Context, l ledger) (string, error) {
+	r, out := io.Pipe()
+	done := make(chan error, 1)
+	go func() {
+		done <- w.script(ctx, l, "collect", collectScript, out, []string{"interrupted=" + interrupted})
+		_ = out.Close()
+	}()
+	pack := bufio.NewReader(r)
+	line, _, _ := pack.ReadLine()
+	head := string(line)
+	var err error
+	if _, bad := hex.DecodeString(head); bad != nil || len(head) != len(l.Taken) {
+		err = fmt.Errorf("%s did not name its last commit", w.path("tree"))
+	} else if head != l.Taken {
+		err = w.site.mirror().Stream(ctx, pack, nil, "index-pack", "--strict", "--stdin")
+	}
+	_, _ = io.Copy(io.Discard, r) // lets the script end, and say what went wrong
+	return head, cmp.Or(<-done, err)
+}
+
+// Pushed records that run.Work.Head is on GitHub, at run.Work.Target.
+func (w *Workspace) Pushed(ctx context.Context, run job.Run) error {
+	s, work := w.site, run.Work
+	if work.Target == "" {
+		return nil
+	}
+	// A fetch since the push may have brought something newer.
+	known, err := s.mirror().Run(ctx, "for-each-ref", "--contains", work.Head, heads+work.Target)
+	if err == nil && strings.TrimSpace(known) == "" {
+		err = s.setRef(ctx, heads+work.Target, work.Head)
+	}
+	if err != nil {
+		return err
+	}
+	ref := saved + run.Job.Branch
+	if covered, err := s.mirror().Run(ctx, "for-each-ref", "--merged", work.Head, ref); err != nil || covered == "" {
+		return err
+	}
+	return s.setRef(ctx, ref, "")
+}

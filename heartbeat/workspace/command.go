@@ -1,0 +1,113 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"hb/heartbeat/job"
+	"hb/internal/redact"
+	"hb/internal/sandbox"
+)
+
+// Setup runs the setup command as Verify runs its own, with setup_env added.
+func (w *Workspace) Setup(ctx context.Context, j job.Job, out io.Writer) (*job.Verify, error) {
+	return w.command(ctx, j, w.site.Repo.Setup, w.site.Repo.SetupEnv, out)
+}
+
+// Verify runs the verify command, and copies its redacted output to out, which
+// may be nil. It returns nil if there is no command or the job cannot write.
+// A command that fails or runs out of time is a result, not an error.
+func (w *Workspace) Verify(ctx context.Context, j job.Job, out io.Writer) (*job.Verify, error) {
+	return w.command(ctx, j, w.site.Repo.Verify, nil, out)
+}
+
+func (w *Workspace) command(ctx context.Context, j job.Job, command string, names []string, out io.Writer) (*job.Verify, error) {
+	if strings.TrimSpace(command) == "" || j.Access != job.Write {
+		return nil, nil
+	}
+	l, err := w.load()
+	if err != nil {
+		return nil, err
+	}
+	if err := w.settle(ctx, &l); err != nil {
+		return nil, err
+	}
+	before, err := w.untracked(ctx, l)
+	if err != nil {
+		return nil, err
+	}
+	l.Before = append([]string{}, before...)
+	cell, err := w.enter(&l, j)
+	if err != nil {
+		return nil, err
+	}
+	cell.Env = append(sandbox.Environ(names...), cell.Env...)
+	result, err := w.site.execute(ctx, cell, command, out)
+	if err := errors.Join(err, cell.Close()); err != nil {
+		return nil, err
+	}
+	return result, w.settle(ctx, &l)
+}
+
+func (s Site) execute(ctx context.Context, cell *Cell, command string, out io.Writer) (*job.Verify, error) {
+	limit := s.Config.Limits.Session.Time
+	timed, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	if out == nil {
+		out = io.Discard
+	}
+	var end tail
+	output := s.Secrets.Writer(io.MultiWriter(&end, out))
+	exit, err := sandbox.Run(timed, sandbox.Cmd{
+		Argv: []string{"/bin/sh", "-c", command},
+		Dir:  cell.Dir, Env: cell.Env, Policy: cell.Policy, Stdout: output, Stderr: output,
+	})
+	_ = output.Close() // end has it all, even if out failed
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case errors.Is(err, context.DeadlineExceeded):
+		_, _ = fmt.Fprintf(&end, "\nStopped after %s (limits.session.time).", limit)
+	case err != nil:
+		return nil, err
+	}
+	text := strings.TrimSpace(s.Secrets.String(redact.Plain(end.String())))
+	return &job.Verify{Command: command, Passed: err == nil && exit == 0, Output: text}, nil
+}
+
+// settle notes the files that the last command made, so that they are never committed.
+func (w *Workspace) settle(ctx context.Context, l *ledger) error {
+	if l.Before == nil {
+		return nil
+	}
+	made, err := w.untracked(ctx, *l)
+	// Git tries every pattern on every file, so for many, folders stand in.
+	if len(made) > len(l.Before)+1000 {
+		made, err = w.untracked(ctx, *l, "--directory", "--no-empty-directory")
+	}
+	if err != nil {
+		return err
+	}
+	for _, path := range made {
+		// Before is sorted, so the first name at or after a folder's is inside it, if any is.
+		i, old := slices.BinarySearch(l.Before, path)
+		if strings.HasSuffix(path, "/") && i < len(l.Before) {
+			old = strings.HasPrefix(l.Before[i], path)
+		}
+		if !old {
+			l.Made = append(l.Made, path)
+		}
+	}
+	l.Before = nil
+	return w.save(*l)
+}
+
+func (w *Workspace) untracked(ctx context.Context, l ledger, options ...string) ([]string, error) {
+	var out strings.Builder
+	err := w.script(ctx, l, "ls-files", `index "$taken"; git ls-files -z --others --exclude-standard "$@"`, &out, nil, options...)
+	return slices.Sorted(slices.Values(fields(out.String()))), err
+}

@@ -1,0 +1,147 @@
+package workspace
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"slices"
+	"strings"
+
+	"hb/internal/git"
+)
+
+// findings are what is wrong with unpushed commits.
+type findings struct {
+	barred string   // why they must not leave this machine
+	marked []string // files with conflict markers
+}
+
+// advice is for the agent that carries on with the commits.
+func (f findings) advice() string {
+	const lead = "The branch holds commits of an earlier session that are not pushed yet."
+	switch {
+	case f.barred != "":
+		return lead + " They cannot be, because " + f.barred + ". Rewrite the unpushed commits so that none does; a later commit that undoes it is not enough."
+	case len(f.marked) > 0:
+		return lead + " They left conflict markers in files: resolve them and commit."
+	}
+	return lead
+}
+
+// log shows a merge as its difference from what git would have made, so what
+// is merged in does not count, and what is slipped in or left out does.
+func log(commits []string, options ...string) []string {
+	return slices.Concat([]string{"log", "--diff-merges=remerge", "--root", "--no-renames", "--ignore-submodules=none"}, options, commits)
+}
+
+func (s Site) inspect(ctx context.Context, t tips, head string) (findings, error) {
+	m, commits := s.mirror(), t.unpushed(head)
+	out, err := m.Run(ctx, slices.Concat([]string{"log", "-z", "--format=%H %P%n%s"}, commits)...)
+	if err != nil {
+		return findings{}, err
+	}
+	var merges []string
+	for _, entry := range fields(out) {
+		ids, subject, _ := strings.Cut(entry, "\n")
+		switch ids := strings.Fields(ids); {
+		case len(ids) > 3:
+			return findings{barred: "a commit merges more than two branches, which hb cannot check"}, nil
+		case len(ids) == 3 || subject == interrupted:
+			merges = append(merges, ids[0])
+		}
+	}
+
+	if out, err = m.Run(ctx, log(commits, "-z", "--format=", "--name-only")...); err != nil {
+		return findings{}, err
+	}
+	if files := below(fields(out), s.Config.ProtectedPaths); len(files) > 0 {
+		return findings{barred: "a commit changes " + s.list(files) + ", which `protected_paths` covers"}, nil
+	}
+	if files := below(fields(out), s.Repo.Copy); len(files) > 0 {
+		return findings{barred: "a commit holds " + s.list(files) + ", which `copy` brings from the checkout"}, nil
+	}
+	if leaks, err := s.leaks(ctx, commits); leaks || err != nil {
+		return findings{barred: "a commit holds a secret that hb knows, such as a token or a key"}, err
+	}
+	marked, err := s.marked(ctx, head, merges)
+	return findings{marked: marked}, err
+}
+
+// below picks the files that are one of paths, lie in one, or take the place
+// of a folder above one. Case is ignored, as macOS does.
+func below(files, paths []string) []string {
+	files = slices.DeleteFunc(files, func(file string) bool {
+		file = strings.ToLower(file) + "/"
+		return !slices.ContainsFunc(paths, func(path string) bool {
+			path = strings.ToLower(path) + "/"
+			return strings.HasPrefix(file, path) || strings.HasPrefix(path, file)
+		})
+	})
+	slices.Sort(files)
+	return slices.Compact(files)
+}
+
+// marked looks only at files that were in conflict, since others may hold markers on purpose.
+func (s Site) marked(ctx context.Context, head string, merges []string) ([]string, error) {
+	if len(merges) == 0 {
+		return nil, nil
+	}
+	resolved, err := s.mirror().Run(ctx, log(merges, "--no-walk", "-z", "--format=", "--name-only")...)
+	if err != nil || resolved == "" {
+		return nil, err
+	}
+	out, err := s.mirror().Run(ctx, "grep", "-z", "-l", "-I", "-E", "^(<{7}|>{7}) ", head)
+	if git.Exited(err, 1) {
+		return nil, nil
+	}
+	var marked []string
+	for _, file := range fields(resolved) {
+		if slices.Contains(fields(out), head+":"+file) && !slices.Contains(marked, file) {
+			marked = append(marked, file)
+		}
+	}
+	return marked, err
+}
+
+// leaks searches the commits' headers, messages, file names and added lines.
+func (s Site) leaks(ctx context.Context, commits []string) (bool, error) {
+	r, w := io.Pipe()
+	done := make(chan error, 1)
+	go func() {
+		args := append([]string{"-c", "core.quotePath=false"}, log(commits, "--format=raw", "--patch", "--text", "--unified=0")...)
+		done <- s.mirror().Stream(ctx, nil, w, args...)
+		_ = w.Close()
+	}()
+	found, err := s.Secrets.Finds(&additions{patch: bufio.NewReader(r)})
+	_, _ = io.Copy(io.Discard, r)
+	return found, cmp.Or(<-done, err)
+}
+
+// additions reads a patch without the old text in it, which is public already,
+// and without the plus signs, which would break up a secret of several lines.
+type additions struct {
+	patch         *bufio.Reader
+	rest          []byte
+	midLine, skip bool
+}
+
+func (a *additions) Read(p []byte) (int, error) {
+	for len(a.rest) == 0 {
+		part, err := a.patch.ReadSlice('\n')
+		if len(part) == 0 {
+			return 0, err
+		}
+		if !a.midLine {
+			a.skip = part[0] == '-' || part[0] == '@'
+			part = bytes.TrimPrefix(part, []byte("+"))
+		}
+		if a.midLine = err != nil; !a.skip {
+			a.rest = part
+		}
+	}
+	n := copy(p, a.rest)
+	a.rest = a.rest[n:]
+	return n, nil
+}

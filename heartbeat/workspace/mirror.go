@@ -1,0 +1,109 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hb/heartbeat/job"
+	"hb/internal/git"
+	"hb/internal/state"
+)
+
+const (
+	heads = "refs/heads/" // as on GitHub
+	saved = "refs/saved/" // work that is not there yet
+
+	// catchUp starts the subject of the merges that hb makes in the mirror.
+	catchUp = "Merge the latest commits of "
+)
+
+// mirror runs git without the user's settings, which could change what a diff shows.
+func (s Site) mirror() git.Repo {
+	r := s.Mirror.Repo
+	r.Env = slices.Concat(r.Env, []string{"GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1"})
+	return r
+}
+
+// tips are a job's refs in the mirror. Only base always exists.
+type tips struct{ base, remote, saved string }
+
+func (s Site) tips(ctx context.Context, j job.Job) (tips, error) {
+	out, err := s.mirror().Run(ctx, "for-each-ref", "--format=%(refname) %(objectname)", heads+j.Base, heads+j.Branch, saved+j.Branch)
+	ids := map[string]string{}
+	for line := range strings.SplitSeq(out, "\n") {
+		ref, id, _ := strings.Cut(line, " ")
+		ids[ref] = id
+	}
+	t := tips{ids[heads+j.Base], ids[heads+j.Branch], ids[saved+j.Branch]}
+	if err == nil && t.base == "" {
+		err = fmt.Errorf("%s has no branch %s to start from; push a first commit to it", s.Repo.Repo, j.Base)
+	}
+	return t, err
+}
+
+// unpushed is the range of head's commits that GitHub does not have.
+func (t tips) unpushed(head string) []string {
+	if t.remote == "" {
+		return []string{head, "^" + t.base}
+	}
+	return []string{head, "^" + t.base, "^" + t.remote}
+}
+
+// holds reports whether commit is part of tip's history.
+func (s Site) holds(ctx context.Context, tip, commit string) (bool, error) {
+	if tip == commit {
+		return true, nil
+	}
+	_, err := s.mirror().Run(ctx, "merge-base", "--is-ancestor", commit, tip)
+	if git.Exited(err, 1) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// merge returns a commit that holds both ours and theirs, the tip of branch.
+// If they conflict, it returns ours and the files.
+func (s Site) merge(ctx context.Context, ours, theirs, branch string) (string, []string, error) {
+	if held, err := s.holds(ctx, ours, theirs); held || err != nil {
+		return ours, nil, err
+	}
+	if held, err := s.holds(ctx, theirs, ours); held || err != nil {
+		return theirs, nil, err
+	}
+	m := s.mirror()
+	out, err := m.Run(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories", ours, theirs)
+	parts := fields(out)
+	if git.Exited(err, 1) && len(parts) > 0 {
+		if len(parts) == 1 {
+			return ours, []string{"a renamed folder"}, nil // the one conflict that names no file
+		}
+		return ours, parts[1:], nil
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	who := s.identity(ctx)
+	m.Env = append(m.Env, "GIT_AUTHOR_NAME="+who.name, "GIT_AUTHOR_EMAIL="+who.email, "GIT_COMMITTER_NAME="+who.name, "GIT_COMMITTER_EMAIL="+who.email)
+	commit, err := m.Run(ctx, "commit-tree", "-p", ours, "-p", theirs, "-m", catchUp+branch, parts[0])
+	return commit, nil, err
+}
+
+// setRef points ref at a commit, or deletes it if that is empty.
+func (s Site) setRef(ctx context.Context, ref, commit string) error {
+	args := []string{"update-ref", ref, commit + "^{commit}"}
+	if commit == "" {
+		args = []string{"update-ref", "-d", ref}
+	}
+	return s.Mirror.Locked(ctx, func() error {
+		// Under the mirror's lock, these can only be left from a git that was killed.
+		for _, name := range []string{ref, "packed-refs"} {
+			if err := state.Remove(s.Mirror.Dir + "/" + name + ".lock"); err != nil {
+				return err
+			}
+		}
+		_, err := s.mirror().Run(ctx, args...)
+		return err
+	})
+}

@@ -1,0 +1,108 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hb/heartbeat/job"
+)
+
+// Prepare puts the tree on the job's branch. A writer carries on with any work
+// that is not pushed yet. A reader sees what is on GitHub, and that work waits.
+func (w *Workspace) Prepare(ctx context.Context, run job.Run) (job.Start, error) {
+	s, j := w.site, run.Job
+	l, err := w.load()
+	if err != nil {
+		return job.Start{}, err
+	}
+	l.sweep()
+	if err := w.take(ctx, &l); err != nil {
+		return job.Start{}, err
+	}
+	t, err := s.tips(ctx, j)
+	if err != nil {
+		return job.Start{}, err
+	}
+	start, merge := job.Start{Commit: cmp.Or(t.remote, t.base)}, ""
+	if j.Access == job.Write {
+		if merge, err = s.carryOn(ctx, j, t, &start); err != nil {
+			return job.Start{}, err
+		}
+	}
+
+	vars := []string{"start=" + start.Commit, "base_tip=" + t.base, "remote_tip=" + t.remote, "merge=" + merge, "used=", "checkout="}
+	if !missing(w.path("tree")) {
+		vars = append(vars, "used=yes")
+	}
+	if j.Access != job.Untrusted {
+		vars = append(vars, "checkout="+s.Checkout)
+	}
+	// Until the script has finished, what is in the tree is nobody's work.
+	l.Run, l.Job, l.Taken, l.Dirty = run.ID, j, "", false
+	if err := w.save(l); err != nil {
+		return job.Start{}, err
+	}
+	var out strings.Builder
+	if err := w.script(ctx, l, "prepare", prepareScript, &out, vars, s.Repo.Copy...); err != nil {
+		return job.Start{}, err
+	}
+	start.Conflicts = append(start.Conflicts, fields(out.String())...)
+	slices.Sort(start.Conflicts)
+	start.Conflicts = slices.Compact(start.Conflicts)
+
+	if start.Commit != t.base {
+		counts, err := s.mirror().Run(ctx, "rev-list", "--left-right", "--count", start.Commit+"..."+t.base)
+		if err != nil {
+			return job.Start{}, err
+		}
+		if _, err := fmt.Sscan(counts, &start.Ahead, &start.Behind); err != nil {
+			return job.Start{}, err
+		}
+	}
+	l.Taken, l.Dirty = start.Commit, j.Access == job.Write
+	return start, w.save(l)
+}
+
+// carryOn moves start to where a writer begins. Merges that go cleanly are
+// made here; it returns the branch of one that does not.
+func (s Site) carryOn(ctx context.Context, j job.Job, t tips, start *job.Start) (string, error) {
+	var notes []string
+	defer func() { start.Note = strings.Join(notes, " ") }()
+	merge := func(tip, branch string) (conflicted bool, err error) {
+		var files []string
+		if start.Commit, files, err = s.merge(ctx, start.Commit, tip, branch); len(files) > 0 {
+			notes = append(notes, "A merge of origin/"+branch+" is in progress and has conflicts: resolve them and commit.")
+		}
+		return len(files) > 0, err
+	}
+
+	if t.saved != "" {
+		pushed, err := s.holds(ctx, start.Commit, t.saved)
+		if err != nil {
+			return "", err
+		}
+		if !pushed {
+			start.Commit = t.saved
+			found, err := s.inspect(ctx, t, t.saved)
+			if err != nil {
+				return "", err
+			}
+			start.Conflicts = found.marked
+			notes = append(notes, found.advice())
+			if t.remote != "" {
+				if conflicted, err := merge(t.remote, j.Branch); conflicted || err != nil {
+					return j.Branch, err
+				}
+			}
+		}
+	}
+	if j.Reason == job.Conflict {
+		if conflicted, err := merge(t.base, j.Base); conflicted || err != nil {
+			return j.Base, err
+		}
+	}
+	return "", nil
+}

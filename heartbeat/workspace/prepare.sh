@@ -1,0 +1,37 @@
+# Puts the tree on $start, keeping ignored files, and begins to merge $merge if
+# that is set. Prints the files in conflict. The arguments are files to copy
+# from $checkout, or only to remove if that is empty.
+forget
+rm -rf .git/refs/remotes ".git/refs/heads/$branch"
+attach
+{
+	echo "update refs/heads/$branch $start"
+	echo "update refs/remotes/origin/$base $base_tip"
+	if [ -n "$remote_tip" ]; then
+		echo "update refs/remotes/origin/$branch $remote_tip"
+	else
+		echo "delete refs/remotes/origin/$branch"
+	fi
+} | git update-ref --no-deref --stdin
+
+if [ -f .git/index ] || [ -n "$used" ]; then
+	index HEAD
+	git read-tree --reset -u HEAD
+	git clean -ffdq
+else
+	git read-tree --reset -u HEAD
+fi
+
+if [ -n "$merge" ]; then
+	git merge -q --no-ff --no-commit --no-verify-signatures --allow-unrelated-histories "origin/$merge" >&2 || [ -f .git/MERGE_HEAD ]
+	git diff-files -z --name-only --diff-filter=U --ignore-submodules
+fi
+
+for file; do
+	[ -z "$(git --literal-pathspecs ls-files -- "$file")" ] || continue
+	rm -rf "./$file"
+	if [ -n "$checkout" ] && [ -e "$checkout/$file" ]; then
+		mkdir -p "$(dirname "./$file")"
+		cp -RLp "$checkout/$file" "./$file"
+	fi
+done

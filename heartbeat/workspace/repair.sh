@@ -1,0 +1,56 @@
+# Runs before every script: makes .git a repository with hb's settings and none
+# of the agent's. Standard input is the new info/exclude.
+set -eu
+
+export GIT_DIR="$PWD/.git" GIT_WORK_TREE="$PWD" GIT_NO_REPLACE_OBJECTS=1 GIT_CONFIG_COUNT=0
+setting() {
+	export "GIT_CONFIG_KEY_$GIT_CONFIG_COUNT=$1" "GIT_CONFIG_VALUE_$GIT_CONFIG_COUNT=$2"
+	GIT_CONFIG_COUNT=$((GIT_CONFIG_COUNT + 1))
+}
+setting core.hooksPath /dev/null
+setting core.fsmonitor false
+setting core.quotePath false
+setting core.safecrlf false
+setting core.sparseCheckout false
+setting checkout.workers 0
+setting rerere.enabled false
+setting submodule.recurse false
+
+for dir in .git .git/objects .git/refs; do
+	if [ -L $dir ] || [ -f $dir ]; then rm -f $dir; fi
+done
+if [ -d .git ]; then
+	if [ -e .git/info/sparse-checkout ] && [ "$0" = prepare ]; then rm -f .git/index; fi
+	# Nothing else runs here now, so every lock is stale.
+	rm -rf .git/config .git/config.worktree .git/commondir .git/shallow .git/hooks .git/info .git/objects/info .git/*.lock
+	for dir in .git/refs .git/logs; do
+		if [ -d $dir ]; then find $dir -name '*.lock' -exec rm -rf {} +; fi
+	done
+fi
+mkdir -p .git/objects/info .git/refs .git/info .git/hooks
+cat >.git/info/exclude
+printf '%s\n' "$objects" >.git/objects/info/alternates
+printf '%s\n' '[core]' 'repositoryformatversion = 0' 'bare = false' 'fsmonitor = false' \
+	'[gc]' 'auto = 0' '[maintenance]' 'auto = false' \
+	'[commit]' 'gpgSign = false' '[tag]' 'gpgSign = false' "$identity" >.git/config
+
+attach() {
+	rm -rf .git/HEAD
+	printf 'ref: refs/heads/%s\n' "$branch" >.git/HEAD
+}
+[ -f .git/HEAD ] && git rev-parse --git-dir >/dev/null 2>&1 || attach
+
+# forget ends a merge, rebase or the like, and leaves the files as they are.
+forget() {
+	rm -rf .git/MERGE_* .git/AUTO_MERGE .git/*_HEAD .git/SQUASH_MSG .git/BISECT_* \
+		.git/rebase-merge .git/rebase-apply .git/sequencer
+}
+
+# index builds the index from a commit, if it is missing or damaged.
+index() {
+	if [ ! -f .git/index ] || ! git ls-files -- .git >/dev/null 2>&1; then
+		rm -rf .git/index
+		git read-tree "$1"
+	fi
+}
+

@@ -1,0 +1,111 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"hb/internal/git"
+	"hb/internal/sandbox"
+)
+
+var (
+	//go:embed repair.sh
+	repairScript string
+	//go:embed prepare.sh
+	prepareScript string
+	//go:embed collect.sh
+	collectScript string
+)
+
+// script runs repair.sh and then body in the tree, confined. Values reach it
+// as variables and arguments, never as shell text.
+func (w *Workspace) script(ctx context.Context, l ledger, name, body string, out io.Writer, vars []string, args ...string) error {
+	tree := w.path("tree")
+	if err := os.MkdirAll(tree, 0o700); err != nil {
+		return err
+	}
+	p := w.policy()
+	p.Writable = append(p.Writable, tree)
+	p.Readable = append(p.Readable, w.inCheckout(w.site.Repo.Copy...)...)
+	who := w.site.identity(ctx)
+	var stderr tail
+	exit, err := sandbox.Run(ctx, sandbox.Cmd{
+		Argv: append([]string{"/bin/sh", "-c", repairScript + body, name}, args...),
+		Dir:  tree, Policy: p, Stdout: out, Stderr: &stderr,
+		Stdin: strings.NewReader(excludes(slices.Concat(w.site.Repo.Copy, l.Made))),
+		Env: slices.Concat(sandbox.Environ(), vars, []string{
+			"LC_ALL=C", "objects=" + w.site.Mirror.Objects(), "identity=" + who.section(),
+			"branch=" + l.Job.Branch, "base=" + l.Job.Base, "taken=" + l.Taken,
+		}),
+	})
+	if err == nil && exit != 0 {
+		said := strings.TrimSpace(w.site.Secrets.String(stderr.String()))
+		return fmt.Errorf("in %s: %w", tree, &git.Error{Command: name, Exit: exit, Stderr: said})
+	}
+	return err
+}
+
+// excludes is an info/exclude that matches these paths and no others.
+func excludes(paths []string) string {
+	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "?")
+	var b strings.Builder
+	for _, path := range paths {
+		b.WriteString("/" + literal.Replace(path) + "\n")
+	}
+	return b.String()
+}
+
+// identity is who commits.
+type identity struct{ name, email string }
+
+func (s Site) identity(ctx context.Context) identity {
+	// Git fails if neither is set.
+	out, _ := git.Repo{Dir: cmp.Or(s.Checkout, s.Mirror.Dir)}.Run(ctx, "config", "-z", "--get-regexp", `^user\.(name|email)$`)
+	var who identity
+	for _, entry := range fields(out) {
+		if key, value, _ := strings.Cut(entry, "\n"); key == "user.name" {
+			who.name = value
+		} else {
+			who.email = value
+		}
+	}
+	return identity{cmp.Or(who.name, "hb"), cmp.Or(who.email, "hb@localhost")}
+}
+
+func (i identity) section() string {
+	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", " ").Replace
+	return fmt.Sprintf("[user]\nname = \"%s\"\nemail = \"%s\"", quote(i.name), quote(i.email))
+}
+
+// fields splits the output of git's -z.
+func fields(out string) []string {
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+}
+
+// tail keeps the end of what is written to it, from the start of a line if it can.
+type tail struct {
+	kept []byte
+	cut  bool
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	const size = 6000
+	t.kept = append(t.kept, p...)
+	if len(t.kept) > size {
+		t.kept, t.cut = t.kept[len(t.kept)-size:], true
+	}
+	return len(p), nil
+}
+
+func (t *tail) String() string {
+	if _, rest, _ := strings.Cut(string(t.kept), "\n"); t.cut && rest != "" {
+		return rest
+	}
+	return string(t.kept)
+}

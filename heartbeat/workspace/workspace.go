@@ -1,0 +1,95 @@
+// Package workspace gives each issue a clone to work in, and takes the work out again.
+//
+// The agent owns the clone, so hb trusts nothing in it: it touches the clone
+// only with scripts that run in the sandbox, and judges the commits once they
+// are in the mirror.
+package workspace
+
+import (
+	"path/filepath"
+	"strconv"
+
+	"hb/heartbeat/config"
+	"hb/heartbeat/job"
+	"hb/internal/git"
+	"hb/internal/redact"
+	"hb/internal/state"
+)
+
+// Site is where one repository's workspaces are made.
+type Site struct {
+	State    state.Dir
+	Config   *config.Config
+	Repo     config.Repo
+	Checkout string // the user's checkout, "" if none; never written to
+	Mirror   *git.Mirror
+	Secrets  *redact.Redactor
+}
+
+// Workspace is one issue's folder. Its caller holds the issue's lock.
+type Workspace struct {
+	site Site
+	dir  string
+}
+
+// Refs are what the caller fetches into the mirror before Prepare and Assess.
+func Refs(j job.Job) []string { return []string{heads + j.Base, heads + "hb/*"} }
+
+// SideBranch takes work that cannot go on the issue's branch.
+func SideBranch(run job.Run) string {
+	return "hb/issue-" + strconv.Itoa(run.Job.Ref.Number) + "-saved-" + run.ID
+}
+
+// Open names an issue's workspace. Prepare creates it.
+func (s Site) Open(number int) *Workspace {
+	return &Workspace{s, filepath.Join(s.State.Workspaces(s.Repo.Repo), strconv.Itoa(number))}
+}
+
+func (w *Workspace) path(name string) string { return filepath.Join(w.dir, name) }
+
+// Spool is a file for the harness's output, out of the agent's reach.
+func (w *Workspace) Spool() string { return w.path("spool") }
+
+// Memory is the harness's own session, which a later run may resume.
+type Memory struct {
+	Persona string     `json:"persona"`
+	Harness string     `json:"harness"`
+	Branch  string     `json:"branch"`
+	Access  job.Access `json:"access"`
+	Native  job.Native `json:"native"`
+	Resumes int        `json:"resumes"`
+	Run     string     `json:"run"`
+}
+
+// Recall returns what Remember stored. If that is lost, the next session starts afresh.
+func (w *Workspace) Recall() Memory {
+	m, err := state.Load[Memory](w.path("session.json"))
+	if err != nil {
+		return Memory{}
+	}
+	return m
+}
+
+// Remember stores m where the agent cannot change it.
+func (w *Workspace) Remember(m Memory) error { return state.Save(w.path("session.json"), m) }
+
+// ledger is what hb knows of the tree.
+type ledger struct {
+	Run string  `json:"run"`
+	Job job.Job `json:"job"`
+	// Taken is the tree's last commit that is known to be in the mirror.
+	Taken string `json:"taken"`
+	// Dirty means that the tree may hold more than that.
+	Dirty bool `json:"dirty"`
+	// Cells are the temporary folders given to agents. While one exists, its
+	// agent may work again, so the tree stays dirty.
+	Cells []string `json:"cells,omitempty"`
+	// Made lists the untracked files that setup and verify created.
+	Made []string `json:"made,omitempty"`
+	// Before lists the untracked files from before a command whose own are not
+	// yet in Made. It is nil if there is no such command.
+	Before []string `json:"before"`
+}
+
+func (w *Workspace) load() (ledger, error) { return state.Load[ledger](w.path("ledger.json")) }
+func (w *Workspace) save(l ledger) error   { return state.Save(w.path("ledger.json"), l) }
