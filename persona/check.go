@@ -12,7 +12,6 @@ import (
 
 // assemble applies the rules that span the team.
 func assemble(src config.Source, cfg *config.Config, drafts []draft) (Team, error) {
-	slices.SortFunc(drafts, func(a, b draft) int { return strings.Compare(a.Name, b.Name) })
 	team := make(Team, len(drafts))
 	for i, d := range drafts {
 		team[i] = d.Persona
@@ -41,6 +40,8 @@ func assemble(src config.Source, cfg *config.Config, drafts []draft) (Team, erro
 	if err != nil {
 		return nil, err
 	}
+	// Sorted last, so that a clash is blamed on the folder that is being added.
+	slices.SortFunc(team, func(a, b Persona) int { return strings.Compare(a.Name, b.Name) })
 	return team, nil
 }
 
@@ -69,7 +70,7 @@ func (d draft) checkAgainst(others Team) {
 			d.file.Fail("label", fmt.Sprintf("%q is also the label of %s", d.Label, other.Name), "give each persona a label of its own")
 		}
 		if d.Default && other.Default {
-			d.file.Fail("default", other.Name+" is the default too", "remove `default: true` from one of the two")
+			d.file.Fail("default", other.Name+" is the default too", "remove `default: true` from one of the two; that one then takes issues by its label")
 		}
 	}
 }

@@ -28,7 +28,7 @@ func newInitCommand(a *app) *cobra.Command {
 
 It uses the Project that is linked to the repository, or creates one if there is
 none. On a terminal it asks; elsewhere it takes the flags and its own proposals.
-It is safe to repeat: it replaces no file and changes no existing Project.`,
+It is safe to repeat: it replaces no file and changes no existing Project's fields.`,
 		Example: `  hb init
   hb init --project acme/7 --todo Ready --verify "make check"
   hb init --create-project --harness codex --yes`,

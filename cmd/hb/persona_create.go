@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -83,7 +84,7 @@ func runPersonaCreate(ctx context.Context, a *app, opts personaCreateOptions) (e
 	}
 	who, err := persona.Create(p.source, p.config, opts.name, opts.Settings, soul)
 	if err != nil {
-		return err
+		return blameFlag(err)
 	}
 	v := p.viewPersona(who)
 	if !opts.noLabel {
@@ -101,6 +102,19 @@ func runPersonaCreate(ctx context.Context, a *app, opts personaCreateOptions) (e
 	a.printf("Wrote %s. Issues labelled %q go to it.\n", v.Path, v.Label)
 	a.printf("Next: say in its SOUL.md how it should work, and commit the folder to the default branch.\n")
 	return nil
+}
+
+// blameFlag names the flag behind a mistake, instead of a line in a file that was never written.
+func blameFlag(err error) error {
+	mistake, ok := errors.AsType[*config.Error](err)
+	if !ok || mistake.Key == "" {
+		return err
+	}
+	flag := strings.ReplaceAll(mistake.Key, "_", "-")
+	if strings.HasPrefix(flag, "models.") {
+		flag = strings.Replace(flag, "models.", "model ", 1)
+	}
+	return &config.Error{Key: "--" + flag, Problem: mistake.Problem, Remedy: mistake.Remedy}
 }
 
 // complete asks for what the flags left open.

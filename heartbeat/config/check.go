@@ -28,6 +28,15 @@ func (d *Decoder) distinct(noun string, names []named) {
 	}
 }
 
+// checkQueue refuses `label: #ai`, a comment to YAML, which would give hb everyone's cards.
+func (d *Decoder) checkQueue(q Queue) {
+	for _, n := range []named{{"queue.label", q.Label}, {"queue.assignee", q.Assignee}} {
+		if _, listed := d.lines[n.key]; listed && n.name == "" {
+			d.Fail(n.key, "is empty", "name one, in quotes if it starts with #, or remove the key to take every issue")
+		}
+	}
+}
+
 func (d *Decoder) checkStatus(s Status) {
 	var columns []named
 	for _, todo := range s.Todo {

@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"reflect"
@@ -26,6 +25,7 @@ type Decoder struct {
 	// EnvPrefix, if set, lets PREFIX_A_B override the key a.b.
 	EnvPrefix string
 
+	text      []string                // the file, line by line
 	keys      map[string]reflect.Type // every key outside a list, by its dotted path
 	lines     map[string]int          // the keys that the file sets
 	variables map[string]string       // the keys that a variable sets
@@ -37,12 +37,13 @@ type Decoder struct {
 func (d *Decoder) Decode(text string, into any) bool {
 	t := reflect.TypeOf(into).Elem()
 	d.keys, d.lines, d.variables = map[string]reflect.Type{}, map[string]int{}, map[string]string{}
+	d.text = strings.Split(text, "\n")
 	d.index("", t)
 
 	root, err := parse(text)
 	if err != nil {
 		d.Fail("", strings.TrimPrefix(err.Error(), "yaml: "),
-			`correct the YAML: indent with spaces, and put quotes around a value that starts with * or @ or holds ": "`)
+			"correct the YAML: indent with spaces, remove any ``` lines, and put quotes around a value that starts with * or @ or holds \": \"")
 		return false
 	}
 	values, _ := d.value("", root, t).(map[string]any)
@@ -92,25 +93,6 @@ func (d *Decoder) Choose(key, value string, options []string) string {
 	return lower
 }
 
-func parse(text string) (*yaml.Node, error) {
-	root := &yaml.Node{Kind: yaml.MappingNode}
-	documents := yaml.NewDecoder(strings.NewReader(text))
-	for found := false; ; {
-		var doc yaml.Node
-		switch err := documents.Decode(&doc); {
-		case errors.Is(err, io.EOF):
-			return root, nil
-		case err != nil:
-			return nil, err
-		case isNull(doc.Content[0]):
-		case found:
-			return nil, fmt.Errorf("line %d: a second document starts here, after ---", doc.Line)
-		default:
-			root, found = doc.Content[0], true
-		}
-	}
-}
-
 func (d *Decoder) index(path string, t reflect.Type) {
 	for field := range t.Fields() {
 		key := joinKey(path, field.Tag.Get("yaml"))
@@ -145,18 +127,10 @@ func (d *Decoder) override(v *viper.Viper) {
 // variableNode reads a variable as plain text, so that a shell command needs
 // no YAML quoting. A list is `a,b` or `[a, b]`.
 func variableNode(text string, t reflect.Type) (*yaml.Node, error) {
-	plain := func(s string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: s} }
-	switch {
-	case t.Kind() == reflect.Slice && strings.HasPrefix(text, "["):
+	if t.Kind() == reflect.Slice && strings.HasPrefix(text, "[") {
 		return parse(text)
-	case t == reflect.TypeFor[[]string]():
-		list := &yaml.Node{Kind: yaml.SequenceNode}
-		for item := range strings.SplitSeq(text, ",") {
-			list.Content = append(list.Content, plain(item))
-		}
-		return list, nil
 	}
-	return plain(text), nil
+	return plainNode(text), nil
 }
 
 func joinKey(path, name string) string {

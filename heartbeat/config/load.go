@@ -13,6 +13,9 @@ import (
 func Load(src Source) (*Config, error) {
 	text, err := src.Read(FileName)
 	if errors.Is(err, fs.ErrNotExist) {
+		if _, err := fs.Stat(src.FS, "config.yml"); err == nil {
+			return nil, &Error{File: src.Path("config.yml"), Problem: "is not read", Remedy: "rename it to " + FileName}
+		}
 		return nil, &Error{File: src.Path(FileName), Problem: "not found", Remedy: "run `hb init` in the repository"}
 	}
 	if err != nil {
@@ -73,6 +76,7 @@ func Load(src Source) (*Config, error) {
 	if _, listed := d.lines["status"]; !listed && c.Status.InReview == "" {
 		c.Status.InReview = DefaultStatus().InReview
 	}
+	d.checkQueue(c.Queue)
 	d.checkStatus(c.Status)
 	d.checkLabels(c)
 	d.checkSchedule(c.Schedule)

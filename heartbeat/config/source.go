@@ -37,7 +37,8 @@ func OnDisk(checkout string) Source {
 // Path is how messages name one of the source's files.
 func (s Source) Path(name string) string { return path.Join(s.Name, name) }
 
-// Read returns a text file without its byte-order mark and carriage returns.
+// Read returns a text file without its byte-order mark, carriage returns and the
+// no-break spaces that come with text copied from a web page.
 // The error is fs.ErrNotExist or an *Error.
 func (s Source) Read(name string) (string, error) {
 	fail := func(problem, remedy string) (string, error) {
@@ -62,7 +63,8 @@ func (s Source) Read(name string) (string, error) {
 	if !utf8.Valid(data) {
 		return fail("is not UTF-8 text", "save it as UTF-8")
 	}
-	return strings.ReplaceAll(strings.TrimPrefix(string(data), "\uFEFF"), "\r\n", "\n"), nil
+	plain := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00A0", " ")
+	return plain.Replace(strings.TrimPrefix(string(data), "\uFEFF")), nil
 }
 
 // StateDir is the absolute path of the folder for hb's state on this machine.

@@ -21,7 +21,10 @@ type Argv []string
 // value converts a node to what a field of type t holds. It returns nil for
 // an empty node, and for a wrong one, which it records.
 func (d *Decoder) value(key string, n *yaml.Node, t reflect.Type) any {
-	n = resolve(n)
+	if n = resolve(n); d.hasTag(n) {
+		d.Fail(key, "starts with !, which YAML would drop", "put the whole value in quotes")
+		return nil
+	}
 	if isNull(n) {
 		return nil
 	}
@@ -117,6 +120,12 @@ func (d *Decoder) list(key string, n *yaml.Node, t reflect.Type) any {
 			return nil
 		}
 		return strings.Fields(n.Value)
+	case n.Kind == yaml.ScalarNode:
+		// Read as one entry, `protected_paths: a, b` would protect neither.
+		items = nil
+		for item := range strings.SplitSeq(n.Value, ",") {
+			items = append(items, plainNode(item))
+		}
 	default:
 		items = []*yaml.Node{n}
 	}
@@ -162,7 +171,7 @@ func scalar(text string, t reflect.Type) (value any, remedy string, err error) {
 		}
 		return nil, "write true or false", errors.New("is neither true nor false")
 	case t == reflect.TypeFor[time.Duration]():
-		duration, err := time.ParseDuration(strings.ReplaceAll(text, " ", ""))
+		duration, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(text, " ", "")))
 		if err != nil {
 			if n, err := strconv.ParseFloat(text, 64); err == nil && n > 0 {
 				return nil, fmt.Sprintf("write %[1]ss, %[1]sm or %[1]sh", text), errors.New("has no unit")
@@ -187,12 +196,3 @@ func scalar(text string, t reflect.Type) (value any, remedy string, err error) {
 	}
 	return value, "", nil
 }
-
-func resolve(n *yaml.Node) *yaml.Node {
-	if n.Kind == yaml.AliasNode {
-		return n.Alias
-	}
-	return n
-}
-
-func isNull(n *yaml.Node) bool { return n.ShortTag() == "!!null" }

@@ -164,6 +164,16 @@ func (c *Client) CreateProject(ctx context.Context, repo SetupRepo, title string
 	return node.project(), node.Number, err
 }
 
+// LinkProject lists a Project on the page of a repository with the same owner.
+func (c *Client) LinkProject(ctx context.Context, repo SetupRepo, projectID string) error {
+	var m struct {
+		Link struct {
+			Typename string `graphql:"__typename"`
+		} `graphql:"linkProjectV2ToRepository(input: $input)"`
+	}
+	return c.mutate(ctx, &m, githubv4.LinkProjectV2ToRepositoryInput{ProjectID: projectID, RepositoryID: repo.ID}, nil)
+}
+
 // SaveField creates a field that has no ID. Of one that has, it replaces all the
 // options: items keep their value only for an option sent with its ID.
 func (c *Client) SaveField(ctx context.Context, projectID string, field SelectField) error {

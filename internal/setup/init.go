@@ -4,6 +4,7 @@ package setup
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"hb/heartbeat/config"
 	"hb/heartbeat/job"
@@ -86,7 +87,14 @@ func Init(ctx context.Context, src config.Source, opts Options, ask Asker) (Repo
 			return Report{}, err
 		}
 	}
-	return r.finish(ctx, b, c)
+	report, err := r.finish(ctx, b, c)
+	if err == nil && !b.fresh {
+		// The link is for people: beats go by the config.
+		if err := r.link(ctx, b); err != nil {
+			report.Notes = append(report.Notes, fmt.Sprintf("hb will use the Project, but could not list it on the repository's page: %v", err))
+		}
+	}
+	return report, err
 }
 
 // repair checks an existing config against GitHub, and adds what is missing.
@@ -124,9 +132,13 @@ func (r *run) connect(ctx context.Context, repo job.Repo) (err error) {
 		return fmt.Errorf("%s may not push to %s, and hb must; use an account with write access, or pass --repo with a fork", r.remote.Viewer, repo)
 	case !r.remote.HasIssues:
 		return fmt.Errorf("%s has issues turned off; run `gh repo edit %[1]s --enable-issues`", repo)
+	case r.isApp(): // it has permissions instead of scopes
+		return nil
 	}
-	return nil
+	return r.client.CheckScopes(ctx)
 }
+
+func (r *run) isApp() bool { return strings.HasSuffix(r.remote.Viewer, "[bot]") }
 
 func (r *run) finish(ctx context.Context, b board, c contents) (report Report, err error) {
 	report = Report{Config: c.config, ProjectURL: b.URL, CreatedProject: b.fresh}

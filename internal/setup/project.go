@@ -96,6 +96,15 @@ func (r *run) readBoard(ctx context.Context, name config.Project, mistake config
 	return board{}, &mistake
 }
 
+// link lists an existing Project on the repository's page, which GitHub allows only under one owner.
+func (r *run) link(ctx context.Context, b board) error {
+	linked := slices.ContainsFunc(r.remote.Projects, func(p github.LinkedProject) bool { return p.Number == b.name.Number })
+	if linked || !job.SameName(b.name.Owner, r.repo.Owner) {
+		return nil
+	}
+	return r.client.LinkProject(ctx, r.remote, b.ID)
+}
+
 // checkColumns finds the columns that a config names and its Project lacks.
 func (b board) checkColumns(file string, s config.Status) error {
 	columns := b.Field("Status").Names()

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing/fstest"
 	"text/template"
@@ -85,8 +86,11 @@ func prepare(src config.Source, a Answers) (c contents, err error) {
 }
 
 func configured(src config.Source) bool {
-	_, err := fs.Lstat(src.FS, config.FileName)
-	return !errors.Is(err, fs.ErrNotExist)
+	// A misnamed config counts, so that loading asks for it to be renamed.
+	return slices.ContainsFunc([]string{config.FileName, "config.yml"}, func(name string) bool {
+		_, err := fs.Lstat(src.FS, name)
+		return !errors.Is(err, fs.ErrNotExist)
+	})
 }
 
 // write returns what it added.
