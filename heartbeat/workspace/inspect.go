@@ -83,12 +83,12 @@ func below(files, paths []string) []string {
 	return slices.Compact(files)
 }
 
-// marked looks only at files that were in conflict, since others may hold markers on purpose.
+// marked looks only at files that were merged by hand, since others may hold markers on purpose.
 func (s Site) marked(ctx context.Context, head string, merges []string) ([]string, error) {
 	if len(merges) == 0 {
 		return nil, nil
 	}
-	resolved, err := s.mirror().Run(ctx, log(merges, "--no-walk", "-z", "--format=", "--name-only")...)
+	resolved, err := s.mirror().Run(ctx, log(merges, "--no-walk", "--diff-filter=M", "-z", "--format=", "--name-only")...)
 	if err != nil || resolved == "" {
 		return nil, err
 	}
