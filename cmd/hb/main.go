@@ -10,9 +10,8 @@ import (
 	"os/signal"
 	"syscall"
 
+	"hb/heartbeat"
 	"hb/heartbeat/config"
-	"hb/internal/git"
-	"hb/internal/github"
 	"hb/internal/redact"
 	"hb/internal/sandbox"
 )
@@ -58,7 +57,7 @@ func explain(w io.Writer, err error) int {
 		return exitUsage
 	case errors.Is(err, syscall.ENOSPC):
 		fmt.Fprintln(w, "The disk is full. What hb had saved is safe; free some space, and the next beat carries on.")
-	case github.Is(err, github.Unanswered, github.RateLimited), errors.Is(err, git.ErrUnreachable):
+	case heartbeat.Passing(err):
 		return exitTryLater
 	}
 	return exitNeedsPerson

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
 
 	"hb/internal/redact"
@@ -41,6 +42,9 @@ func (a *app) printTable(rows [][]string) {
 		a.printf("%s\n", strings.TrimRight(line, " \n"))
 	}
 }
+
+// clip shortens text to that many columns.
+func clip(text string, width int) string { return runewidth.Truncate(text, width, "…") }
 
 func isTerminal(w io.Writer) bool {
 	f, ok := w.(*os.File)

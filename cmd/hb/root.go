@@ -40,7 +40,7 @@ func newRootCommand(a *app) *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.PersistentFlags().StringVar(&a.configDir, "config", "", "read config and personas from this `folder` instead of .hb")
-	root.AddCommand(newInitCommand(a), newPersonaCommand(a))
+	root.AddCommand(newInitCommand(a), newBeatCommand(a), newStatusCommand(a), newDemoCommand(a), newPersonaCommand(a))
 	markUsageErrors(root)
 	return root
 }
@@ -79,7 +79,7 @@ func (a *app) load(ctx context.Context) (p project, err error) {
 	if p.config, err = config.Load(p.source); err != nil {
 		return p, err
 	}
-	p.team, err = persona.Load(p.source)
+	p.team, err = persona.With(p.source, p.config)
 	return p, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -128,7 +129,7 @@ func show(w io.Writer, state hub.State, home string, only []string) {
 		return true
 	}
 	for _, is := range state.Issues {
-		line := fmt.Sprintf("%s %q labels=%s", is.State, is.Status, strings.Join(is.Labels, ","))
+		line := fmt.Sprintf("%s %q labels=%s", is.State, is.Status, strings.Join(slices.Sorted(slices.Values(is.Labels)), ","))
 		body := fmt.Sprintf("priority=%s parent=%s blocked_by=%s assignees=%s\n%s\n%s",
 			is.Priority, is.Parent, strings.Join(is.BlockedBy, ","), strings.Join(is.Assignees, ","), is.Title, is.Body)
 		entry(name(is.Repo, is.Number), line, body, is.Comments)

@@ -26,9 +26,11 @@ type Request struct {
 	Temp string // a private folder, already writable and named by TMPDIR
 	Home string // a writable folder that lasts as long as the workspace
 
-	System  string // hb's rules and the persona
-	Prompt  string // the job
-	Choices job.Choices
+	System string // hb's rules and the persona
+	Prompt string // the job
+	// FollowUp stands in for Prompt if the native session, which knows the job, is resumed.
+	FollowUp string
+	Choices  job.Choices
 
 	Model, Effort string
 	Access        job.Access

@@ -32,7 +32,11 @@ func Run(ctx context.Context, r Request) job.Attempt {
 		r.Resume = job.Native{}
 	}
 
-	first := runTurn(ctx, a, turn{Request: r}, job.Usage{})
+	opening := turn{Request: r}
+	if r.Resume.ID != "" {
+		opening.Prompt = cmp.Or(r.FollowUp, r.Prompt)
+	}
+	first := runTurn(ctx, a, opening, job.Usage{})
 	// Whatever kept the old session from reaching the model, a new one costs nothing extra.
 	if r.Resume.ID != "" && first.Ending == job.Crashed && first.Usage.Turns == 0 {
 		r.emit(job.Notice, "Starting a new session, because the earlier one could not be resumed: "+first.Detail)

@@ -58,5 +58,7 @@ type CardEffect struct {
 	From  string `json:"from,omitempty"`
 	To    string `json:"to,omitempty"`
 	Close bool   `json:"close,omitempty"`
-	Join  bool   `json:"join,omitempty"` // put the issue on the board first
+	// WhenClosed moves the card of a closed issue too.
+	WhenClosed bool `json:"when_closed,omitempty"`
+	Join       bool `json:"join,omitempty"` // put the issue on the board first
 }

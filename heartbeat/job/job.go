@@ -43,6 +43,14 @@ const (
 	Park     Chore = "park"     // a limit is reached
 )
 
+// Words says what the chore does.
+func (c Chore) Words() string {
+	return map[Chore]string{
+		Enqueue: "put it on the board", Resend: "deliver its report", Bury: "take it over from a runner that died",
+		Complete: "its pull request was merged", Abandon: "its pull request was closed", Repair: "put its card back", Park: "park it: a limit is reached",
+	}[c]
+}
+
 // Job is one thing to do on one issue, under its lease.
 type Job struct {
 	Ref    Ref    `json:"ref"`
@@ -106,7 +114,6 @@ const (
 	CardMoved   Stop = "the card was moved"
 	LeaseLost   Stop = "its lease ran out"
 	Died        Stop = "its runner died"
-	SetupFailed Stop = "setup failed"
 )
 
 func (s Stop) Error() string { return string(s) }
@@ -143,4 +150,28 @@ func (r Run) Result() *Result {
 		return nil
 	}
 	return r.Attempt.Result
+}
+
+// Usage is what the run's sessions consumed.
+func (r Run) Usage() Usage {
+	if r.Attempt == nil {
+		return Usage{}
+	}
+	return r.Attempt.Usage
+}
+
+// Seconds is how long the run took.
+func (r Run) Seconds() int { return int(max(r.Ended.Sub(r.Started), 0).Round(time.Second).Seconds()) }
+
+// Unavailable reports whether the run came to nothing through no fault of its issue.
+func (r Run) Unavailable() bool {
+	return r.Attempt == nil || r.Attempt.Result == nil && r.Attempt.Ending.Unavailable()
+}
+
+// Start is the state of a workspace when its session begins.
+type Start struct {
+	Commit        string
+	Ahead, Behind int      // commits, against the base branch
+	Conflicts     []string // files that a merge left for the agent
+	Note          string   // for the agent, if something unusual happened
 }

@@ -135,6 +135,14 @@ func (r Record) Branch(number int) string {
 // Held reports whether a runner has the issue now.
 func (r Record) Held(now time.Time) bool { return r.Lease != nil && now.Before(r.Lease.Expires) }
 
+// Since is when the last session began. What hb has to find among the comments is newer.
+func (r Record) Since() time.Time {
+	if len(r.Sessions) == 0 {
+		return time.Time{}
+	}
+	return r.Sessions[len(r.Sessions)-1].Started.Add(-time.Minute)
+}
+
 // Session finds the session of a run.
 func (r Record) Session(run string) (Session, bool) {
 	i := slices.IndexFunc(r.Sessions, func(s Session) bool { return s.Run == run })

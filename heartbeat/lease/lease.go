@@ -47,13 +47,17 @@ func (l *Lease) Write(ctx context.Context, rec job.Record, branches ...git.Updat
 
 // Confirm makes sure that the lease has at least half its term left.
 func (l *Lease) Confirm(ctx context.Context) error {
+	return l.renew(ctx, func(rec job.Record) job.Record { return rec })
+}
+
+func (l *Lease) renew(ctx context.Context, update func(job.Record) job.Record) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	switch rec := l.Record(); {
 	case rec.Lease == nil:
 		return ErrLost
 	case !rec.Held(l.store.Now().Add(l.store.Term / 2)):
-		return l.swap(ctx, l.leased(rec))
+		return l.swap(ctx, l.leased(update(rec)))
 	}
 	return nil
 }
@@ -69,15 +73,15 @@ func (l *Lease) Release(ctx context.Context, rec job.Record) error {
 	return nil
 }
 
-// Keep renews the lease until ctx ends. It calls lost if the lease is taken,
-// or runs out: GitHub was down, or the machine slept.
-func (l *Lease) Keep(ctx context.Context, lost func()) {
+// Keep renews the lease until ctx ends, each time with update applied. It calls
+// lost if the lease is taken, or runs out: GitHub was down, or the machine slept.
+func (l *Lease) Keep(ctx context.Context, update func(job.Record) job.Record, lost func()) {
 	tick := min(l.store.Term/10, time.Second)
 	var renewing sync.WaitGroup
 	defer renewing.Wait()
 	renewing.Go(func() {
 		for retry.Sleep(ctx, tick) {
-			if errors.Is(l.Confirm(ctx), ErrLost) {
+			if errors.Is(l.renew(ctx, update), ErrLost) {
 				lost()
 				return
 			}

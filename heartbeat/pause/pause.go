@@ -35,6 +35,13 @@ type Pause struct {
 	Strikes int `json:"strikes,omitempty"`
 }
 
+func (p Pause) String() string {
+	if p.Until.IsZero() {
+		return p.Why + " (paused until `hb unpause`)"
+	}
+	return p.Why + " (paused until " + p.Until.Local().Format("Mon 15:04") + ", or `hb unpause`)"
+}
+
 // File is where one config's pauses are stored.
 type File string
 

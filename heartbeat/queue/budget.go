@@ -35,7 +35,7 @@ func Budget(s job.Session, day []job.Session, tally job.Tally, limits config.Lim
 	const cent = 0.01
 	switch left := limits.Day.USD - spent; {
 	case sessions >= limits.Day.Sessions:
-		return 0, &job.Skip{Standing: job.Ready, Until: until, Why: fmt.Sprintf("%s ran in the last 24 hours (limits.day.sessions)", plural(sessions, "session"))}
+		return 0, &job.Skip{Standing: job.Ready, Until: until, Why: fmt.Sprintf("%s ran in the last 24 hours (limits.day.sessions)", job.Plural(sessions, "session"))}
 	case left < cent:
 		return 0, &job.Skip{Standing: job.Ready, Until: until, Why: fmt.Sprintf("$%.2f was spent in the last 24 hours (limits.day.usd)", spent)}
 	case left-promised < cent:

@@ -104,4 +104,13 @@ func (n *Notes) Watch(card string, follow bool) {
 // SetDay notes the last 24 hours' sessions.
 func (n *Notes) SetDay(sessions []job.Session) { n.Day, n.changed = sessions, true }
 
+// Spend brings one run's part in the day up to date from its record.
+func (n *Notes) Spend(run string, rec job.Record) {
+	day := slices.DeleteFunc(n.Day, func(s job.Session) bool { return s.Run == run })
+	if s, counted := rec.Session(run); counted {
+		day = append(day, s)
+	}
+	n.SetDay(day)
+}
+
 func newest(cards []string, n int) []string { return cards[max(0, len(cards)-n):] }

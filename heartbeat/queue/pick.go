@@ -50,9 +50,9 @@ func Pick(s Snapshot, notes Notes, r Rules, now time.Time) Decision {
 	var d Decision
 	for _, it := range s.Items {
 		skip, noted := notes.recall(it, now)
-		if _, configured := r.Find(it.Repo.String()); !configured {
+		if repo, configured := r.Find(it.Repo.String()); !configured {
 			skip = foreign("%s is not in the config", it.Repo)
-		} else if !noted && !r.mayHaveRecord(it, notes) {
+		} else if it.Repo = repo.Repo; !noted && !r.mayHaveRecord(it, notes) { // as the config spells it
 			skip = r.screenNew(it)
 		}
 		switch {
@@ -120,9 +120,9 @@ func (r Rules) screen(it job.Item) *job.Skip {
 	case it.Card == "":
 		return nil
 	case it.Blockers > 0:
-		return waiting("it is blocked by %s", plural(it.Blockers, "open issue"))
+		return waiting("it is blocked by %s", job.Plural(it.Blockers, "open issue"))
 	case it.OpenChildren > 0:
-		return waiting("it has %s", plural(it.OpenChildren, "open sub-issue"))
+		return waiting("it has %s", job.Plural(it.OpenChildren, "open sub-issue"))
 	}
 	return nil
 }
@@ -144,13 +144,6 @@ func foreign(format string, args ...any) *job.Skip {
 
 func waiting(format string, args ...any) *job.Skip {
 	return &job.Skip{Standing: job.Waiting, Why: fmt.Sprintf(format, args...)}
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 func minTime(a, b time.Time) time.Time {

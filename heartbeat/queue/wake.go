@@ -36,7 +36,7 @@ func (r Rules) wake(is job.Issue, rec job.Record, now time.Time) (job.Record, *j
 	case wait.For == job.Parts:
 		reason = job.PartsClosed
 	case wait.For == job.Timer && now.Before(wait.Until) && r.Issue.Number == 0:
-		return rec, &job.Skip{Standing: job.Waiting, Why: "its last session failed", Until: wait.Until}
+		return rec, &job.Skip{Standing: job.Waiting, Why: "its last session gave no result", Until: wait.Until}
 	case wait.For == job.Answer:
 		return rec, &job.Skip{Standing: job.Stuck, Why: "it needs an answer on the issue"}
 	case wait.For == job.Approval:

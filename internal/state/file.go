@@ -78,6 +78,15 @@ func TryLock(path string) (unlock func(), err error) {
 	return lock(path, (*flock.Flock).TryLock)
 }
 
+// Locked reports whether a process holds the lock at path.
+func Locked(path string) bool {
+	unlock, err := TryLock(path)
+	if err == nil {
+		unlock()
+	}
+	return errors.Is(err, ErrLocked)
+}
+
 // Lock waits for the lock at path.
 func Lock(ctx context.Context, path string) (unlock func(), err error) {
 	return lock(path, func(l *flock.Flock) (bool, error) { return l.TryLockContext(ctx, 2*time.Millisecond) })

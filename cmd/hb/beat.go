@@ -1,0 +1,139 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"hb/heartbeat"
+	"hb/heartbeat/config"
+	"hb/heartbeat/harness"
+	"hb/heartbeat/job"
+	"hb/heartbeat/journal"
+)
+
+type beatOptions struct {
+	persona, harness, issue    string
+	max                        int
+	dryRun, prompt, echo, json bool
+}
+
+func newBeatCommand(a *app) *cobra.Command {
+	var opts beatOptions
+	cmd := &cobra.Command{
+		Use:   "beat",
+		Short: "Work the top item: one agent session, one report",
+		Long: `Work the top item: one agent session, one report.
+
+It exits 0 when it reported a job or was idle, busy or paused; 1 when hb needs a
+person; 2 for bad usage or config; 75 when GitHub or the model is out of reach.`,
+		Example: `  hb beat
+  hb beat --dry-run                 # what would be worked, and why not the rest
+  hb beat --issue 42 --echo         # this issue, showing what the agent does
+  hb beat --persona backend --max 3`,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if opts.max < 1 {
+				return usagef("--max must be 1 or more")
+			}
+			return runBeat(cmd.Context(), a, opts)
+		},
+	}
+	f := cmd.Flags()
+	f.SortFlags = false
+	f.BoolVar(&opts.dryRun, "dry-run", false, "show the pick and the queue, and change nothing")
+	f.BoolVar(&opts.prompt, "prompt", false, "print what the agent would get, and change nothing")
+	f.StringVar(&opts.issue, "issue", "", "work only this `issue`, even during a back-off")
+	f.StringVar(&opts.persona, "persona", "", "work only items of this `persona`; with --issue, use it for that issue")
+	f.StringVar(&opts.harness, "harness", "", "use this `agent` instead of the configured one")
+	f.IntVar(&opts.max, "max", 1, "run up to `N` sessions, one after another")
+	f.BoolVar(&opts.echo, "echo", false, "stream what the agent says and does to standard error")
+	f.BoolVar(&opts.json, "json", false, "print one JSON object for each job")
+	return cmd
+}
+
+func runBeat(ctx context.Context, a *app, opts beatOptions) error {
+	r, err := a.offlineRunner(ctx)
+	if err != nil {
+		return err
+	}
+	if err := opts.narrow(r); err != nil {
+		return err
+	}
+	if err := connect(r); err != nil {
+		return err
+	}
+	if opts.dryRun || opts.prompt {
+		return runDryRun(ctx, a, r, opts)
+	}
+
+	view := newProgress(a, opts.echo)
+	defer view.clear()
+	r.Watch = view.show
+	return r.Beat(ctx, opts.max, func(report heartbeat.Report) {
+		view.clear()
+		switch {
+		case opts.json:
+			_ = a.printJSON(report) // the job is done, whoever still listens
+		case report.Entry != nil:
+			printJob(a, *report.Entry)
+		case isTerminal(a.stdout) || opts.issue != "": // cron mails whatever is printed
+			a.printf("%s\n", restingWords(report))
+		}
+	})
+}
+
+// narrow applies the flags that choose the work.
+func (opts beatOptions) narrow(r *heartbeat.Runner) (err error) {
+	if opts.persona != "" {
+		p, found := r.Team.Find(opts.persona)
+		if !found {
+			return usagef("there is no persona %q; %s", opts.persona, config.Suggest(opts.persona, r.Team.Names()))
+		}
+		r.Persona = p.Name
+	}
+	if opts.harness != "" {
+		info, found := harness.Describe(opts.harness)
+		if !found {
+			return usagef("there is no harness %q; %s", opts.harness, config.Suggest(opts.harness, harness.Names()))
+		}
+		r.Harness = info.Name
+	}
+	if opts.issue != "" {
+		r.Issue, err = configuredIssue(r.Config, opts.issue)
+	}
+	return err
+}
+
+func restingWords(report heartbeat.Report) string {
+	switch {
+	case report.State == heartbeat.Idle && report.Why == "":
+		return "Nothing to do. `hb beat --dry-run` says why."
+	case report.State == heartbeat.Idle:
+		return report.Why
+	}
+	return strings.ToUpper(string(report.State[:1])) + string(report.State[1:]) + ": " + report.Why
+}
+
+func printJob(a *app, e journal.Entry) {
+	a.printf("%s#%d %s: %s", e.Repo, e.Issue, e.Outcome, e.Title)
+	if e.Persona != "" {
+		a.printf(" (%s)", spent(e))
+	}
+	a.printf("\n")
+	pushed := e.Pull
+	if e.Branch != "" && (e.Pull == "" || e.Outcome == job.Superseded) {
+		pushed = fmt.Sprintf("%s on %s", job.Plural(e.Commits, "commit"), e.Branch)
+	}
+	for _, line := range []string{e.Summary, pushed} {
+		if line != "" && e.Outcome != job.Unavailable { // the error that follows says why
+			a.printf("  %s\n", line)
+		}
+	}
+}
+
+func spent(e journal.Entry) string {
+	return fmt.Sprintf("%s, %s, %s", e.Persona, time.Duration(e.Seconds)*time.Second, e.Cost())
+}

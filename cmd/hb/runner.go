@@ -1,0 +1,67 @@
+package main
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"hb/heartbeat"
+	"hb/heartbeat/config"
+	"hb/heartbeat/job"
+	"hb/heartbeat/queue"
+	"hb/internal/github"
+	"hb/internal/state"
+)
+
+// offlineRunner is enough for what is kept on this machine. It needs no token.
+func (a *app) offlineRunner(ctx context.Context) (*heartbeat.Runner, error) {
+	p, err := a.load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := config.StateDir()
+	rules := queue.Rules{Config: p.config, File: p.source.Path(config.FileName), Team: p.team}
+	return &heartbeat.Runner{Rules: rules, Checkout: p.source.Checkout, State: state.Dir(dir)}, err
+}
+
+func connect(r *heartbeat.Runner) (err error) {
+	r.GitHub, err = github.Connect(r.Repos[0].Host)
+	return err
+}
+
+// parseIssue reads 42, #42, acme/api#42, acme/api/42 or an issue's address. A bare number is in home.
+func parseIssue(text string, home job.Repo) (job.Ref, error) {
+	rest, _, _ := strings.Cut(strings.TrimSuffix(strings.TrimSpace(text), "/"), "#issuecomment")
+	cut := strings.LastIndexAny(rest, "#/")
+	number, err := strconv.ParseInt(rest[cut+1:], 10, 32)
+	ref := job.Ref{Repo: home, Number: int(number)}
+	name := strings.TrimSuffix(strings.TrimSuffix(rest[:max(cut, 0)], "/issues"), "/pull")
+	if name != "" && !strings.Contains(name, "/") {
+		name = home.Owner + "/" + name
+	}
+	if name != "" && err == nil {
+		ref.Repo, err = config.ParseRepo(name, home.Host)
+	}
+	if err != nil || number < 1 || ref.Repo.Name == "" {
+		return ref, usagef("%q names no issue; write it like 42 or acme/api#42", text)
+	}
+	return ref, nil
+}
+
+// configuredIssue is parseIssue for the repositories of a config.
+func configuredIssue(cfg *config.Config, text string) (job.Ref, error) {
+	ref, err := parseIssue(text, cfg.Repos[0].Repo)
+	repo, found := cfg.Find(ref.Repo.String())
+	if err == nil && !found {
+		err = usagef("%s is not in the config; add it under `repos`", ref.Repo)
+	}
+	return job.Ref{Repo: repo.Repo, Number: ref.Number}, err
+}
+
+// issueName leaves the repository out when there is only one.
+func issueName(cfg *config.Config, repo string, number int) string {
+	if len(cfg.Repos) == 1 && cfg.Repos[0].Is(repo) {
+		repo = ""
+	}
+	return repo + "#" + strconv.Itoa(number)
+}

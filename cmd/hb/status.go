@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"hb/heartbeat"
+	"hb/heartbeat/job"
+	"hb/heartbeat/journal"
+)
+
+type statusOptions struct {
+	history, json bool
+	last          int
+}
+
+func newStatusCommand(a *app) *cobra.Command {
+	var opts statusOptions
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show what is running, queued, waiting and blocked, and what has been spent",
+		Example: `  hb status
+  hb status --history --last 50`,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			opts.history = opts.history || cmd.Flags().Changed("last")
+			return runStatus(cmd.Context(), a, opts)
+		},
+	}
+	cmd.Flags().BoolVar(&opts.history, "history", false, "list this machine's past jobs instead, newest first")
+	cmd.Flags().IntVar(&opts.last, "last", 20, "list `N` past jobs")
+	cmd.Flags().BoolVar(&opts.json, "json", false, "print JSON")
+	return cmd
+}
+
+func runStatus(ctx context.Context, a *app, opts statusOptions) error {
+	r, err := a.offlineRunner(ctx)
+	if err != nil {
+		return err
+	}
+	if opts.history {
+		return printHistory(a, r, opts)
+	}
+	if err := connect(r); err != nil {
+		return err
+	}
+	// What this machine knows is worth showing when GitHub does not answer.
+	status, err := r.Standings(ctx)
+	if err != nil && (opts.json || !heartbeat.Passing(err)) {
+		return err
+	}
+	if opts.json {
+		return a.printJSON(status)
+	}
+
+	day := fmt.Sprintf("%d of %d sessions, $%.2f of $%.2f", status.Day.Sessions, status.Day.MostSessions, status.Day.USD, status.Day.MostUSD)
+	if status.Day.Unknown > 0 {
+		day += fmt.Sprintf(" (%s of unknown cost)", job.Plural(status.Day.Unknown, "session"))
+	}
+	rows := [][]string{{"Project", status.Project}, {"Last 24h", day}, {"State", status.StateDir}}
+	for _, p := range status.Pauses {
+		rows = append(rows, []string{"Paused", p.String()})
+	}
+	a.printTable(slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" }))
+	printLines(a, r, "Running", status.Running, false)
+	printLines(a, r, "Blocked", status.Blocked, false)
+	printLines(a, r, "Waiting", status.Waiting, false)
+	printLines(a, r, "Queued", status.Queued, status.MoreQueued)
+	if err == nil && len(status.Running)+len(status.Blocked)+len(status.Waiting)+len(status.Queued) == 0 {
+		a.printf("\nNothing is queued. `hb beat --dry-run` says why.\n")
+	}
+	return err
+}
+
+func printHistory(a *app, r *heartbeat.Runner, opts statusOptions) error {
+	entries, err := r.History(opts.last, func(journal.Entry) bool { return true })
+	switch {
+	case err != nil:
+		return err
+	case opts.json:
+		return a.printJSON(entries)
+	case len(entries) == 0:
+		a.printf("No job has run on this machine yet.\n")
+		return nil
+	}
+	rows := [][]string{{"WHEN", "ISSUE", "OUTCOME", "PERSONA", "TIME", "COST", "TITLE"}}
+	for _, e := range entries {
+		took, cost := short(time.Duration(e.Seconds)*time.Second), e.Cost()
+		if e.Persona == "" {
+			took, cost = "", ""
+		}
+		rows = append(rows, []string{e.Time.Local().Format("Jan 2 15:04"), issueName(r.Config, e.Repo, e.Issue), string(e.Outcome), e.Persona, took, cost, clip(e.Title, 48)})
+	}
+	a.printTable(rows)
+	return nil
+}

@@ -1,0 +1,69 @@
+package heartbeat
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"hb/heartbeat/harness"
+	"hb/heartbeat/job"
+	"hb/heartbeat/pause"
+	"hb/heartbeat/queue"
+)
+
+// hold keeps back a session that may not start on this machine now, and gives
+// any other its budget. Until the records are fresh, only a spent day counts.
+func (s *search) hold(c *candidate, fresh bool) {
+	j := c.job
+	if s.Persona != "" && j.Persona != s.Persona {
+		c.skip = &job.Skip{Standing: job.Ready, Why: "it is for " + j.Persona}
+		return
+	}
+	if p, paused := pause.Find(s.pauses, pause.Harness(j.Harness), pause.Repo(j.Ref.Repo)); paused {
+		c.skip = &job.Skip{Standing: job.Ready, Why: p.String()}
+	} else if c.lacks = s.lacks(j); c.lacks != nil {
+		c.skip = &job.Skip{Standing: job.Ready, Why: c.lacks.Error()}
+	} else {
+		last := job.Session{Run: "~", Started: s.GitHub.Now()} // behind every session that has begun
+		c.budget, c.skip = queue.Budget(last, s.notes.Day, c.woken.Tally, s.Limits)
+		if c.skip != nil && c.skip.Until.IsZero() && !fresh {
+			c.skip = nil
+		}
+	}
+	c.held = c.skip != nil
+	s.held = s.held || c.held
+}
+
+// command is the argv of the command harness.
+func (r *Runner) command(j job.Job) []string {
+	if p, _ := r.Team.Find(j.Persona); len(p.Command) > 0 {
+		return p.Command
+	}
+	repo, _ := r.Find(j.Ref.Repo.String())
+	return repo.Command
+}
+
+// lacks names a program that the job needs and this machine does not have.
+func (r *Runner) lacks(j job.Job) error {
+	info, known := harness.Describe(j.Harness)
+	program, command := info.Program, r.command(j)
+	switch {
+	case !known:
+		return fmt.Errorf("there is no harness %q; use one of %s", j.Harness, strings.Join(harness.Names(), ", "))
+	case program == "" && len(command) == 0:
+		return fmt.Errorf("the command harness has nothing to run; set `command` in %s", r.File)
+	case program == "":
+		program = command[0]
+	}
+	p, _ := r.Team.Find(j.Persona)
+	for _, tool := range append([]string{program}, p.RequiredTools...) {
+		if inWorkspace := strings.Contains(tool, "/") && !filepath.IsAbs(tool); inWorkspace || strings.HasPrefix(tool, "mcp:") {
+			continue
+		}
+		if _, err := exec.LookPath(tool); err != nil {
+			return fmt.Errorf("%s needs %s, which is not on this machine's PATH; install it", p.Name, tool)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+package journal
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"hb/heartbeat/job"
+	"hb/internal/redact"
+)
+
+// The bounds on the disk that transcripts take.
+const (
+	largestTranscript = 20 << 20
+	allTranscripts    = 1 << 30
+	transcriptLife    = 30 * 24 * time.Hour
+)
+
+// Transcript records one run's events, redacted. It is only a record, so a
+// failure to write it stops nothing.
+type Transcript struct {
+	path    string
+	secrets *redact.Redactor
+	echo    func(job.Event)
+
+	mu   sync.Mutex
+	file *os.File
+	size int
+}
+
+// NewTranscript appends to the file at path, from its first event on, and passes each event to echo.
+func NewTranscript(path string, secrets *redact.Redactor, echo func(job.Event)) *Transcript {
+	return &Transcript{path: path, secrets: secrets, echo: echo}
+}
+
+// Add records an event.
+func (t *Transcript) Add(e job.Event) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	e.Text = t.secrets.String(e.Text)
+	t.echo(e)
+	if t.size > largestTranscript {
+		return
+	}
+	if t.file == nil {
+		_ = os.MkdirAll(filepath.Dir(t.path), 0o700)
+		t.file, _ = os.OpenFile(t.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	}
+	if t.size += len(e.Text) + 70; t.size > largestTranscript {
+		e.Kind, e.Text = job.Notice, "The transcript is full; the session goes on."
+	}
+	_ = json.NewEncoder(t.file).Encode(e)
+}
+
+// Say records a notice from hb.
+func (t *Transcript) Say(text string) {
+	t.Add(job.Event{Time: time.Now(), Kind: job.Notice, Text: text})
+}
+
+// Output returns a writer for what a command prints. It must be closed.
+func (t *Transcript) Output() io.WriteCloser { return t.secrets.Writer(output{t}) }
+
+type output struct{ *Transcript }
+
+func (o output) Write(p []byte) (int, error) {
+	if len(p) > 0 {
+		o.Add(job.Event{Time: time.Now(), Kind: job.Output, Text: string(p)})
+	}
+	return len(p), nil
+}
+
+// Close ends the transcript.
+func (t *Transcript) Close() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	_ = t.file.Close()
+}
+
+// Prune deletes the transcripts in dir that are too old, or too many.
+func Prune(dir string) error {
+	files, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	var kept int64
+	for _, file := range slices.Backward(files) { // a run's id starts with its time
+		info, gone := file.Info()
+		if gone != nil {
+			continue
+		}
+		if kept += info.Size(); kept > allTranscripts || time.Since(info.ModTime()) > transcriptLife {
+			err = errors.Join(err, os.Remove(filepath.Join(dir, file.Name())))
+		}
+	}
+	return err
+}

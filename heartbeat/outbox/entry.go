@@ -1,0 +1,90 @@
+// Package outbox keeps a job on disk until all of it has reached GitHub, and
+// sends its effects so that none happens twice.
+package outbox
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"hb/heartbeat/job"
+	"hb/internal/state"
+)
+
+// Version is the format of the entries that this hb writes.
+const Version = 1
+
+// Entry is an unfinished job. It is saved before each step that cannot be taken back.
+type Entry struct {
+	Version int       `json:"version"`
+	Run     job.Run   `json:"run"`
+	Board   job.Board `json:"board"`
+	// Resumed is set while a harness runs, to the native session that it was started on.
+	Resumed *job.Native `json:"resumed,omitempty"`
+	// Outcome is set once the record on GitHub holds the job's effects.
+	Outcome job.Outcome `json:"outcome,omitempty"`
+}
+
+// Box is the entries in a state directory. Whoever changes one holds its issue's lock.
+type Box struct{ State state.Dir }
+
+const extension = ".json"
+
+// Save stores e whole or not at all.
+func (b Box) Save(e Entry) error {
+	e.Version = Version
+	return state.Save(b.State.Entry(e.Run.Job.Ref)+extension, e)
+}
+
+// Load returns the entry of an issue, if it has one.
+func (b Box) Load(ref job.Ref) (e Entry, found bool, err error) {
+	e, err = load(b.State.Entry(ref) + extension)
+	return e, e.Version > 0, err
+}
+
+func load(path string) (Entry, error) {
+	e, err := state.Load[Entry](path)
+	if e.Version > Version {
+		return Entry{}, fmt.Errorf("a newer hb wrote %s; upgrade this one", path)
+	}
+	return e, err
+}
+
+// List returns the entries that can be read, and an error for the others.
+func (b Box) List() ([]Entry, error) {
+	files, err := os.ReadDir(b.State.Outbox())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var entries []Entry
+	for _, file := range files {
+		if strings.HasSuffix(file.Name(), extension) {
+			e, unreadable := load(filepath.Join(b.State.Outbox(), file.Name()))
+			if err = errors.Join(err, unreadable); e.Version > 0 {
+				entries = append(entries, e)
+			}
+		}
+	}
+	return entries, err
+}
+
+// Remove ends an issue's entry.
+func (b Box) Remove(ref job.Ref) error {
+	return errors.Join(state.Remove(b.stopFile(ref)), state.Remove(b.State.Entry(ref)+extension))
+}
+
+func (b Box) stopFile(ref job.Ref) string { return b.State.Entry(ref) + ".stop" }
+
+// AskToStop tells the process that has this run to end its session.
+func (b Box) AskToStop(run job.Run) error {
+	return state.WriteFile(b.stopFile(run.Job.Ref), []byte(run.ID))
+}
+
+// AskedToStop reports whether AskToStop has been called for this run.
+func (b Box) AskedToStop(run job.Run) bool {
+	id, _ := os.ReadFile(b.stopFile(run.Job.Ref))
+	return string(id) == run.ID
+}
