@@ -1,0 +1,62 @@
+#!/bin/sh
+# The demo's stand-in for a coding agent. Like any program behind the command
+# harness, it gets the prompt on standard input and prints its result last.
+set -eu
+prompt=$(cat)
+title=$(printf '%s\n' "$prompt" | sed -n 's/^Title: //p' | sed -n 1p)
+
+told() { case $prompt in *"$1"*) ;; *) return 1 ;; esac }
+
+# finish OUTCOME SUMMARY [MORE JSON]
+finish() {
+	printf '{"outcome": "%s", "summary": "%s", "usd": 0%s}\n' "$1" "$2" "${3:+, $3}"
+	exit
+}
+
+# deliver SUBJECT SUMMARY
+deliver() {
+	git add -A
+	git commit -q --allow-empty -m "$1"
+	finish 'done' "$2" "\"title\": \"$1\""
+}
+
+if told 'A person must approve a plan'; then
+	finish plan 'The scripted agent has a plan.' '"plan": "Add a note on this issue under `notes/`."'
+fi
+
+if told 'You have read access.'; then
+	if [ "$HB_REASON" != consulted ] && grep -qs '^default: true' ".hb/personas/$HB_PERSONA/config.yaml"; then
+		case $title in
+		*[Pp]age* | *[Ff]ooter* | *[Hh]eader* | *[Bb]utton* | *[Bb]anner*) to=frontend ;;
+		*) to=backend ;;
+		esac
+		finish route "By its title, this is work for $to." "\"persona\": \"$to\""
+	fi
+	case $title in
+	'Which currencies do we support?') finish 'done' 'Only one: `server/cart.js` adds up cents and knows no currency. Euros would be new work.' ;;
+	*) finish 'done' 'The scripted agent has read the issue. A real one would answer it here.' ;;
+	esac
+fi
+
+case $HB_REASON:$title in
+'new:An empty cart crashes checkout')
+	cat >server/cart.js <<-'JS'
+		export function total(items) {
+		  return items.reduce((sum, item) => sum + item.cents, 0);
+		}
+	JS
+	deliver 'Total an empty cart as 0' '`reduce` had no starting value, so it threw on an empty list. It now starts from 0.'
+	;;
+'new:Announce free shipping')
+	finish blocked 'The banner needs an amount.' '"question": "From what amount is shipping free? I suggest $50."'
+	;;
+'replied:Announce free shipping')
+	echo '<p class="banner">Free shipping on orders over $50</p>' >>web/index.html
+	deliver 'Add a free shipping banner' 'The home page now announces free shipping on orders over $50.'
+	;;
+esac
+
+note=notes/issue-$HB_ISSUE.md
+mkdir -p notes
+printf '%s\n' "- $HB_PERSONA ($HB_REASON): $title" >>"$note"
+deliver "Add a note on issue $HB_ISSUE" "The scripted agent wrote \`$note\`. A real one would do what the issue asks."
