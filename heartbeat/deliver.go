@@ -92,7 +92,7 @@ func (p *parked) Error() string {
 }
 
 func (t *task) sender(is job.Issue) *outbox.Sender {
-	return &outbox.Sender{GitHub: t.GitHub, Board: t.Entry.Board, Reading: t.reading(), Issue: is, Confirm: t.lease.Confirm}
+	return &outbox.Sender{GitHub: t.GitHub, Board: t.Board, Reading: t.reading(), Issue: is, Confirm: t.lease.Confirm}
 }
 
 func (t *task) effects() job.Record {
@@ -112,7 +112,7 @@ func (t *task) note(ctx context.Context, rec job.Record) {
 	notes, now := t.loadNotes(), t.GitHub.Now()
 	rules := t.Rules
 	rules.Issue = job.Ref{}
-	if _, _, skip := queue.Admit(queue.Facts{Issue: is, Record: rec, Board: t.Entry.Board, Now: now}, rules); skip != nil {
+	if _, _, skip := queue.Admit(queue.Facts{Issue: is, Record: rec, Board: t.Board, Now: now}, rules); skip != nil {
 		notes.Add(is.Item, *skip, now)
 	}
 	notes.Watch(is.Card, is.Open)

@@ -133,7 +133,7 @@ func (b *beat) end(ctx context.Context, err error, tell func(Report)) error {
 		err = errors.Join(err, b.pauseGitHub(ctx, limit.Message, limit.RetryAt))
 	case errors.Is(err, context.Canceled):
 		err = nil
-	case err == nil && b.sessions > 0:
+	case err == nil && b.sessions > 0 && ctx.Err() == nil:
 		err = b.tidy(ctx)
 	case err == nil && b.sessions == 0:
 		err = b.lacking

@@ -61,7 +61,7 @@ func (t *task) save() error { return t.outbox().Save(t.Entry) }
 
 func (t *task) reading() github.Reading {
 	j := t.Run.Job
-	return github.Reading{Ref: j.Ref, Project: t.Entry.Board.ID, Branch: j.Branch, Since: t.lease.Record().Since()}
+	return github.Reading{Ref: j.Ref, Project: t.Board.ID, Branch: j.Branch, Since: t.lease.Record().Since()}
 }
 
 // newRunID sorts by time, and is fit for the name of a file or a branch.

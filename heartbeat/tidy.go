@@ -47,8 +47,7 @@ func (r *Runner) lockIdle(ref job.Ref) (unlock func(), err error) {
 // tidy bounds what hb keeps. It runs once a day, after a session, so that an idle beat stays free.
 func (r *Runner) tidy(ctx context.Context) error {
 	stamp := r.file("tidied")
-	last, err := os.Stat(stamp)
-	if err == nil && time.Since(last.ModTime()) < 24*time.Hour || ctx.Err() != nil {
+	if last, _ := os.Stat(stamp); last != nil && time.Since(last.ModTime()) < 24*time.Hour {
 		return nil
 	}
 	errs := []error{state.WriteFile(stamp, nil), journal.Prune(r.State.Transcripts())}

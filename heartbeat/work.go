@@ -106,8 +106,7 @@ func (s *session) check(ctx context.Context) (err error) {
 		return nil
 	}
 	if run.Verify, err = s.command(ctx, s.site.Repo.Verify, s.space.Verify); err != nil && ctx.Err() != nil {
-		run.Verify, run.Stop = nil, stopOf(ctx)
-		return nil
+		run.Verify, run.Stop, err = nil, stopOf(ctx), nil
 	}
 	return err
 }

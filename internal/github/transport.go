@@ -61,7 +61,7 @@ func (t *transport) RoundTrip(req *http.Request) (resp *http.Response, err error
 		return nil, err
 	}
 	for range retry.Attempts(ctx) {
-		resp, c.failure = t.send(req, token, c.graphQL)
+		resp, c.failure = t.send(req, token, c.graphQL) //nolint:bodyclose // it has been read into memory
 		if c.failure == nil {
 			break
 		}
