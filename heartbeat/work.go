@@ -1,7 +1,6 @@
 package heartbeat
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -140,7 +139,7 @@ func (t *task) neverBegan(ctx context.Context, err error) error {
 // heedEnding pauses a harness whose model is unavailable, so that the next issue does not meet the same.
 func (t *task) heedEnding(ctx context.Context) error {
 	j, a := t.Run.Job, t.Run.Attempt
-	p := pause.Pause{Scope: pause.Harness(j.Harness), Why: j.Harness + ": " + t.site.Secrets.String(cmp.Or(a.Detail, string(a.Ending))), Until: a.RetryAt}
+	p := pause.Pause{Scope: pause.Harness(j.Harness), Why: t.site.Secrets.String(a.Detail), Until: a.RetryAt}
 	switch a.Ending {
 	case job.ModelBusy:
 		err := t.pause(ctx, p, 5*time.Minute)

@@ -97,6 +97,13 @@ func (d *Decoder) checkSchedule(spec string) {
 	}
 }
 
+// checkLease refuses a lease that would run out under every session: GitHub's clock counts whole seconds.
+func (d *Decoder) checkLease(lease time.Duration) {
+	if lease < 2*time.Second {
+		d.Fail("limits.lease", fmt.Sprintf("%v is too short to be renewed", lease), "write minutes, such as 10m")
+	}
+}
+
 func (d *Decoder) login(key, text, punctuation string) string {
 	login := strings.TrimPrefix(text, "@")
 	if !IsName(login, punctuation) {

@@ -80,6 +80,7 @@ func Load(src Source) (*Config, error) {
 	d.checkStatus(c.Status)
 	d.checkLabels(c)
 	d.checkSchedule(c.Schedule)
+	d.checkLease(c.Limits.Lease)
 	if err := d.Err(); err != nil {
 		return nil, err
 	}
