@@ -62,3 +62,8 @@ type CardEffect struct {
 	WhenClosed bool `json:"when_closed,omitempty"`
 	Join       bool `json:"join,omitempty"` // put the issue on the board first
 }
+
+// Moves reports whether the effect may set the column of the issue as it is now.
+func (e CardEffect) Moves(is Issue) bool {
+	return e.To != "" && !is.MovedByPerson(e.From) && (is.Open || e.WhenClosed)
+}

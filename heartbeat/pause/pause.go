@@ -2,6 +2,7 @@
 package pause
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -33,6 +34,15 @@ type Pause struct {
 	Until time.Time `json:"until,omitzero"` // zero: until hb unpause
 	// Strikes counts the pauses of this scope since it last worked.
 	Strikes int `json:"strikes,omitempty"`
+}
+
+// ByOperator is a person's pause. With no length it lasts until it is lifted.
+func ByOperator(why string, length time.Duration) Pause {
+	p := Pause{Scope: Operator, Why: cmp.Or(why, "a person asked for it")}
+	if length > 0 {
+		p.Until = time.Now().Add(length).Truncate(time.Second)
+	}
+	return p
 }
 
 func (p Pause) String() string {
