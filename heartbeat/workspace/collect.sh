@@ -21,7 +21,10 @@ stage() {
 	while git ls-files -z --others --exclude-standard | tr '\0' '\n' | grep '/$' >.git/info/links; do
 		while IFS= read -r dir; do unnest "$dir"; done <.git/info/links
 	done
+	rewritten=
+	if [ -s .git/rewritten ]; then rewritten=$(modified | grep -axFf .git/rewritten | cut -d' ' -f2-); fi
 	git add -A -- "$@"
+	if [ -n "$rewritten" ]; then printf '%s\n' "$rewritten" | git update-index --replace --index-info; fi
 }
 
 # save commits the files as they are, on top of $head.

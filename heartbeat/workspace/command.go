@@ -36,7 +36,7 @@ func (w *Workspace) command(ctx context.Context, j job.Job, command string, name
 	if err := w.settle(ctx, &l); err != nil {
 		return nil, err
 	}
-	before, err := w.untracked(ctx, l)
+	before, err := w.untracked(ctx, l, noteEdited)
 	if err != nil {
 		return nil, err
 	}
@@ -79,15 +79,15 @@ func (s Site) execute(ctx context.Context, cell *Cell, command string, out io.Wr
 	return &job.Verify{Command: command, Passed: err == nil && exit == 0, Output: text}, nil
 }
 
-// settle notes the files that the last command made, so that they are never committed.
+// settle notes the files that the last command made or changed, so that they are never committed.
 func (w *Workspace) settle(ctx context.Context, l *ledger) error {
 	if l.Before == nil {
 		return nil
 	}
-	made, err := w.untracked(ctx, *l)
+	made, err := w.untracked(ctx, *l, noteRewritten)
 	// Git tries every pattern on every file, so for many, folders stand in.
 	if len(made) > len(l.Before)+1000 {
-		made, err = w.untracked(ctx, *l, "--directory", "--no-empty-directory")
+		made, err = w.untracked(ctx, *l, noteRewritten, "--directory", "--no-empty-directory")
 	}
 	if err != nil {
 		return err
@@ -106,8 +106,17 @@ func (w *Workspace) settle(ctx context.Context, l *ledger) error {
 	return w.save(*l)
 }
 
-func (w *Workspace) untracked(ctx context.Context, l ledger, options ...string) ([]string, error) {
+// These run before and after a command. A file that the agent had edited stays its work.
+const (
+	noteEdited    = `modified | grep -avxFf .git/rewritten | cut -d' ' -f2- >.git/edited`
+	noteRewritten = `modified | while read -r hash entry; do
+		grep -qxF "$entry" .git/edited || printf '%s\n' "$hash $entry"
+	done >.git/rewritten`
+)
+
+// untracked runs note, and lists the files that git neither tracks nor ignores.
+func (w *Workspace) untracked(ctx context.Context, l ledger, note string, options ...string) ([]string, error) {
 	var out strings.Builder
-	err := w.script(ctx, l, "ls-files", `index "$taken"; git ls-files -z --others --exclude-standard "$@"`, &out, nil, options...)
+	err := w.script(ctx, l, "ls-files", `index "$taken"; `+note+`; git ls-files -z --others --exclude-standard "$@"`, &out, nil, options...)
 	return slices.Sorted(slices.Values(fields(out.String()))), err
 }

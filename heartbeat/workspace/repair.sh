@@ -54,3 +54,22 @@ index() {
 	fi
 }
 
+
+# modified prints a line for each tracked file that differs from the index: a
+# hash of what it holds, then its index entry. .git/rewritten keeps the lines of
+# the files that setup or verify changed, which are nobody's work.
+modified() {
+	git ls-files --modified --format='%(objectmode) %(objectname) %(stage)%x09%(path)' | while IFS= read -r entry; do
+		file=./${entry#*	}
+		if [ "${file#./\"}" != "$file" ] || [ -L "$file" ]; then
+			: # a quoted name or a link always counts as work
+		elif [ -f "$file" ]; then
+			printf '%s %s\n' "$(git hash-object --no-filters "$file")" "$entry"
+		elif [ ! -e "$file" ]; then
+			printf 'gone %s\n' "$entry"
+		fi
+	done
+}
+for list in .git/rewritten .git/edited; do
+	if [ -L $list ] || [ ! -f $list ] || [ "$0" = prepare ]; then rm -rf $list && : >$list; fi
+done

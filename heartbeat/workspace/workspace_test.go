@@ -82,6 +82,24 @@ func TestCommands(t *testing.T) {
 	equal(t, "count", w.collect().Count, 1)
 }
 
+func TestRewrittenFilesAreNotWork(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.site.Repo.Setup, w.site.Repo.Verify = `echo setup >a; rm b`, `echo verify >>a`
+	w.begin()
+	must(w.Setup(t.Context(), w.run.Job, nil))
+	w.agent(`grep setup a`)
+	equal(t, "after setup", w.collect().Count, 0)
+	must(w.Verify(t.Context(), w.run.Job, nil))
+	w.agent(`echo 1 >n`)
+	w.collect()
+	equal(t, "after verify", w.files(), "a:a b:b n:1")
+	w.agent(`echo agent >a`)
+	must(w.Verify(t.Context(), w.run.Job, nil))
+	w.collect()
+	equal(t, "after an edit", w.files(), "a:agent a:verify b:b n:1")
+}
+
 type onWrite func()
 
 func (f onWrite) Write(p []byte) (int, error) {
