@@ -1,12 +1,15 @@
 package heartbeat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"hb/heartbeat/job"
 	"hb/heartbeat/journal"
@@ -75,7 +78,8 @@ func (r *Runner) site(ctx context.Context, in job.Repo) workspace.Site {
 	return site
 }
 
-// secrets masks the token, and what looks secret in hb's environment and in the files that workspaces are given.
+// secrets masks the token, and what looks secret in hb's environment and in
+// the files that an agent may read: the copied ones and its harness's login.
 func (r *Runner) secrets(ctx context.Context, copied []string) *redact.Redactor {
 	env := os.Environ()
 	for _, name := range copied {
@@ -85,6 +89,24 @@ func (r *Runner) secrets(ctx context.Context, copied []string) *redact.Redactor 
 			env = append(env, strings.TrimSpace(name)+"="+strings.Trim(value, `"' `))
 		}
 	}
+	home := os.Getenv("HOME")
+	for _, login := range []string{
+		filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")), ".credentials.json"),
+		filepath.Join(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")), "auth.json"),
+	} {
+		env = append(env, redact.Fields(readLogin(login))...)
+	}
 	token, _ := r.GitHub.Token(ctx) // without one, nothing is sent
 	return redact.New(append(redact.SecretsIn(env), token)...)
+}
+
+// readLogin reads a file in whose place an agent may have left a pipe or a huge file.
+func readLogin(path string) string {
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return ""
+	}
+	defer f.Close() //nolint:errcheck // only read
+	text, _ := io.ReadAll(io.NewSectionReader(f, 0, 1<<20))
+	return string(text)
 }

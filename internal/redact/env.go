@@ -21,8 +21,18 @@ var (
 		return regexp.MustCompile(`^(-?[\d.]{1,15}|(~|\.\.?|/[a-z.]+|/Users|/Library|/Volumes)/[^\n+=]*|/[a-z_-]+\.\w+|` +
 			`(?i:true|false|(en|dis)abled|required|optional|undefined|password|changeme|postgres|placeholder|development))$`)
 	})
-	urlLogin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://([^/\s:@]*)(?::([^/\s]*))?@`) })
+	urlLogin  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://([^/\s:@]*)(?::([^/\s]*))?@`) })
+	jsonField = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(\w+)"\s*:\s*"([^"\\]*)"`) })
 )
+
+// Fields lists the plain strings of a JSON text, at any depth, as NAME=value for SecretsIn.
+func Fields(text string) []string {
+	var env []string
+	for _, field := range jsonField().FindAllStringSubmatch(text, -1) {
+		env = append(env, field[1]+"="+field[2])
+	}
+	return env
+}
 
 // SecretsIn returns the values in env that should be kept secret: those whose
 // names say so, and the passwords in URLs. Paths, numbers, switches and
