@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -45,7 +46,7 @@ func (u unruly) beat() (peakKiB int) {
 	u.check(err)
 	var out bytes.Buffer
 	cmd := exec.Command(filepath.Join(binDir, "hb"), "beat")
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = filepath.Join(u.dir, "repo"), append(env, u.env...), &out, &out
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = filepath.Join(u.dir, "repo"), slices.Concat(env, u.env), &out, &out
 	u.check(cmd.Start())
 	done := make(chan error)
 	go func() { done <- cmd.Wait() }()
