@@ -70,6 +70,8 @@ func (t *task) publish(ctx context.Context) (err error) {
 		err = sender.Send(ctx, pending.Effects...)
 	}
 	switch t.issue, rec.Pending = sender.Issue, nil; {
+	case t.issue.ID == "" && github.Is(err, github.NotFound): // it has been deleted, so nothing is owed
+		err = nil
 	case outbox.Refused(err):
 		pending.Refusals, pending.Refused = pending.Refusals+1, err.Error()
 		rec.Pending, err = &pending, &parked{err}

@@ -45,10 +45,13 @@ type chore struct {
 
 // next returns a job with its lease taken, or nil if there is none.
 func (b *beat) next(ctx context.Context) (*task, error) {
-	if t, err := b.recover(ctx); t != nil || err != nil {
-		return t, err
-	}
 	pauses, err := b.Pauses().Active()
+	// A person's pause lets unfinished jobs be delivered. GitHub's allows no request at all.
+	if _, limited := pause.Find(pauses, pause.GitHub); !limited {
+		if t, err := b.recover(ctx); t != nil || err != nil {
+			return t, err
+		}
+	}
 	if p, paused := pause.Find(pauses, pause.Operator, pause.GitHub); paused || err != nil {
 		b.rest = Report{State: Paused, Why: p.String()}
 		return nil, err

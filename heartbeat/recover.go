@@ -7,6 +7,7 @@ import (
 	"hb/heartbeat/job"
 	"hb/heartbeat/lease"
 	"hb/heartbeat/workspace"
+	"hb/internal/github"
 	"hb/internal/state"
 )
 
@@ -46,6 +47,10 @@ func (b *beat) recover(ctx context.Context) (*task, error) {
 func (b *beat) resume(ctx context.Context, ref job.Ref, unlock func()) (*task, error) {
 	e, found, err := b.outbox().Load(ref) // it may have been finished since it was listed
 	if !found {
+		return nil, err
+	}
+	// This sets the clock to GitHub's, by which the lease is about to be judged and renewed.
+	if _, err := b.GitHub.Issue(ctx, github.Reading{Ref: ref, Project: e.Board.ID}); general(err) {
 		return nil, err
 	}
 	store := b.records(ref.Repo)

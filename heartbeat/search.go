@@ -1,9 +1,11 @@
 package heartbeat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
+	"slices"
 	"sync"
 
 	"hb/heartbeat/config"
@@ -86,6 +88,10 @@ func (s *search) consider(ctx context.Context, it job.Item) (c candidate, err er
 	c.Issue.Item = it
 	todo := s.Status.IsTodo(it.Status)
 	if todo || s.notes.Ready(it, s.GitHub.Now()) {
+		// A session that had not ended may have been withdrawn, and then uses up none of the day.
+		if s.fetched == nil && slices.ContainsFunc(s.notes.Day, func(d job.Session) bool { return d.Outcome == "" }) {
+			s.fetch(ctx, job.Repo{})
+		}
 		p := s.PersonaFor(it, job.Record{})
 		c.job = job.Job{Ref: it.Ref, Persona: p.Name, Harness: s.HarnessFor(p, it.Repo)}
 		if s.hold(&c, false); c.skip != nil && (todo || c.held) {
@@ -202,7 +208,7 @@ func (s *search) fetch(ctx context.Context, also job.Repo, refs ...string) {
 			sessions, err := store.Sessions(ctx, s.GitHub.Now().Add(-queue.Day))
 			mu.Lock()
 			defer mu.Unlock()
-			s.fetched[repo.Repo], day = errors.Join(failed, err), append(day, sessions...)
+			s.fetched[repo.Repo], day = cmp.Or(failed, err), append(day, sessions...)
 		})
 	}
 	all.Wait()

@@ -3,6 +3,7 @@
 package outbox
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -33,10 +34,26 @@ type Box struct{ State state.Dir }
 
 const extension = ".json"
 
-// Save stores e whole or not at all.
+// Save stores e whole or not at all. While a harness runs, room is set aside
+// for its result, which has been paid for even if the disk fills meanwhile.
 func (b Box) Save(e Entry) error {
 	e.Version = Version
-	return state.Save(b.State.Entry(e.Run.Job.Ref)+extension, e)
+	path, spare := b.State.Entry(e.Run.Job.Ref)+extension, b.spareFile(e.Run.Job.Ref)
+	if e.Resumed == nil {
+		_ = os.Remove(spare) // most often there is none
+	} else if err := os.WriteFile(spare, noise(256<<10), 0o600); err != nil {
+		return err
+	}
+	return state.Save(path, e)
+}
+
+func (b Box) spareFile(ref job.Ref) string { return b.State.Entry(ref) + ".spare" }
+
+// noise takes up its room on a file system that compresses, too.
+func noise(size int) []byte {
+	data := make([]byte, size)
+	_, _ = rand.Read(data) // it never fails
+	return data
 }
 
 // Load returns the entry of an issue, if it has one.
@@ -73,7 +90,7 @@ func (b Box) List() ([]Entry, error) {
 
 // Remove ends an issue's entry.
 func (b Box) Remove(ref job.Ref) error {
-	return errors.Join(state.Remove(b.stopFile(ref)), state.Remove(b.State.Entry(ref)+extension))
+	return errors.Join(state.Remove(b.stopFile(ref)), state.Remove(b.spareFile(ref)), state.Remove(b.State.Entry(ref)+extension))
 }
 
 func (b Box) stopFile(ref job.Ref) string { return b.State.Entry(ref) + ".stop" }

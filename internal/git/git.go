@@ -37,7 +37,8 @@ func (e *Error) Error() string {
 
 // Is lets a full disk be recognised although git reports it only in words.
 func (e *Error) Is(target error) bool {
-	return target == syscall.ENOSPC && strings.Contains(strings.ToLower(e.Stderr), syscall.ENOSPC.Error())
+	said := strings.ToLower(e.Stderr)
+	return target == syscall.ENOSPC && (strings.Contains(said, syscall.ENOSPC.Error()) || strings.Contains(said, "out of diskspace"))
 }
 
 // Exited reports whether err is git ending with that status.

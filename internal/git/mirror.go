@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"hb/internal/retry"
@@ -66,12 +67,15 @@ func (m *Mirror) create() error {
 	lowSpeedLimit = 1
 	lowSpeedTime = 60
 `
-	return errors.Join(
+	err := errors.Join(
 		os.MkdirAll(m.Objects(), 0o700),
 		os.MkdirAll(filepath.Join(m.Dir, "refs"), 0o700),
 		state.WriteFile(filepath.Join(m.Dir, "config"), []byte(settings)),
-		state.WriteFile(filepath.Join(m.Dir, "HEAD"), []byte("ref: refs/heads/unborn\n")),
 	)
+	if err != nil {
+		return err
+	}
+	return state.WriteFile(filepath.Join(m.Dir, "HEAD"), []byte("ref: refs/heads/unborn\n"))
 }
 
 // Authorized returns r with the token for the mirror's host. It travels in the
@@ -196,7 +200,7 @@ func (m *Mirror) Push(ctx context.Context, updates ...Update) error {
 // diagnose takes a failure over the network for an outage unless git names a lasting cause.
 func diagnose(err error) error {
 	var failure *Error
-	if !errors.As(err, &failure) {
+	if !errors.As(err, &failure) || errors.Is(err, syscall.ENOSPC) {
 		return err
 	}
 	said := strings.ToLower(failure.Stderr)
@@ -208,7 +212,7 @@ func diagnose(err error) error {
 			return fmt.Errorf("%w\nCheck that the token may read and write the repository's contents", err)
 		}
 	}
-	for _, lasting := range []string{"no space left", "couldn't find remote ref", "not a git repository"} {
+	for _, lasting := range []string{"couldn't find remote ref", "not a git repository"} {
 		if strings.Contains(said, lasting) {
 			return err
 		}

@@ -125,9 +125,9 @@ func (t *transport) observe(header http.Header, graphQL bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if date, err := http.ParseTime(header.Get("Date")); err == nil {
-		// The header counts whole seconds, so a clock that agrees with it is the better one.
-		if t.skew = time.Until(date); t.skew.Abs() < 2*time.Second {
-			t.skew = 0
+		// The header counts whole seconds, so following it closely would make time run backwards.
+		if skew := time.Until(date); (skew - t.skew).Abs() >= 2*time.Second {
+			t.skew = skew
 		}
 	}
 	if quota, ok := readQuota(header); ok && graphQL {
