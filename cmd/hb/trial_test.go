@@ -123,8 +123,11 @@ func (tr *trial) settle(machine string, passing bool) {
 		if code != 0 && (code != 75 || !passing) {
 			tr.t.Fatalf("machine %s: exit code %d\n%s%s", machine, code, &b.stdout, &b.stderr)
 		}
-		if state == "idle" {
+		switch state {
+		case "idle":
 			return
+		case "paused": // the simulator's passing rate limits last a second
+			time.Sleep(time.Second)
 		}
 	}
 	tr.t.Fatalf("machine %s never came to rest:\n%s", machine, tr.shown())
