@@ -33,8 +33,7 @@ func (t *task) deliver(ctx context.Context) error {
 	if errors.Is(err, lease.ErrLost) {
 		err = t.supersede(ctx)
 	}
-	var refusal *parked
-	if err != nil && !errors.As(err, &refusal) {
+	if err != nil && !errors.As(err, new(*parked)) {
 		return err
 	}
 	entry := t.journalEntry()

@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -289,7 +288,7 @@ func (h *history) settle(t *rapid.T) {
 		}
 		// Queueing an edited issue while hb holds it does not count: that could be hb's own move.
 		vouched := h.is.Body.Trusted || h.rec.Vouched == h.is.Digest()
-		reachable := h.is.Open && vouched && h.is.OpenChildren == 0 && strings.Contains("Todo, In Progress, In Review", h.is.Status)
+		reachable := h.is.Open && vouched && h.is.OpenChildren == 0 && h.is.Status != "Backlog" && h.is.Status != "Done"
 		if h.unheard && reachable {
 			t.Fatalf("a reply is never answered: %+v", h.rec)
 		}

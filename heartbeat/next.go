@@ -64,7 +64,7 @@ func (b *beat) next(ctx context.Context) (*task, error) {
 	if q := b.GitHub.Quota(); q.Remaining < q.Limit/10 {
 		return nil, b.pauseGitHub(ctx, "a tenth of GitHub's hourly quota is left for your other tools", q.Reset)
 	}
-	b.freeClosed(ctx, s)
+	defer b.freeClosed(ctx, s) // by then the closer looks have said which need nothing more
 
 	for it, err := range s.candidates(ctx) {
 		if err != nil {

@@ -38,14 +38,20 @@ func (t *task) push(ctx context.Context) error {
 		switch {
 		case work.Head != refused.Head || work.Target != refused.Target:
 		case work.Target != side:
-			work.Target, work.Refused = side, rejection.Error()+". It is on the branch "+side+"."
+			work.Target, work.Refused = side, refusal(rejection, "on the branch "+side)
 		default:
-			work.Target, work.Refused = "", rejection.Error()+". It is kept on the machine that ran the session."
+			work.Target, work.Refused = "", refusal(rejection, keptHere)
 		}
 		if err := t.save(); err != nil {
 			return err
 		}
 	}
+}
+
+const keptHere = "kept on the machine that ran the session"
+
+func refusal(r *git.Rejection, where string) string {
+	return "The push was refused: " + r.Reason + ". The work is " + where + "."
 }
 
 func (t *task) reassess(ctx context.Context) error {
@@ -85,8 +91,8 @@ func (t *task) supersede(ctx context.Context) (err error) {
 			break
 		}
 	}
-	if errors.As(err, new(*git.Rejection)) {
-		t.Run.Work.Target, t.Run.Work.Refused = "", err.Error()+". It is kept on this machine."
+	if rejection, is := errors.AsType[*git.Rejection](err); is {
+		t.Run.Work.Target, t.Run.Work.Refused = "", refusal(rejection, keptHere)
 		return nil
 	}
 	if err != nil {

@@ -1,16 +1,14 @@
 package heartbeat
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
+	"hb/heartbeat/harness"
 	"hb/heartbeat/job"
 	"hb/heartbeat/journal"
 	"hb/heartbeat/lease"
@@ -89,24 +87,9 @@ func (r *Runner) secrets(ctx context.Context, copied []string) *redact.Redactor 
 			env = append(env, strings.TrimSpace(name)+"="+strings.Trim(value, `"' `))
 		}
 	}
-	home := os.Getenv("HOME")
-	for _, login := range []string{
-		filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude")), ".credentials.json"),
-		filepath.Join(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex")), "auth.json"),
-	} {
-		env = append(env, redact.Fields(readLogin(login))...)
+	for _, login := range harness.Logins() {
+		env = append(env, redact.Fields(login)...)
 	}
 	token, _ := r.GitHub.Token(ctx) // without one, nothing is sent
 	return redact.New(append(redact.SecretsIn(env), token)...)
-}
-
-// readLogin reads a file in whose place an agent may have left a pipe or a huge file.
-func readLogin(path string) string {
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return ""
-	}
-	defer f.Close() //nolint:errcheck // only read
-	text, _ := io.ReadAll(io.NewSectionReader(f, 0, 1<<20))
-	return string(text)
 }

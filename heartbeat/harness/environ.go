@@ -42,6 +42,19 @@ func inherit(names []string) environ {
 	return env
 }
 
+// Logins returns the text of each harness's credential files, so that it can be masked.
+func Logins() []string {
+	var texts []string
+	for _, a := range adapters() {
+		for _, path := range a.logins(inherit([]string{"HOME"})) {
+			var text strings.Builder
+			copyState(&text, path, 0)
+			texts = append(texts, text.String())
+		}
+	}
+	return texts
+}
+
 // writeTemp puts a file where the harness can read it. The agent has had the
 // folder before a wrap-up, so a fixed name could be a link of its making.
 func (t turn) writeTemp(pattern, text string) (string, error) {

@@ -23,9 +23,10 @@ type Item struct {
 	Children     int
 	OpenChildren int
 
-	UpdatedAt time.Time
-	Comments  int
-	Pulls     []PullState // those that would close it
+	UpdatedAt     time.Time
+	CardUpdatedAt time.Time // shows a move to another column and back
+	Comments      int
+	Pulls         []PullState // those that would close it
 }
 
 // PullState is the part of a pull request whose change can wake its issue.
@@ -45,7 +46,7 @@ type PullState struct {
 func (it Item) Fingerprint() string {
 	it.Labels = slices.Sorted(slices.Values(it.Labels))
 	h := fnv.New64a()
-	fmt.Fprint(h, it.Card, it.Archived, it.Open, it.Status, it.Labels, it.Blockers, it.Children, it.OpenChildren, it.UpdatedAt.Unix(), it.Comments)
+	fmt.Fprint(h, it.Card, it.Archived, it.Open, it.Status, it.Labels, it.Blockers, it.Children, it.OpenChildren, it.UpdatedAt.Unix(), it.CardUpdatedAt.Unix(), it.Comments)
 	for _, p := range it.Pulls {
 		fmt.Fprint(h, p.Number, p.Open, p.Merged, p.Head, p.Conflicts, p.ChecksFailed, p.UpdatedAt.Unix(), p.Posts)
 	}

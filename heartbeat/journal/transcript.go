@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
@@ -64,15 +65,41 @@ func (t *Transcript) Say(text string) {
 }
 
 // Output returns a writer for what a command prints. It must be closed.
-func (t *Transcript) Output() io.WriteCloser { return t.secrets.Writer(output{t}) }
+func (t *Transcript) Output() io.WriteCloser {
+	lines := &output{transcript: t}
+	return redacted{t.secrets.Writer(lines), lines}
+}
 
-type output struct{ *Transcript }
+type redacted struct {
+	io.WriteCloser
+	lines *output
+}
 
-func (o output) Write(p []byte) (int, error) {
-	if len(p) > 0 {
-		o.Add(job.Event{Time: time.Now(), Kind: job.Output, Text: string(p)})
+func (r redacted) Close() error {
+	defer func() { r.lines.flush(len(r.lines.held)) }()
+	return r.WriteCloser.Close()
+}
+
+// output makes events of whole lines, or of as much of an endless one as it may hold.
+type output struct {
+	transcript *Transcript
+	held       []byte
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	const longest = 16 << 10
+	o.held = append(o.held, p...)
+	if o.flush(bytes.LastIndexByte(o.held, '\n') + 1); len(o.held) > longest {
+		o.flush(len(o.held))
 	}
 	return len(p), nil
+}
+
+func (o *output) flush(n int) {
+	if n > 0 {
+		o.transcript.Add(job.Event{Time: time.Now(), Kind: job.Output, Text: string(o.held[:n])})
+		o.held = append(o.held[:0], o.held[n:]...)
+	}
 }
 
 // Close ends the transcript.

@@ -18,7 +18,7 @@ func (s *Sender) card(ctx context.Context, e job.CardEffect) (err error) {
 	if edit.Remove, err = s.labelIDs(ctx, slices.DeleteFunc(slices.Clone(e.Remove), func(l string) bool { return !has(l) })); err != nil {
 		return err
 	}
-	move := e.To != "" && !is.MovedByPerson(e.From) && (is.Open || e.WhenClosed)
+	move := e.Moves(is)
 	if e.Join {
 		if edit.Card, err = s.join(ctx, is); err != nil {
 			return err

@@ -19,7 +19,8 @@ func (v *verdict) session() {
 		v.overruled()
 	case run.Work.Refused != "":
 		v.outcome = job.Blocked
-		v.block("The work is not on its branch: " + v.Secrets.Outgoing(run.Work.Refused, 2000) + "\n\nReply when that is settled, and hb carries on.")
+		v.note = v.Secrets.Outgoing(run.Work.Refused, 2000)
+		v.block("Reply when that is settled, and hb carries on.")
 	case run.Unavailable():
 		v.unavailable()
 	case run.Stop == job.Asked:
@@ -48,7 +49,7 @@ func (v *verdict) overruled() {
 	v.outcome, v.card.To, v.rec.Column = job.Stopped, "", ""
 	v.note = fmt.Sprintf("hb stopped, because %s during the session.", cause)
 	if refused := v.Run.Work.Refused; refused != "" {
-		v.note += "\n\nThe work is not on its branch: " + v.Secrets.Outgoing(refused, 2000)
+		v.note += "\n\n" + v.Secrets.Outgoing(refused, 2000)
 	}
 	if v.rec.Proposed {
 		v.await(job.Verdict)
@@ -59,9 +60,6 @@ func (v *verdict) overruled() {
 func (v *verdict) unavailable() {
 	v.outcome, v.silent, v.card.To = job.Unavailable, true, v.Run.Job.Column
 	v.retryAt(v.Now)
-	if a := v.Run.Attempt; a != nil && a.Ending == job.ModelBusy && a.RetryAt.After(v.Now) {
-		v.retryAt(a.RetryAt)
-	}
 }
 
 func (v *verdict) failed() {
@@ -115,7 +113,9 @@ func (v *verdict) done() {
 		v.rec.Proposed, v.rec.Author = true, cmp.Or(v.rec.Author, j.Persona)
 		v.await(job.Verdict)
 	case changed || j.Access == job.Write:
-		v.card.To = v.Config.Status.Review()
+		if v.card.To = v.Config.Status.Review(); !changed {
+			v.note = "The session changed no files, so there is no pull request."
+		}
 		v.await(job.Reply)
 	default:
 		v.finish()

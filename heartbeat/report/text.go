@@ -80,7 +80,7 @@ func (v *verdict) footer() string {
 func (v *verdict) pullRequest() *job.PullEffect {
 	r := v.Run.Result()
 	page := templates.Pull{Summary: v.Secrets.Outgoing(r.Summary, 30_000), Verify: v.verified(), Issue: v.Issue.Number, Footer: v.footer()}
-	return &job.PullEffect{Base: v.Run.Job.Base, Title: cmp.Or(v.title(r.Title), v.title(v.Issue.Title)), Body: page.String()}
+	return &job.PullEffect{Base: v.Run.Job.Base, Title: cmp.Or(v.title(r.Title), v.title(v.Run.Job.Title)), Body: page.String()}
 }
 
 func (v *verdict) title(text string) string {

@@ -41,6 +41,7 @@ type pullState struct {
 type card struct {
 	ID         string
 	IsArchived bool
+	UpdatedAt  time.Time
 	Status     choice `graphql:"status: fieldValueByName(name: \"Status\")"`
 	Priority   choice `graphql:"priority: fieldValueByName(name: \"Priority\")"`
 }
@@ -67,7 +68,7 @@ func (c *Client) item(s issueState, on card) job.Item {
 		Labels:   convert(s.Labels.Nodes, func(l named) string { return l.Name }),
 		Blockers: s.IssueDependenciesSummary.BlockedBy,
 		Children: s.SubIssuesSummary.Total, OpenChildren: s.SubIssuesSummary.Total - s.SubIssuesSummary.Completed,
-		UpdatedAt: s.UpdatedAt, Comments: s.CommentCount.TotalCount,
+		UpdatedAt: s.UpdatedAt, CardUpdatedAt: on.UpdatedAt, Comments: s.CommentCount.TotalCount,
 		Pulls: convert(s.Pulls.Nodes, pullState.convert),
 	}
 }
