@@ -8,6 +8,7 @@ package harness
 import (
 	"fmt"
 	"io"
+	"io/fs"
 	"os/exec"
 	"strings"
 	"time"
@@ -36,6 +37,8 @@ type Request struct {
 	Access        job.Access
 	Resume        job.Native // zero for a new session
 	Limits        Limits
+	// Tuning is left out of an untrusted session.
+	Tuning job.Tuning
 
 	// Env is the allow-listed environment. The harness's own settings and
 	// subscription token are added from hb's; a paid key never is.
@@ -87,6 +90,17 @@ type adapter interface {
 	reader(t turn, s *stream) reader
 }
 
+// An attacher can open the harness's own interface on a session, for a person.
+type attacher interface {
+	attach(t turn) (launch, error)
+}
+
+// An mcpUser can name the MCP servers that the user's own settings and the
+// repository's give a session, from their files alone.
+type mcpUser interface {
+	servers(env environ, repo fs.FS) []string
+}
+
 // A turn is one process: the session itself, or its wrap-up.
 type turn struct {
 	Request
@@ -111,7 +125,13 @@ type reader interface {
 	end(exit int)
 }
 
-func adapters() []adapter { return []adapter{claude{}, codex{}, command{}} }
+func adapters() []adapter {
+	return []adapter{
+		claude{},
+		codex{},
+		command{},
+	}
+}
 
 func find(name string) (adapter, error) {
 	i := job.IndexName(Names(), name)
