@@ -9,7 +9,8 @@ told() { case $prompt in *"$1"*) ;; *) return 1 ;; esac }
 
 # finish OUTCOME SUMMARY [MORE JSON]
 finish() {
-	printf '{"outcome": "%s", "summary": "%s", "usd": 0%s}\n' "$1" "$2" "${3:+, $3}"
+	printf '{"outcome": "%s", "summary": "%s", "usd": 0%s}' "$1" "$2" "${3:+, $3}" | tr -d '\n'
+	echo
 	exit
 }
 
@@ -23,6 +24,36 @@ deliver() {
 if told 'A person must approve a plan'; then
 	finish plan 'The scripted agent has a plan.' '"plan": "Add a note on this issue under `notes/`."'
 fi
+
+# write FILE LINE SUBJECT SUMMARY
+write() {
+	printf '%s\n' "$2" >>"$1"
+	deliver "$3" "$4"
+}
+
+case $HB_REASON:$title in
+'new:Sell gift cards')
+	finish split 'This needs three pull requests.' '"subtasks": [
+		{"title": "Store gift card balances", "body": "Keep a balance for each code.", "persona": "backend"},
+		{"title": "Pay with a gift card", "body": "Take the balance off the total.", "persona": "backend", "after": [1]},
+		{"title": "Add a gift card page", "body": "Let customers buy one.", "persona": "frontend"}]'
+	;;
+'new:Store gift card balances') finish escalate 'One decision is not mine.' '"question": "Do balances expire?"' ;;
+'consulted:Store gift card balances') finish 'done' 'They never expire.' ;;
+'answered:Store gift card balances')
+	write server/gift.js 'export const balances = new Map();' 'Store gift card balances' 'Each code has a balance, which never expires.'
+	;;
+'new:Pay with a gift card')
+	finish plan 'This moves money, so here is a plan first.' '"plan": "Add `due()` beside the balances. It never goes below 0."'
+	;;
+'approved:Pay with a gift card')
+	write server/gift.js 'export const due = (total, code) => Math.max(0, total - (balances.get(code) ?? 0));' 'Pay with a gift card' 'As planned.'
+	;;
+'new:Add a gift card page') write web/gift.html '<h1>Gift cards</h1>' 'Add a gift card page' 'It is `web/gift.html`.' ;;
+'feedback:Add a gift card page') write web/gift.html '<p>They never expire.</p>' 'Say that gift cards never expire' 'The page says so now.' ;;
+'checks:Add a gift card page') write web/gift.html '<title>Gift cards</title>' 'Give the page a title' 'The lint check wanted one.' ;;
+'sub-issues:Sell gift cards') finish 'done' 'All three parts are merged, and together they meet the request.' ;;
+esac
 
 if told 'You have read access.'; then
 	if [ "$HB_REASON" != consulted ] && grep -qs '^default: true' ".hb/personas/$HB_PERSONA/config.yaml"; then

@@ -31,3 +31,7 @@ issues:
     body: "`total([])` throws a TypeError. It should return 0."
     status: Todo
     priority: Urgent
+  - title: Sell gift cards
+    body: Customers should be able to buy a gift card, and pay with one.
+    status: Todo
+    priority: Medium
