@@ -53,6 +53,7 @@ func (t *task) publish(ctx context.Context) (err error) {
 		return err
 	}
 	if t.lease.Record().Pending == nil {
+		t.heedStop()
 		if err := t.push(ctx); err != nil {
 			return err
 		}
@@ -78,7 +79,9 @@ func (t *task) publish(ctx context.Context) (err error) {
 	case err != nil:
 		return err
 	}
-	rec.Lease, rec.Touched = nil, t.GitHub.Now()
+	if rec.Lease = nil; pending.Outcome != job.Attached { // what people did on the issue meanwhile is still news
+		rec.Touched = t.GitHub.Now()
+	}
 	var noting sync.WaitGroup
 	defer noting.Wait()
 	noting.Go(func() { t.note(ctx, rec) })

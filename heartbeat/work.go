@@ -20,7 +20,7 @@ import (
 func (t *task) work(parent context.Context) error {
 	run := &t.Run
 	decided := t.Outcome != "" || !t.lost && t.lease.Record().Pending != nil
-	if run.Job.Chore != "" || decided || t.recovered && !run.Launched {
+	if run.Job.Chore != "" && run.Job.Chore != job.Attach || decided || t.recovered && !run.Launched {
 		return nil
 	}
 	s := &session{task: t}
@@ -139,6 +139,9 @@ func (t *task) neverBegan(ctx context.Context, err error) error {
 // heedEnding pauses a harness whose model is unavailable, so that the next issue does not meet the same.
 func (t *task) heedEnding(ctx context.Context) error {
 	j, a := t.Run.Job, t.Run.Attempt
+	if a == nil { // a person was attached
+		return nil
+	}
 	p := pause.Pause{Scope: pause.Harness(j.Harness), Why: t.site.Secrets.String(a.Detail), Until: a.RetryAt}
 	switch a.Ending {
 	case job.ModelBusy:

@@ -41,6 +41,7 @@ func newRootCommand(a *app) *cobra.Command {
 	root.SetErr(a.stderr)
 	root.PersistentFlags().StringVar(&a.configDir, "config", "", "read config and personas from this `folder` instead of .hb")
 	root.AddCommand(newInitCommand(a), newBeatCommand(a), newStatusCommand(a), newPauseCommand(a), newUnpauseCommand(a), newDemoCommand(a), newPersonaCommand(a))
+	root.AddCommand(newSessionsCommand(a), newFollowCommand(a), newStopCommand(a), newAttachCommand(a))
 	markUsageErrors(root)
 	return root
 }

@@ -8,6 +8,7 @@ type Source string
 // The sources, in the order they are served.
 const (
 	FromRecovery Source = "recovery"
+	FromPerson   Source = "attach" // not served: a person starts it
 	FromBoard    Source = "board"
 )
 
@@ -41,6 +42,7 @@ const (
 	Abandon  Chore = "abandon"  // the pull request was closed unmerged
 	Repair   Chore = "repair"   // undo a move by the Project's automation
 	Park     Chore = "park"     // a limit is reached
+	Attach   Chore = "attach"   // a person has the workspace
 )
 
 // Words says what the chore does.

@@ -29,6 +29,7 @@ const (
 	Merged      Outcome = "merged"      // the pull request was merged
 	Queued      Outcome = "queued"      // the issue was put on the board
 	Repaired    Outcome = "repaired"    // a move by the Project's automation was undone
+	Attached    Outcome = "attached"    // a person worked in the session's workspace
 	Superseded  Outcome = "superseded"  // another runner took the issue over; only commits were saved
 )
 

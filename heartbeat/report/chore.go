@@ -17,6 +17,8 @@ func (v *verdict) chore() {
 	case job.Park:
 		v.outcome = job.Blocked
 		v.parkAtLimit()
+	case job.Attach:
+		v.outcome = job.Attached
 	case job.Bury:
 		v.bury()
 	case job.Complete:

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"hb/heartbeat/job"
+)
+
+func newStopCommand(a *app) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "stop [ISSUE]",
+		Short: "End a running session, save its work and report it",
+		Long: `End a session on this machine, and wait until its work is pushed and reported.
+
+The issue then waits for your reply. Other issues go on; "hb pause" holds them all.`,
+		Example: `  hb stop      # the one that is running
+  hb stop 42`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return runStop(cmd.Context(), a, args, asJSON) },
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the session as JSON")
+	return cmd
+}
+
+func runStop(ctx context.Context, a *app, args []string, asJSON bool) error {
+	r, err := a.offlineRunner(ctx)
+	if err != nil {
+		return err
+	}
+	ref, err := optionalIssue(r, args)
+	if err != nil {
+		return err
+	}
+	s, err := r.Stoppable(ref)
+	if err != nil {
+		return err
+	}
+	if err := connect(r); err != nil {
+		return err
+	}
+	name := issueName(r.Config, s.Repo, s.Issue)
+	fmt.Fprintf(a.stderr, "Stopping %s and saving its work…\n", name)
+	switch s, err = r.Stop(ctx, s); {
+	case errors.Is(err, context.Canceled):
+		return errors.New("the session is still being stopped; `hb sessions` shows when it has ended")
+	case err != nil:
+		return err
+	case asJSON:
+		return a.printJSON(s)
+	}
+	printJob(a, s.Entry)
+	switch s.Outcome {
+	case job.Stopped:
+		a.printf("Reply on the issue, or remove its %s label, and hb carries on.\n", r.Labels.Blocked)
+	case job.Attached:
+	default:
+		a.printf("It came to that outcome before it could be stopped. `hb status` shows what %s waits for.\n", name)
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"hb/heartbeat/job"
+	"hb/internal/sandbox"
+)
+
+// Attachable says why a person cannot open that session, if they cannot.
+func Attachable(name string, native job.Native, access job.Access) error {
+	a, err := find(name)
+	if err != nil {
+		return err
+	}
+	switch _, can := a.(attacher); {
+	case !can:
+		return fmt.Errorf("the %s harness has no interface to open", name)
+	case access == job.Untrusted:
+		return errors.New("its session read an outsider's code, which the harness's interface would load")
+	case a.info().Resumes && native.ID == "":
+		return fmt.Errorf("%s ended before it had made a session", name)
+	}
+	return nil
+}
+
+// Attach gives hb's terminal to the harness's own interface, opened on r.Resume
+// and confined as a session is. No limit applies. It returns the exit status.
+func Attach(ctx context.Context, r Request) (int, error) {
+	if err := Attachable(r.Harness, r.Resume, r.Access); err != nil {
+		return -1, err
+	}
+	a, _ := find(r.Harness)
+	t := turn{Request: r}
+	l, err := a.(attacher).attach(t)
+	if err != nil {
+		return -1, err
+	}
+	terminal := inherit([]string{"TERM", "COLORTERM", "TERMINFO", "TERM_PROGRAM", "EDITOR", "VISUAL"})
+	return sandbox.Run(ctx, sandbox.Cmd{
+		Argv: l.argv, Dir: t.Dir, Env: slices.Concat(inherit(l.pass), t.Env, terminal, l.env),
+		Policy: confine(a, t, l), Grace: grace, Terminal: true,
+	})
+}
+
+// attach leaves the permissions to the user's settings, since they are there to be asked.
+func (c claude) attach(t turn) (launch, error) {
+	l, err := c.launch(t)
+	l.argv = []string{"claude", "--resume=" + t.Resume.ID}
+	if !t.Policy.Disabled {
+		l.argv = append(l.argv, `--settings={"sandbox":{"enabled":false}}`) // its own cannot start inside hb's
+	}
+	return l, err
+}
+
+func (c codex) attach(t turn) (launch, error) {
+	l, err := c.launch(t)
+	argv := slices.Concat([]string{"codex", "resume", "--cd=" + t.Dir}, codexSandbox(t))
+	for i := 1; i < len(l.argv); i++ {
+		if l.argv[i-1] == "-c" {
+			argv = append(argv, "-c", l.argv[i])
+		}
+	}
+	l.argv = append(argv, "--", t.Resume.ID)
+	return l, err
+}
+
+// attach opens a shell, since a command has no interface.
+func (command) attach(turn) (launch, error) {
+	return launch{argv: []string{cmp.Or(os.Getenv("SHELL"), "sh")}}, nil
+}
