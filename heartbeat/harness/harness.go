@@ -129,6 +129,8 @@ func adapters() []adapter {
 	return []adapter{
 		claude{},
 		codex{},
+		opencode{},
+		openclaw{},
 		command{},
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -197,7 +198,7 @@ var scenarios = map[string]func(x *subject){
 				x.run(job.Finished, job.Done)
 				x.wrappedUp("no result")
 				x.reachedModel("A rule of the repository's.", userRule, userSkill, mcpAnswer, x.System)
-				if got := x.last().Model; got != x.userModel {
+				if got := x.last().Model; got != path.Base(x.userModel) {
 					x.Errorf("the model was %s", got)
 				}
 			}
@@ -208,7 +209,7 @@ var scenarios = map[string]func(x *subject){
 		x.Model, x.Effort = x.userModel, "low"
 		x.play("result " + doneResult)
 		x.run(job.Finished, job.Done)
-		if last := x.last(); last.Model != x.Model || !strings.Contains(last.Body, `"effort":"low"`) {
+		if last := x.last(); last.Model != path.Base(x.Model) || !strings.Contains(last.Body, `"effort":"low"`) {
 			x.Errorf("the model got %s", last.Body)
 		}
 	},

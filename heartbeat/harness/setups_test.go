@@ -50,7 +50,8 @@ var setups = map[string]setup{
 		x.write(x.userHome, ".codex/config.toml", fmt.Sprintf("developer_instructions = %q\n%s[mcp_servers.notes]\ncommand = 'node'\nargs = [%q]\nrequired = true\n",
 			userRule, config, x.write(x.userHome, "notes.js", mcpServer)))
 	}},
-	"command": {patience: 2 * time.Second},
+	"opencode": opencodeSetup,
+	"command":  {patience: 2 * time.Second},
 }
 
 const agentArgument = "scripted-agent"

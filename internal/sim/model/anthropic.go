@@ -39,6 +39,8 @@ func (anthropic) answer(w http.ResponseWriter, r Request, step Step, id string) 
 	switch {
 	case step.Verb == Shell:
 		tool, input = cmp.Or(r.shell(), "Bash"), `{"command":`+quote(step.Arg)+`}`
+	case step.Verb == MCP && slices.Contains(r.Tools, strings.Join(strings.Fields(step.Arg), "_")):
+		tool, input = strings.Join(strings.Fields(step.Arg), "_"), "{}"
 	case step.Verb == MCP:
 		tool, input = "mcp__"+strings.Join(strings.Fields(step.Arg), "__"), "{}"
 	case step.Verb == Result && slices.Contains(r.Tools, resultTool):
@@ -62,6 +64,8 @@ func (anthropic) answer(w http.ResponseWriter, r Request, step Step, id string) 
 func (anthropic) refuse(w http.ResponseWriter, failure string) {
 	status, kind, message := http.StatusInternalServerError, "api_error", "Internal server error"
 	switch failure {
+	case Outage:
+		w.Header().Set("Retry-After-Ms", "1") // spares the tests a minute of back-off
 	case BadLogin:
 		status, kind, message = http.StatusUnauthorized, "authentication_error", "Invalid credentials"
 	case NoCredit:

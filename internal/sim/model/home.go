@@ -36,6 +36,8 @@ experimental_bearer_token = %q
 request_max_retries = 0
 stream_max_retries = 0
 `, url, Login)
+	case "opencode":
+		return env, opencodeHome(home, url)
 	default:
 		return nil, fmt.Errorf("the scripted model cannot serve the harness %q", harness)
 	}

@@ -53,7 +53,7 @@ func (r Request) Has(text string) bool {
 func (r Request) OffersShell() bool { return r.shell() != "" }
 
 func (r Request) shell() string {
-	for _, name := range []string{"Bash", "exec_command"} {
+	for _, name := range []string{"Bash", "bash", "exec_command"} {
 		if slices.Contains(r.Tools, name) {
 			return name
 		}

@@ -1,0 +1,208 @@
+package harness
+
+import (
+	"bytes"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/tailscale/hujson"
+
+	"hb/heartbeat/job"
+)
+
+// opencode is OpenCode. No switch keeps it from running a checkout's plugins, so it cannot promise job.Untrusted.
+type opencode struct{}
+
+// opencodePlugin does what no flag can: it reports retries and the start of a
+// tool call, keeps keys out of the shell, and has the last word on permissions.
+//
+//go:embed opencode_plugin.js
+var opencodePlugin string
+
+// opencodeOptions are what the plugin is told.
+type opencodeOptions struct {
+	Dir     string            `json:"dir"`
+	Started int64             `json:"started"`
+	System  string            `json:"system"`
+	WrapUp  bool              `json:"wrapUp"`
+	Deny    json.RawMessage   `json:"deny"`
+	Outside map[string]string `json:"outside"`
+	Hidden  []string          `json:"hidden"`
+	Servers []job.MCPServer   `json:"servers"`
+}
+
+func (opencode) info() Info {
+	keys := []string{"ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENCODE_API_KEY", "OPENROUTER_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"}
+	return Info{
+		Name: "opencode", Program: "opencode", Login: "opencode auth login",
+		Keys: keys, Secrets: slices.Concat(keys, []string{"OPENCODE_AUTH_CONTENT"}),
+		Silence: true, Turns: true, Tokens: true, USD: true, Resumes: true,
+	}
+}
+
+func opencodeData(env environ) string {
+	return filepath.Join(env.folder("XDG_DATA_HOME", ".local/share"), "opencode")
+}
+
+func opencodeFolder(env environ) string {
+	return filepath.Join(env.folder("XDG_CONFIG_HOME", ".config"), "opencode")
+}
+
+func (opencode) logins(env environ) []string {
+	return []string{filepath.Join(opencodeData(env), "auth.json"), filepath.Join(opencodeData(env), "mcp-auth.json")}
+}
+
+func (opencode) input(t turn) (system, prompt string) {
+	return paragraphs(t.System), paragraphs(t.Prompt, askForResult(t.Choices))
+}
+
+// start is what a session and a person's visit have in common.
+func (opencode) start(t turn, argv ...string) (launch, error) {
+	env := environ(t.Env)
+	l := launch{
+		argv: argv,
+		// PWD beats the real working directory.
+		env:  []string{"PWD=" + t.Dir, "OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1", "OPENCODE_DISABLE_SHARE=1"},
+		pass: []string{"XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"},
+		// Its settings stay read-only: a plugin left there would later run outside the sandbox.
+		state: []string{
+			opencodeData(env),
+			filepath.Join(env.folder("XDG_STATE_HOME", ".local/state"), "opencode"),
+			filepath.Join(env.folder("XDG_CACHE_HOME", ".cache"), "opencode"),
+		},
+	}
+	if t.Model != "" {
+		l.argv = append(l.argv, "--model="+t.Model)
+	}
+	if t.Resume.ID != "" {
+		l.argv = append(l.argv, "--session="+t.Resume.ID)
+	}
+	for _, folder := range append([]string{opencodeFolder(env)}, l.state...) {
+		if err := os.MkdirAll(folder, 0o700); err != nil {
+			return launch{}, err
+		}
+	}
+	return l, nil
+}
+
+func (o opencode) attach(t turn) (launch, error) { return o.start(t, "opencode", t.Dir) }
+
+func (o opencode) launch(t turn) (launch, error) {
+	if slices.Contains(t.Tuning.Args, "--pure") {
+		return launch{}, errors.New("--pure would switch off hb's own plugin for opencode: remove it from the persona's arguments")
+	}
+	// Without a title it asks a model for one, and does not report the cost.
+	l, err := o.start(t, "opencode", "run", "--format=json", "--dir="+t.Dir, "--title=hb "+filepath.Base(t.Dir))
+	if err != nil {
+		return launch{}, err
+	}
+	if t.Effort != "" {
+		l.argv = append(l.argv, "--variant="+t.Effort)
+	}
+	l.argv = append(l.argv, t.Tuning.Args...)
+
+	options := opencodeOptions{
+		Dir: t.Dir, Started: time.Now().UnixMilli(), WrapUp: t.wrapUp, Deny: opencodeDenials(t), Servers: t.Tuning.MCP,
+		Outside: map[string]string{"*": "allow"},
+		Hidden:  append(o.info().Secrets, "OPENCODE_CONFIG_CONTENT", "OPENCODE_PERMISSION"),
+	}
+	if t.Policy.Disabled {
+		options.Outside = map[string]string{t.Temp + "/*": "allow", t.Home + "/*": "allow"}
+	}
+	for _, server := range t.Tuning.MCP {
+		for _, name := range server.Env {
+			if environ(t.Env).get(name) == "" {
+				l.pass, options.Hidden = append(l.pass, name), append(options.Hidden, name)
+			}
+		}
+	}
+	system, prompt := o.input(t)
+	if options.System, err = t.writeTemp("system-*.md", system); err != nil {
+		return launch{}, err
+	}
+	plugin, err := t.writeTemp("plugin-*.js", "const hb = "+toJSON(options)+"\n"+opencodePlugin)
+	if err != nil {
+		return launch{}, err
+	}
+	config, err := opencodeConfig(t.Tuning.Settings, plugin)
+	if err != nil {
+		return launch{}, fmt.Errorf("the persona's settings for opencode must be a JSON object, as in opencode.json: %w", err)
+	}
+	l.stdin = prompt
+	// The denials hold even if the plugin does not load.
+	l.env = append(l.env, "OPENCODE_CONFIG_CONTENT="+config, "OPENCODE_PERMISSION="+string(options.Deny), "OPENCODE_PURE=0")
+	return l, nil
+}
+
+// opencodeDenials are hb's permission rules, of which the last that matches wins.
+// Sub-agents are always denied, because their cost is not reported.
+func opencodeDenials(t turn) json.RawMessage {
+	switch {
+	case t.wrapUp: // some providers refuse a history of tool calls when no tool is on offer
+		return json.RawMessage(`{"*":"deny","skill":"allow"}`)
+	case t.Access == job.Write:
+		return json.RawMessage(`{"task":"deny"}`)
+	case t.Policy.Disabled: // nothing would keep a shell from writing
+		return json.RawMessage(`{"task":"deny","edit":"deny","bash":"deny"}`)
+	}
+	return json.RawMessage(`{"task":"deny","edit":"deny"}`)
+}
+
+// opencodeConfig adds the plugin to the persona's settings. It patches the text, because the order of rules counts.
+func opencodeConfig(settings, plugin string) (string, error) {
+	text := bytes.TrimSpace(bytes.TrimPrefix([]byte(settings), []byte("\ufeff")))
+	if len(text) == 0 {
+		text = []byte("{}")
+	}
+	config, err := hujson.Parse(text)
+	if err != nil {
+		return "", err
+	}
+	patch := `{"op":"add","path":"/plugin/-","value":` + toJSON((&url.URL{Scheme: "file", Path: plugin}).String()) + `}`
+	if config.Find("/plugin") == nil {
+		patch = `{"op":"add","path":"/plugin","value":[]},` + patch
+	}
+	if err := config.Patch([]byte("[" + patch + "]")); err != nil {
+		return "", err
+	}
+	config.Minimize()
+	return config.String(), nil
+}
+
+func (opencode) servers(env environ, repo fs.FS) []string {
+	enabled := map[string]bool{}
+	read := func(text []byte) {
+		var config struct {
+			MCP map[string]struct{ Enabled *bool }
+		}
+		text, _ = hujson.Standardize(bytes.TrimPrefix(text, []byte("\ufeff"))) // OpenCode itself reports a broken file
+		decodeEvent(text, &config)
+		for name, server := range config.MCP {
+			if _, known := enabled[name]; !known || server.Enabled != nil {
+				enabled[name] = server.Enabled == nil || *server.Enabled
+			}
+		}
+	}
+	own := append(inherit([]string{"OPENCODE_CONFIG"}), env...).get("OPENCODE_CONFIG")
+	folder := opencodeFolder(env)
+	for _, path := range []string{folder + "/config.json", folder + "/opencode.json", folder + "/opencode.jsonc", own} {
+		var text bytes.Buffer
+		copyState(&text, path, 0)
+		read(text.Bytes())
+	}
+	for _, name := range []string{"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"} {
+		text, _ := fs.ReadFile(repo, name)
+		read(text)
+	}
+	maps.DeleteFunc(enabled, func(_ string, on bool) bool { return !on })
+	return slices.Sorted(maps.Keys(enabled))
+}

@@ -1,0 +1,63 @@
+// hb's plugin for OpenCode. opencode.go puts the constant "hb" in front of it.
+import fs from "node:fs"
+import path from "node:path"
+
+// A longer wait for the provider is a usage limit, which hb waits out without a process.
+const maxWait = 60_000
+
+const say = (type, fields) => process.stdout.write(JSON.stringify({ type, ...fields }) + "\n")
+const quit = (type, fields) => new Promise(() => process.stdout.write(JSON.stringify({ type, ...fields }) + "\n", () => process.exit(1)))
+
+// OpenCode has just added a line to each config file without "$schema". It must not reach a commit.
+function restoreConfigFiles() {
+  const added = '{\n  "$schema": "https://opencode.ai/config.json",'
+  for (const name of ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"]) {
+    const file = path.join(hb.dir, name)
+    if (!(fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs > hb.started)) continue
+    const text = fs.readFileSync(file, "utf8")
+    if (text.startsWith(added)) fs.writeFileSync(file, "{" + text.slice(added.length))
+  }
+}
+
+// The last rule that matches wins, and an agent's rules follow the general ones.
+function denyLast(holder) {
+  const rules = (holder.permission ??= {})
+  for (const tool of Object.keys(hb.deny)) {
+    delete rules[tool]
+    rules[tool] = hb.deny[tool]
+  }
+}
+
+function configure(config) {
+  config.snapshot = false
+  config.experimental = { ...config.experimental, continue_loop_on_deny: true }
+  config.instructions = [...(config.instructions ?? []), hb.system]
+  config.permission = { external_directory: hb.outside, ...config.permission }
+  for (const holder of [config, ...Object.values(config.agent ?? {})]) denyLast(holder)
+  config.mcp ??= {}
+  for (const { Name, Command, URL, Env } of hb.servers ?? []) {
+    const environment = Object.fromEntries((Env ?? []).filter((name) => name in process.env).map((name) => [name, process.env[name]]))
+    config.mcp[Name] = URL ? { type: "remote", url: URL } : { type: "local", command: Command, environment }
+  }
+  if (hb.wrapUp) config.mcp = {}
+}
+
+export default async function ({ directory }) {
+  // A session that began in another folder would go on there, paid for and unheard.
+  if (fs.realpathSync(directory) !== fs.realpathSync(hb.dir)) {
+    await quit("error", { error: { data: { message: "the session belongs to " + directory } } })
+  }
+  restoreConfigFiles()
+  return {
+    config: async (config) => configure(config),
+    "shell.env": async (_, { env }) => hb.hidden.forEach((name) => (env[name] = "")),
+    "chat.message": async ({ sessionID }) => say("hb_session", { sessionID }),
+    "tool.execute.before": async ({ tool }, { args }) => say("hb_tool", { part: { tool, state: { input: args } } }),
+    event: async ({ event: { type, properties } }) => {
+      if (type !== "session.status" || properties.status.type !== "retry") return
+      const { message, next } = properties.status
+      if (next - Date.now() > maxWait) await quit("hb_limit", { message, next: Math.round(next) })
+      say("hb_retry", { message })
+    },
+  }
+}
