@@ -39,6 +39,9 @@ func newSubject(t *testing.T, name string) *subject {
 		t.Skip("HB_TEST_TOOLS is not set")
 	}
 	x := &subject{trial: newTrial(t, name), info: info, model: &model.Server{}, setup: setups[name]}
+	if name == "openclaw" {
+		x.findOpenclaw()
+	}
 	server := httptest.NewServer(x.model)
 	t.Cleanup(server.Close)
 	if info.Program == "" {
@@ -111,7 +114,7 @@ func (x *subject) usedEveryReply(a job.Attempt, after int) {
 }
 
 func (x *subject) commits() {
-	x.play("shell echo fixed >fix && git add -A && git -c user.name=owner -c user.email=owner@example.com commit -qm Fix && echo $((6*7))", "result "+doneResult)
+	x.play("shell echo fixed >fix && git add -A && git -c user.name=owner -c user.email=owner@example.com commit -qm Fix && expr 40 + 2", "result "+doneResult)
 	x.usedEveryReply(x.run(job.Finished, job.Done), 0)
 	if got := x.git("show", "--format=%s", "--name-only"); got != "Fix\n\nfix\n" {
 		x.Errorf("the commit is %q", got)

@@ -130,6 +130,7 @@ func adapters() []adapter {
 		claude{},
 		codex{},
 		opencode{},
+		gemini{},
 		openclaw{},
 		command{},
 	}

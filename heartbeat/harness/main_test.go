@@ -17,6 +17,10 @@ func TestMain(m *testing.M) {
 	if len(os.Args) == 3 && os.Args[1] == agentArgument {
 		os.Exit(runAgent(os.Args[2]))
 	}
+	if len(os.Args) == 2 && os.Args[1] == serverArgument {
+		serveMCP(os.Stdin, os.Stdout, os.Getenv(serverVariable))
+		return
+	}
 	// Adapters pass variables on, so none of the developer's may be here.
 	tools := os.Getenv("HB_TEST_TOOLS")
 	home, err := os.MkdirTemp("", "hb-harness-")
@@ -28,7 +32,7 @@ func TestMain(m *testing.M) {
 		path = filepath.Join(tools, "bin") + ":/usr/bin:/bin"
 	}
 	os.Clearenv()
-	for name, value := range map[string]string{"HB_TEST_TOOLS": tools, "HOME": home, "PATH": path, "ANTHROPIC_API_KEY": strayKey, "CODEX_API_KEY": strayKey} {
+	for name, value := range map[string]string{"HB_TEST_TOOLS": tools, "HOME": home, "PATH": path, "ANTHROPIC_API_KEY": strayKey, "CODEX_API_KEY": strayKey, "GEMINI_API_KEY": strayKey, serverVariable: serverSecret} {
 		if err := os.Setenv(name, value); err != nil {
 			log.Fatal(err)
 		}

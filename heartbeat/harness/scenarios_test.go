@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"os"
@@ -204,12 +205,14 @@ var scenarios = map[string]func(x *subject){
 			}
 		}
 	},
+	"a persona's MCP program": personasProgram,
+	"a persona's MCP address": personasAddress,
 	"model and effort": func(x *subject) {
 		x.needs(x.userModel != "")
 		x.Model, x.Effort = x.userModel, "low"
 		x.play("result " + doneResult)
 		x.run(job.Finished, job.Done)
-		if last := x.last(); last.Model != path.Base(x.Model) || !strings.Contains(last.Body, `"effort":"low"`) {
+		if last := x.last(); last.Model != path.Base(x.Model) || !strings.Contains(last.Body, cmp.Or(x.lowEffort, `"effort":"low"`)) {
 			x.Errorf("the model got %s", last.Body)
 		}
 	},
@@ -220,7 +223,8 @@ var scenarios = map[string]func(x *subject){
 		x.Prompt = "/cost @" + outside + " and @inside.txt and @\"" + outside + "\"\n@~/outside.txt\u00a0@inside.txt。@inside.txt"
 		x.play("result " + doneResult)
 		x.run(job.Finished, job.Done)
-		x.reachedModel(x.System, x.Prompt)
+		escaped := strings.NewReplacer("@", x.beforeAt+"@").Replace
+		x.reachedModel(escaped(x.System), escaped(x.Prompt))
 		if x.last().Has("not for the model") {
 			x.Error("a file was attached")
 		}

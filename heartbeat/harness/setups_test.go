@@ -17,6 +17,8 @@ type setup struct {
 	patience     time.Duration // ample for it to start on a busy machine
 	instructions string        // the file in a repository that it reads
 	userModel    string
+	lowEffort    string // how a request says so, if not as most do
+	beforeAt     string // what the adapter puts before an at sign
 	// tune gives the user userModel, userRule, userSkill and the MCP server "notes".
 	tune func(x *subject)
 }
@@ -51,6 +53,8 @@ var setups = map[string]setup{
 			userRule, config, x.write(x.userHome, "notes.js", mcpServer)))
 	}},
 	"opencode": opencodeSetup,
+	"gemini":   geminiSetup,
+	"openclaw": openclawSetup,
 	"command":  {patience: 2 * time.Second},
 }
 

@@ -38,6 +38,10 @@ stream_max_retries = 0
 `, url, Login)
 	case "opencode":
 		return env, opencodeHome(home, url)
+	case "openclaw":
+		file, text = ".openclaw/openclaw.json", openclawConfig(url)
+	case "gemini":
+		return append(env, "GOOGLE_GEMINI_BASE_URL="+url), geminiHome(home)
 	default:
 		return nil, fmt.Errorf("the scripted model cannot serve the harness %q", harness)
 	}

@@ -53,7 +53,7 @@ func (r Request) Has(text string) bool {
 func (r Request) OffersShell() bool { return r.shell() != "" }
 
 func (r Request) shell() string {
-	for _, name := range []string{"Bash", "bash", "exec_command"} {
+	for _, name := range []string{"Bash", "bash", "exec", "exec_command", "run_shell_command"} {
 		if slices.Contains(r.Tools, name) {
 			return name
 		}
@@ -86,19 +86,26 @@ type protocol interface {
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	var p protocol
+	named, isGoogle := googleModel(req.URL.Path)
 	switch req.URL.Path {
 	case "/v1/messages":
 		p = anthropic{}
 	case "/v1/responses":
 		p = openAI{}
 	default:
-		http.NotFound(w, req)
-		return
+		if !isGoogle {
+			http.NotFound(w, req)
+			return
+		}
+		p = google{}
 	}
 	r, err := readRequest(req.Body)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
+	}
+	if isGoogle {
+		r.Model, r.Tools = named, googleTools(r.Body)
 	}
 	switch step, n := s.next(r, p.reminds(r)); step.Verb {
 	case Stall:

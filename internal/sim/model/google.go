@@ -1,0 +1,73 @@
+package model
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// google is the Gemini API.
+type google struct{}
+
+// googleModel is the model that a path asks for a stream from, if it is one of this API's.
+func googleModel(path string) (string, bool) {
+	return strings.CutSuffix(strings.TrimPrefix(path, "/v1beta/models/"), ":streamGenerateContent")
+}
+
+func googleTools(body string) []string {
+	var fields struct {
+		Tools []struct{ FunctionDeclarations []struct{ Name string } }
+	}
+	_ = json.Unmarshal([]byte(body), &fields) // readRequest has checked it
+	var names []string
+	for _, group := range fields.Tools {
+		for _, tool := range group.FunctionDeclarations {
+			names = append(names, tool.Name)
+		}
+	}
+	return names
+}
+
+func geminiHome(home string) error {
+	// Without a model's name, Gemini CLI first asks a small model to choose one.
+	const settings = `{"model":{"name":"gemini-2.5-pro"},"security":{"auth":{"selectedType":"gemini-api-key"}},
+"general":{"maxAttempts":1},"privacy":{"usageStatisticsEnabled":false}}`
+	folder := filepath.Join(home, ".gemini")
+	return errors.Join(os.MkdirAll(folder, 0o700),
+		os.WriteFile(filepath.Join(folder, "settings.json"), []byte(settings), 0o600),
+		os.WriteFile(filepath.Join(folder, ".env"), []byte("GEMINI_API_KEY="+Login+"\n"), 0o600))
+}
+
+func (google) reminds(Request) bool { return false }
+
+func (google) answer(w http.ResponseWriter, _ Request, step Step, _ string) {
+	part := `{"text":` + quote(step.Arg) + `}`
+	switch step.Verb {
+	case Shell:
+		part = `{"functionCall":{"name":"run_shell_command","args":{"command":` + quote(step.Arg) + `}}}`
+	case MCP:
+		part = `{"functionCall":{"name":` + quote("mcp_"+strings.Join(strings.Fields(step.Arg), "_")) + `,"args":{}}}`
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	fmt.Fprintf(w, `data: {"candidates":[{"content":{"role":"model","parts":[%s]},"finishReason":"STOP"}],`+
+		`"usageMetadata":{"promptTokenCount":%d,"candidatesTokenCount":%d,"totalTokenCount":%d}}`+"\n\n",
+		part, InputTokens, OutputTokens, InputTokens+OutputTokens)
+}
+
+func (google) refuse(w http.ResponseWriter, failure string) {
+	code, status, message, details := http.StatusInternalServerError, "INTERNAL", "Internal server error", ""
+	switch failure {
+	case BadLogin:
+		code, status, message = http.StatusUnauthorized, "UNAUTHENTICATED", "Invalid credentials"
+	case NoCredit:
+		code, status, message = http.StatusTooManyRequests, "RESOURCE_EXHAUSTED", "Your prepayment credits are depleted"
+	case UsageLimit:
+		code, status, message = http.StatusTooManyRequests, "RESOURCE_EXHAUSTED", "Usage limit reached"
+		details = `{"@type":"type.googleapis.com/google.rpc.RetryInfo","retryDelay":"3600s"}`
+	}
+	sendError(w, code, fmt.Sprintf(`{"error":{"code":%d,"status":%q,"message":%q,"details":[%s]}}`, code, status, message, details))
+}
