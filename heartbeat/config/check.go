@@ -112,7 +112,8 @@ func (d *Decoder) login(key, text, punctuation string) string {
 	return login
 }
 
-func (d *Decoder) variableNames(key string, names []string) []string {
+// CheckVariables records a mistake for each name that hb cannot pass on, and returns names.
+func (d *Decoder) CheckVariables(key string, names []string) []string {
 	tokens := []string{"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}
 	for i, name := range names {
 		switch {

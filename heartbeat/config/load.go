@@ -131,10 +131,10 @@ func (d *Decoder) repo(path string, entry repoFile, r Repo) Repo {
 		r.Verify = *entry.Verify
 	}
 	if entry.Env != nil {
-		r.Env = d.variableNames(key("env"), *entry.Env)
+		r.Env = d.CheckVariables(key("env"), *entry.Env)
 	}
 	if entry.SetupEnv != nil {
-		r.SetupEnv = d.variableNames(key("setup_env"), *entry.SetupEnv)
+		r.SetupEnv = d.CheckVariables(key("setup_env"), *entry.SetupEnv)
 	}
 	if entry.Copy != nil {
 		r.Copy = d.copyPaths(key("copy"), *entry.Copy)
