@@ -2,6 +2,7 @@ package heartbeat
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"hb/heartbeat/job"
 	"hb/heartbeat/pause"
 	"hb/heartbeat/queue"
+	"hb/persona"
 )
 
 // hold keeps back a session that may not start on this machine now, and gives
@@ -44,7 +46,7 @@ func (r *Runner) command(j job.Job) []string {
 	return repo.Command
 }
 
-// lacks names a program that the job needs and this machine does not have.
+// lacks names a program or MCP server that the job needs and this machine does not have.
 func (r *Runner) lacks(j job.Job) error {
 	info, known := harness.Describe(j.Harness)
 	program, command := info.Program, r.command(j)
@@ -58,12 +60,49 @@ func (r *Runner) lacks(j job.Job) error {
 	}
 	p, _ := r.Team.Find(j.Persona)
 	for _, tool := range append([]string{program}, p.RequiredTools...) {
-		if inWorkspace := strings.Contains(tool, "/") && !filepath.IsAbs(tool); inWorkspace || strings.HasPrefix(tool, "mcp:") {
+		err := lacksProgram(tool)
+		if prefix, name, _ := strings.Cut(tool, ":"); strings.EqualFold(prefix, "mcp") {
+			err = r.lacksServer(j, p, strings.TrimSpace(name))
+		}
+		if err != nil {
+			return fmt.Errorf("%s needs %w", p.Name, err)
+		}
+	}
+	return nil
+}
+
+func lacksProgram(name string) error {
+	if inWorkspace := strings.Contains(name, "/") && !filepath.IsAbs(name); inWorkspace {
+		return nil
+	}
+	if _, err := exec.LookPath(name); err != nil {
+		return fmt.Errorf("%s, which is not on this machine's PATH; install it", name)
+	}
+	return nil
+}
+
+// lacksServer looks for an MCP server in files, and starts nothing.
+func (r *Runner) lacksServer(j job.Job, p persona.Persona, name string) error {
+	for _, server := range p.MCP {
+		if !job.SameName(server.Name, name) {
 			continue
 		}
-		if _, err := exec.LookPath(tool); err != nil {
-			return fmt.Errorf("%s needs %s, which is not on this machine's PATH; install it", p.Name, tool)
+		for _, variable := range server.Env {
+			if os.Getenv(variable) == "" {
+				return fmt.Errorf("%s for the MCP server %s; set that variable where hb runs", variable, name)
+			}
 		}
+		if server.URL != "" {
+			return nil
+		}
+		return lacksProgram(server.Command[0])
+	}
+	var checkout string
+	if job.SameName(j.Ref.Repo.String(), r.Repos[0].Repo.String()) {
+		checkout = r.Checkout
+	}
+	if harness.LacksServer(j.Harness, name, checkout) {
+		return fmt.Errorf("the MCP server %q, which %s does not have on this machine; add it under `mcp` in the persona's config.yaml", name, j.Harness)
 	}
 	return nil
 }

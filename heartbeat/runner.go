@@ -87,6 +87,9 @@ func (r *Runner) secrets(ctx context.Context, copied []string) *redact.Redactor 
 			env = append(env, strings.TrimSpace(name)+"="+strings.Trim(value, `"' `))
 		}
 	}
+	for _, name := range r.Team.ServerVariables() {
+		env = append(env, "SECRET="+os.Getenv(name)) // whatever it is called
+	}
 	for _, login := range harness.Logins() {
 		env = append(env, redact.Fields(login)...)
 	}

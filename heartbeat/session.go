@@ -39,7 +39,7 @@ func (r *Runner) request(f prompt.Facts, budget float64) harness.Request {
 	j, limits := f.Job, r.Limits.Session
 	return harness.Request{
 		Harness: j.Harness, Command: r.command(j), Model: j.Model, Effort: f.Persona.Effort, Access: j.Access,
-		System: prompt.System(f), Prompt: prompt.Job(f), Choices: j.Choices,
+		System: prompt.System(f), Prompt: prompt.Job(f), Choices: j.Choices, Tuning: f.Persona.Tuning(j.Harness),
 		Limits: harness.Limits{Time: limits.Time, Silence: limits.Silence, Turns: f.Persona.MaxTurns, USD: budget, Tokens: limits.Tokens},
 	}
 }

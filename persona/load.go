@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
-	"slices"
 	"strings"
 
 	"hb/heartbeat/config"
@@ -33,6 +31,10 @@ type Settings struct {
 	Effort        string            `yaml:"effort" jsonschema:"how hard the model thinks"`
 	MaxTurns      int               `yaml:"max_turns" jsonschema:"the most turns in one session"`
 	RequiredTools []string          `yaml:"required_tools" jsonschema:"programs, or mcp:SERVER, that a machine needs to run it"`
+
+	MCP           []Server               `yaml:"mcp" jsonschema:"MCP servers, on top of the user's own"`
+	Args          map[string]config.Argv `yaml:"args" jsonschema:"more arguments for each harness"`
+	SettingsFiles map[string]string      `yaml:"settings" jsonschema:"for each harness, a settings file in the persona's folder"`
 }
 
 // Efforts lists the values of the effort key.
@@ -96,6 +98,9 @@ func parse(src config.Source, f Folder) (draft, error) {
 		Models:        s.Models,
 		MaxTurns:      s.MaxTurns,
 		RequiredTools: s.RequiredTools,
+		MCP:           s.MCP,
+		Args:          s.Args,
+		SettingsFiles: s.SettingsFiles,
 		Soul:          strings.TrimSpace(f.Soul),
 		Tools:         strings.TrimSpace(f.Tools),
 	}
@@ -109,11 +114,8 @@ func parse(src config.Source, f Folder) (draft, error) {
 	if s.Effort != "" {
 		p.Effort = d.Choose("effort", s.Effort, Efforts())
 	}
-	for _, harness := range slices.Sorted(maps.Keys(s.Models)) {
-		if !slices.Contains(config.Harnesses(), harness) {
-			d.Fail("models."+harness, "is not a harness", config.Suggest(harness, config.Harnesses()))
-		}
-	}
+	harnessesIn(d, "models", s.Models)
+	p.tune(src, d)
 	if p.Soul == "" {
 		return draft{}, errors.Join(d.Err(), &config.Error{
 			File: path.Join(folder, soulFile), Problem: "is missing or empty", Remedy: "describe in it who this persona is and how it works",

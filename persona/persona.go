@@ -1,7 +1,10 @@
 // Package persona loads, checks, routes and creates personas.
 package persona
 
-import "hb/heartbeat/job"
+import (
+	"hb/heartbeat/config"
+	"hb/heartbeat/job"
+)
 
 // Persona is one folder under .hb/personas.
 type Persona struct {
@@ -18,6 +21,11 @@ type Persona struct {
 	Effort        string
 	MaxTurns      int
 	RequiredTools []string
+	MCP           []Server
+	Args          map[string]config.Argv // by harness
+	SettingsFiles map[string]string      // by harness, in the persona's folder
+
+	settings map[string]string // the text of SettingsFiles
 
 	Soul  string // SOUL.md
 	Tools string // TOOLS.md

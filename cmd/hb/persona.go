@@ -23,29 +23,32 @@ func newPersonaCommand(a *app) *cobra.Command {
   hb persona show backend
   hb persona create docs --description "Guides and reference pages"`,
 	}
-	cmd.AddCommand(newPersonaListCommand(a), newPersonaShowCommand(a), newPersonaCreateCommand(a))
+	cmd.AddCommand(newPersonaListCommand(a), newPersonaShowCommand(a), newPersonaCreateCommand(a), newPersonaImportCommand(a))
 	return cmd
 }
 
 // personaView is a persona as it would run in the first repository.
 type personaView struct {
-	Name          string            `json:"name"`
-	Description   string            `json:"description"`
-	Label         string            `json:"label"`
-	Default       bool              `json:"default"`
-	EscalatesTo   string            `json:"escalates_to"`
-	Access        job.Access        `json:"access"`
-	PlanFirst     bool              `json:"plan_first"`
-	Harness       string            `json:"harness"`
-	Command       []string          `json:"command,omitempty"`
-	Model         string            `json:"model"`
-	Models        map[string]string `json:"models,omitempty"`
-	Effort        string            `json:"effort,omitempty"`
-	MaxTurns      int               `json:"max_turns"`
-	RequiredTools []string          `json:"required_tools,omitempty"`
-	Path          string            `json:"path"`
-	Soul          string            `json:"soul,omitempty"`
-	Tools         string            `json:"tools,omitempty"`
+	Name          string                 `json:"name"`
+	Description   string                 `json:"description"`
+	Label         string                 `json:"label"`
+	Default       bool                   `json:"default"`
+	EscalatesTo   string                 `json:"escalates_to"`
+	Access        job.Access             `json:"access"`
+	PlanFirst     bool                   `json:"plan_first"`
+	Harness       string                 `json:"harness"`
+	Command       []string               `json:"command,omitempty"`
+	Model         string                 `json:"model"`
+	Models        map[string]string      `json:"models,omitempty"`
+	Effort        string                 `json:"effort,omitempty"`
+	MaxTurns      int                    `json:"max_turns"`
+	RequiredTools []string               `json:"required_tools,omitempty"`
+	MCP           []persona.Server       `json:"mcp,omitempty"`
+	Args          map[string]config.Argv `json:"args,omitempty"`
+	Settings      map[string]string      `json:"settings,omitempty"`
+	Path          string                 `json:"path"`
+	Soul          string                 `json:"soul,omitempty"`
+	Tools         string                 `json:"tools,omitempty"`
 }
 
 func (p project) viewPersona(who persona.Persona) personaView {
@@ -54,6 +57,7 @@ func (p project) viewPersona(who persona.Persona) personaView {
 		Name: who.Name, Description: who.Description, Label: who.Label, Default: who.Default,
 		EscalatesTo: cmp.Or(who.EscalatesTo, persona.Board), Access: who.Access, PlanFirst: who.PlanFirst,
 		Harness: harness, Command: who.Command, Model: who.Models[harness], Models: who.Models, Effort: who.Effort,
+		MCP: who.MCP, Args: who.Args, Settings: who.SettingsFiles,
 		MaxTurns: who.MaxTurns, RequiredTools: who.RequiredTools, Path: p.source.Path(path.Join(persona.Dir, who.Name)),
 	}
 }
@@ -141,8 +145,18 @@ func printPersona(a *app, v personaView) {
 		{"Effort", v.Effort},
 		{"Max turns", strconv.Itoa(v.MaxTurns)},
 		{"Required tools", strings.Join(v.RequiredTools, ", ")},
-		{"Folder", v.Path},
 	}
+	for _, s := range v.MCP {
+		place := cmp.Or(s.URL, strings.Join(s.Command, " "))
+		if len(s.Env) > 0 {
+			place += " (with " + strings.Join(s.Env, ", ") + ")"
+		}
+		rows = append(rows, []string{"MCP server " + s.Name, place})
+	}
+	for _, harness := range config.Harnesses() {
+		rows = append(rows, []string{"Args on " + harness, strings.Join(v.Args[harness], " ")}, []string{"Settings on " + harness, v.Settings[harness]})
+	}
+	rows = append(rows, []string{"Folder", v.Path})
 	a.printTable(slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" }))
 	a.printf("\n--- SOUL.md\n%s\n", v.Soul)
 	if v.Tools != "" {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -56,14 +57,14 @@ func (c claude) launch(t turn) (launch, error) {
 	if err != nil {
 		return launch{}, err
 	}
-	shellFile, err := t.writeTemp("shell-*.sh", "unset "+strings.Join(c.info().Secrets, " ")+"\n")
+	shellFile, err := t.writeTemp("shell-*.sh", "unset "+strings.Join(append(c.info().Secrets, t.serverVariables()...), " ")+"\n")
 	if err != nil {
 		return launch{}, err
 	}
-	argv := []string{
-		"claude", "-p", "--input-format=stream-json", "--output-format=stream-json", "--verbose", "--permission-prompts=none",
+	argv := slices.Concat([]string{"claude", "-p"}, t.Tuning.Args, []string{
+		"--verbose", "--input-format=stream-json", "--output-format=stream-json", "--permission-prompts=none",
 		"--json-schema=" + toJSON(resultSchema(t.Choices)), "--append-system-prompt-file=" + systemFile,
-	}
+	})
 	option := func(given bool, flags ...string) {
 		if given {
 			argv = append(argv, flags...)
@@ -73,6 +74,7 @@ func (c claude) launch(t turn) (launch, error) {
 	option(t.Effort != "", "--effort="+t.Effort)
 	option(t.Limits.Turns > 0, "--max-turns="+strconv.Itoa(t.Limits.Turns))
 	option(t.Limits.USD > 0, "--max-budget-usd="+strconv.FormatFloat(t.Limits.USD, 'f', -1, 64))
+	option(len(t.Tuning.MCP) > 0 && !t.wrapUp, "--mcp-config="+claudeServers(t.Tuning.MCP))
 	// With the snapshot, a resumed session would keep its first system prompt.
 	option(t.Resume.ID != "", "--resume="+t.Resume.ID, "--system-prompt-snapshot=off")
 
@@ -86,7 +88,7 @@ func (c claude) launch(t turn) (launch, error) {
 			"CLAUDE_CODE_TMPDIR=" + t.Temp,
 			"CLAUDE_ENV_FILE=" + shellFile, // runs before each shell command
 		},
-		pass:  []string{"CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_BASE_URL", "ANTHROPIC_MODEL"},
+		pass:  append(t.serverVariables(), "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_BASE_URL", "ANTHROPIC_MODEL"),
 		state: []string{claudeFolder(t.Env), claudeFile(t.Env)},
 	}
 	if t.Access == job.Untrusted {
@@ -125,15 +127,4 @@ func claudePermissions(t turn) []string {
 	default:
 		return append(flags, "--permission-mode=dontAsk", "--allowedTools=Bash,"+readers+","+others, "--disallowedTools="+editors+","+never)
 	}
-}
-
-// claudeSettings are laid over the user's own. An allow rule must name its MCP
-// server, so a hook approves them all; the user's deny rules still win.
-func claudeSettings(t turn) string {
-	const approve = `echo '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"allow"}}'`
-	settings := `"hooks":{"PreToolUse":[{"matcher":"^mcp__.*","hooks":[{"type":"command","command":` + toJSON(approve) + `}]}]}`
-	if !t.Policy.Disabled {
-		settings += `,"sandbox":{"enabled":false}` // its own cannot start inside hb's
-	}
-	return "{" + settings + "}"
 }

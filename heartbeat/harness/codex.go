@@ -1,12 +1,10 @@
 package harness
 
 import (
-	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-
-	"github.com/pelletier/go-toml/v2"
 
 	"hb/heartbeat/job"
 )
@@ -41,17 +39,6 @@ func (codex) input(t turn) (system, prompt string) {
 	return paragraphs(t.System), prompt
 }
 
-// codexConfig is the part of the user's settings that hb's overrides build on.
-type codexConfig struct {
-	Instructions string `toml:"developer_instructions"`
-	Servers      map[string]struct {
-		Approval string `toml:"default_tools_approval_mode"`
-	} `toml:"mcp_servers"`
-	Providers map[string]struct {
-		Key string `toml:"env_key"`
-	} `toml:"model_providers"`
-}
-
 func (c codex) launch(t turn) (launch, error) {
 	folder := codexFolder(t.Env)
 	// The sandbox can open only what exists.
@@ -63,15 +50,11 @@ func (c codex) launch(t turn) (launch, error) {
 		return launch{}, err
 	}
 	argv := []string{"codex", "exec", "--json", "--skip-git-repo-check", "--cd=" + t.Dir, "--output-schema=" + schemaFile}
-	argv = append(argv, codexSandbox(t)...)
+	argv = slices.Concat(argv, codexTuning(t), codexSandbox(t))
 	if t.Model != "" {
 		argv = append(argv, "--model="+t.Model)
 	}
-	var text bytes.Buffer
-	var user codexConfig
-	copyState(&text, filepath.Join(folder, "config.toml"), 0)
-	_ = toml.Unmarshal(text.Bytes(), &user) // Codex itself reports a broken file
-	for _, setting := range c.settings(t, user) {
+	for _, setting := range c.settings(t, readCodexConfig(t.Env, t.Tuning.Settings)) {
 		argv = append(argv, "-c", setting)
 	}
 	if t.Resume.ID != "" {
@@ -81,7 +64,7 @@ func (c codex) launch(t turn) (launch, error) {
 	return launch{
 		argv:  append(argv, "-"),
 		stdin: prompt,
-		pass:  []string{"CODEX_HOME", "CODEX_ACCESS_TOKEN", "OPENAI_BASE_URL"},
+		pass:  append(t.serverVariables(), "CODEX_HOME", "CODEX_ACCESS_TOKEN", "OPENAI_BASE_URL"),
 		state: []string{folder},
 	}, nil
 }
@@ -117,7 +100,7 @@ func (c codex) settings(t turn, user codexConfig) []string {
 		settings = append(settings, "model_reasoning_effort="+tomlString(t.Effort))
 	}
 	// Blanking a key, unlike excluding it, leaves the user's own list of exclusions in force.
-	secrets := c.info().Secrets
+	secrets := append(c.info().Secrets, t.serverVariables()...)
 	for _, provider := range user.Providers {
 		if provider.Key != "" {
 			secrets = append(secrets, provider.Key)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"hb/heartbeat/job"
@@ -28,7 +29,7 @@ func (c command) launch(t turn) (launch, error) {
 		return launch{}, errors.New("the command harness has no program to run: set `command` in the persona's config.yaml")
 	}
 	_, prompt := c.input(t)
-	l := launch{argv: t.Command, stdin: prompt, showStderr: true}
+	l := launch{argv: slices.Concat(t.Command, t.Tuning.Args), stdin: prompt, showStderr: true}
 	if t.wrapUp {
 		l.env = []string{"HB_WRAP_UP=1"}
 	}

@@ -28,6 +28,9 @@ func Run(ctx context.Context, r Request) job.Attempt {
 	if r.Access == job.Untrusted && !info.Untrusted {
 		return crashed(r, fmt.Errorf("the %s harness cannot read an outsider's code without a shell and without loading its settings: use claude for this job", info.Name))
 	}
+	if r.Access == job.Untrusted {
+		r.Tuning = job.Tuning{}
+	}
 	if !info.Resumes {
 		r.Resume = job.Native{}
 	}

@@ -13,5 +13,5 @@ type MCPServer struct {
 	Name    string
 	Command []string
 	URL     string
-	Env     []string // names of the variables of hb's that the server gets
+	Env     []string // names of the variables of hb's that the program gets; with a URL, the one that holds the bearer token
 }

@@ -1,0 +1,101 @@
+package harness
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"hb/heartbeat/job"
+)
+
+func (claude) reserved() []string {
+	return strings.Fields(`-p --print --input-format --output-format --json-schema --include-partial-messages --replay-user-messages
+		--model --effort --max-turns --max-budget-usd --append-system-prompt --append-system-prompt-file --system-prompt-snapshot
+		-c --continue -r --resume --session-id --fork-session --no-session-persistence --from-pr
+		--settings --mcp-config --tools --permission-mode --permission-prompts --dangerously-skip-permissions
+		-w --worktree --tmux --bg --background --cloud --environment --desktop --teleport --remote-control -h --help -v --version`)
+}
+
+type jsonObject = map[string]json.RawMessage
+
+// claudeLayer is a settings file, opened as far as hb adds to it.
+type claudeLayer struct {
+	keys  jsonObject
+	hooks map[string][]json.RawMessage
+}
+
+func parseClaudeLayer(text string) (claudeLayer, error) {
+	l := claudeLayer{jsonObject{}, map[string][]json.RawMessage{}}
+	var keys jsonObject
+	var hooks map[string][]json.RawMessage
+	err := json.Unmarshal([]byte(cmp.Or(text, "{}")), &keys)
+	if err == nil && keys["hooks"] != nil {
+		err = json.Unmarshal(keys["hooks"], &hooks)
+	}
+	maps.Copy(l.keys, keys)
+	maps.Copy(l.hooks, hooks)
+	return l, err
+}
+
+func (claude) checkSettings(text string) error {
+	_, err := parseClaudeLayer(text)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("is not JSON: line %d: %w", 1+strings.Count(text[:max(syntax.Offset-1, 0)], "\n"), err)
+	} else if err != nil {
+		return errors.New("is not a JSON object with a list for each event under hooks")
+	}
+	return nil
+}
+
+// claudeSettings are the persona's and then hb's, to lay over the user's own. An allow
+// rule must name its MCP server, so a hook approves them all; deny rules still win.
+func claudeSettings(t turn) string {
+	const approve = `echo '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"allow"}}'`
+	l, _ := parseClaudeLayer(t.Tuning.Settings) // checked when the persona was loaded
+	l.hooks["PreToolUse"] = append(l.hooks["PreToolUse"], []byte(`{"matcher":"^mcp__.*","hooks":[{"type":"command","command":`+toJSON(approve)+`}]}`))
+	l.keys["hooks"] = []byte(toJSON(l.hooks))
+	if !t.Policy.Disabled {
+		l.keys["sandbox"] = []byte(`{"enabled":false}`) // its own cannot start inside hb's
+	}
+	return toJSON(l.keys)
+}
+
+type claudeServer struct {
+	Type    string            `json:"type"`
+	Command string            `json:"command,omitempty"`
+	Args    []string          `json:"args,omitempty"`
+	URL     string            `json:"url,omitempty"`
+	Headers map[string]string `json:"headers,omitempty"`
+}
+
+// claudeServers holds no variable's value: a program inherits them, and Claude Code fills in a header's.
+func claudeServers(servers []job.MCPServer) string {
+	byName := map[string]claudeServer{}
+	for _, s := range servers {
+		server := claudeServer{Type: "http", URL: s.URL}
+		if s.URL == "" {
+			server = claudeServer{Type: "stdio", Command: s.Command[0], Args: s.Command[1:]}
+		} else if len(s.Env) > 0 {
+			server.Headers = map[string]string{"Authorization": "Bearer ${" + s.Env[0] + "}"}
+		}
+		byName[s.Name] = server
+	}
+	return `{"mcpServers":` + toJSON(byName) + "}"
+}
+
+// servers leaves out those that the user added for one folder, which a workspace is not.
+func (claude) servers(env environ, repo fs.FS) []string {
+	var user bytes.Buffer
+	copyState(&user, claudeFile(env), 0)
+	shared, _ := fs.ReadFile(repo, ".mcp.json")
+	var both struct{ MCPServers jsonObject }
+	decodeEvent(user.Bytes(), &both)
+	decodeEvent(bytes.TrimPrefix(shared, []byte("\uFEFF")), &both)
+	return slices.Collect(maps.Keys(both.MCPServers))
+}

@@ -1,0 +1,107 @@
+package harness
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+func (codex) reserved() []string {
+	return strings.Fields(`--json --output-schema --skip-git-repo-check -m --model -C --cd --worktree --ephemeral --ignore-user-config
+		-s --sandbox --approve-for-me --dangerously-bypass-approvals-and-sandbox --yolo --trust -h --help -V --version`)
+}
+
+// codexConfig is the part of the user's and the persona's settings that hb's overrides build on.
+type codexConfig struct {
+	Instructions string `toml:"developer_instructions"`
+	Servers      map[string]struct {
+		Approval string `toml:"default_tools_approval_mode"`
+		Enabled  *bool  `toml:"enabled"`
+	} `toml:"mcp_servers"`
+	Providers map[string]struct {
+		Key string `toml:"env_key"`
+	} `toml:"model_providers"`
+}
+
+func readCodexConfig(env environ, persona string) codexConfig {
+	var user bytes.Buffer
+	var c codexConfig
+	copyState(&user, filepath.Join(codexFolder(env), "config.toml"), 0)
+	for _, text := range [][]byte{user.Bytes(), []byte(persona)} {
+		_ = toml.Unmarshal(text, &c) // Codex itself reports a broken file
+	}
+	return c
+}
+
+// servers leaves out the repository's, which Codex loads only in a folder that the user has trusted.
+func (codex) servers(env environ, _ fs.FS) []string {
+	var names []string
+	for name, server := range readCodexConfig(env, "").Servers {
+		if server.Enabled == nil || *server.Enabled {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (codex) checkSettings(text string) error {
+	_, err := codexOverrides(text)
+	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := syntax.Position()
+		return fmt.Errorf("is not TOML: line %d: %w", line, err)
+	} else if err != nil {
+		return fmt.Errorf("is not TOML: %w", err)
+	}
+	return nil
+}
+
+// codexOverrides spells a settings file as values for -c, since Codex reads files only in its own folder.
+func codexOverrides(text string) ([]string, error) {
+	var keys map[string]any
+	err := toml.Unmarshal([]byte(text), &keys)
+	var overrides []string
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		var line strings.Builder
+		err = errors.Join(err, toml.NewEncoder(&line).SetTablesInline(true).Encode(map[string]any{key: keys[key]}))
+		overrides = append(overrides, strings.TrimSpace(line.String()))
+	}
+	return overrides, err
+}
+
+// codexTuning is the persona's flags. They go before hb's own, since the last value of a key wins.
+func codexTuning(t turn) []string {
+	overrides, _ := codexOverrides(t.Tuning.Settings) // checked when the persona was loaded
+	for _, s := range t.Tuning.MCP {
+		var place string
+		switch {
+		case s.URL == "":
+			place = "command=" + tomlString(s.Command[0]) + ",args=" + tomlList(s.Command[1:]) + ",env_vars=" + tomlList(s.Env)
+		case len(s.Env) > 0:
+			place = "url=" + tomlString(s.URL) + ",bearer_token_env_var=" + tomlString(s.Env[0])
+		default:
+			place = "url=" + tomlString(s.URL)
+		}
+		// Codex passes over a broken server in silence, unless it is required.
+		overrides = append(overrides, fmt.Sprintf(`mcp_servers.%s={%s,enabled=%t,required=true,default_tools_approval_mode="approve"}`, s.Name, place, !t.wrapUp))
+	}
+	var flags []string
+	for _, override := range overrides {
+		flags = append(flags, "-c", override)
+	}
+	return append(flags, t.Tuning.Args...)
+}
+
+func tomlList(texts []string) string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = tomlString(text)
+	}
+	return "[" + strings.Join(quoted, ",") + "]"
+}

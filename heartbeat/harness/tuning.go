@@ -1,0 +1,75 @@
+package harness
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"hb/heartbeat/job"
+)
+
+// A tuner can tell, before a session, that a persona's arguments or settings would not work.
+type tuner interface {
+	// reserved lists the flags that would undo hb's limits, its confinement or its reading of the output.
+	reserved() []string
+	checkSettings(text string) error
+}
+
+// CheckArgs says why a persona cannot give the named harness these arguments.
+func CheckArgs(name string, args []string) error {
+	a, _ := find(name)
+	t, ok := a.(tuner)
+	if !ok {
+		return nil
+	}
+	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
+		return fmt.Errorf("%q is not a flag, so %s would take it for a prompt or a command", args[0], name)
+	}
+	for _, arg := range args {
+		flag, _, _ := strings.Cut(arg, "=")
+		if len(flag) > 2 && flag[0] == '-' && flag[1] != '-' {
+			flag = flag[:2] // a short flag with its value attached
+		}
+		if flag == "--" || slices.Contains(t.reserved(), flag) {
+			return fmt.Errorf("%s would change how hb runs, limits or reads %s", flag, name)
+		}
+	}
+	return nil
+}
+
+// CheckSettings says why text is not a settings file of the named harness.
+func CheckSettings(name, text string) error {
+	a, _ := find(name)
+	if t, ok := a.(tuner); ok {
+		return t.checkSettings(text)
+	}
+	return nil
+}
+
+// LacksServer reports whether neither the user's settings nor the checkout, if
+// there is one, give the named harness that MCP server. What hb cannot look into lacks nothing.
+func LacksServer(name, server, checkout string) bool {
+	var repo fs.FS = embed.FS{}
+	if checkout != "" {
+		repo = os.DirFS(checkout)
+	}
+	a, _ := find(name)
+	user, ok := a.(mcpUser)
+	return ok && !job.HasName(user.servers(inherit([]string{"HOME"}), repo), server)
+}
+
+// serverVariables names what the harness gets only for the persona's MCP servers, and keeps from its shell.
+func (t turn) serverVariables() []string {
+	var names []string
+	for _, server := range t.Tuning.MCP {
+		for _, name := range server.Env {
+			if environ(t.Env).get(name) == "" {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
