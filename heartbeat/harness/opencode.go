@@ -1,20 +1,13 @@
 package harness
 
 import (
-	"bytes"
 	_ "embed"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
-
-	"github.com/tailscale/hujson"
 
 	"hb/heartbeat/job"
 )
@@ -31,6 +24,7 @@ var opencodePlugin string
 // opencodeOptions are what the plugin is told.
 type opencodeOptions struct {
 	Dir     string            `json:"dir"`
+	Configs []string          `json:"configs"`
 	Started int64             `json:"started"`
 	System  string            `json:"system"`
 	WrapUp  bool              `json:"wrapUp"`
@@ -97,9 +91,6 @@ func (opencode) start(t turn, argv ...string) (launch, error) {
 func (o opencode) attach(t turn) (launch, error) { return o.start(t, "opencode", t.Dir) }
 
 func (o opencode) launch(t turn) (launch, error) {
-	if slices.Contains(t.Tuning.Args, "--pure") {
-		return launch{}, errors.New("--pure would switch off hb's own plugin for opencode: remove it from the persona's arguments")
-	}
 	// Without a title it asks a model for one, and does not report the cost.
 	l, err := o.start(t, "opencode", "run", "--format=json", "--dir="+t.Dir, "--title=hb "+filepath.Base(t.Dir))
 	if err != nil {
@@ -111,20 +102,14 @@ func (o opencode) launch(t turn) (launch, error) {
 	l.argv = append(l.argv, t.Tuning.Args...)
 
 	options := opencodeOptions{
-		Dir: t.Dir, Started: time.Now().UnixMilli(), WrapUp: t.wrapUp, Deny: opencodeDenials(t), Servers: t.Tuning.MCP,
+		Dir: t.Dir, Configs: opencodeRepoFiles(), Started: time.Now().UnixMilli(), WrapUp: t.wrapUp, Deny: opencodeDenials(t), Servers: t.Tuning.MCP,
 		Outside: map[string]string{"*": "allow"},
-		Hidden:  append(o.info().Secrets, "OPENCODE_CONFIG_CONTENT", "OPENCODE_PERMISSION"),
+		Hidden:  slices.Concat(o.info().Secrets, t.serverVariables(), []string{"OPENCODE_CONFIG_CONTENT", "OPENCODE_PERMISSION"}),
 	}
 	if t.Policy.Disabled {
 		options.Outside = map[string]string{t.Temp + "/*": "allow", t.Home + "/*": "allow"}
 	}
-	for _, server := range t.Tuning.MCP {
-		for _, name := range server.Env {
-			if environ(t.Env).get(name) == "" {
-				l.pass, options.Hidden = append(l.pass, name), append(options.Hidden, name)
-			}
-		}
-	}
+	l.pass = append(l.pass, t.serverVariables()...)
 	system, prompt := o.input(t)
 	if options.System, err = t.writeTemp("system-*.md", system); err != nil {
 		return launch{}, err
@@ -135,7 +120,7 @@ func (o opencode) launch(t turn) (launch, error) {
 	}
 	config, err := opencodeConfig(t.Tuning.Settings, plugin)
 	if err != nil {
-		return launch{}, fmt.Errorf("the persona's settings for opencode must be a JSON object, as in opencode.json: %w", err)
+		return launch{}, fmt.Errorf("the persona's settings for opencode: %w", err)
 	}
 	l.stdin = prompt
 	// The denials hold even if the plugin does not load.
@@ -155,54 +140,4 @@ func opencodeDenials(t turn) json.RawMessage {
 		return json.RawMessage(`{"task":"deny","edit":"deny","bash":"deny"}`)
 	}
 	return json.RawMessage(`{"task":"deny","edit":"deny"}`)
-}
-
-// opencodeConfig adds the plugin to the persona's settings. It patches the text, because the order of rules counts.
-func opencodeConfig(settings, plugin string) (string, error) {
-	text := bytes.TrimSpace(bytes.TrimPrefix([]byte(settings), []byte("\ufeff")))
-	if len(text) == 0 {
-		text = []byte("{}")
-	}
-	config, err := hujson.Parse(text)
-	if err != nil {
-		return "", err
-	}
-	patch := `{"op":"add","path":"/plugin/-","value":` + toJSON((&url.URL{Scheme: "file", Path: plugin}).String()) + `}`
-	if config.Find("/plugin") == nil {
-		patch = `{"op":"add","path":"/plugin","value":[]},` + patch
-	}
-	if err := config.Patch([]byte("[" + patch + "]")); err != nil {
-		return "", err
-	}
-	config.Minimize()
-	return config.String(), nil
-}
-
-func (opencode) servers(env environ, repo fs.FS) []string {
-	enabled := map[string]bool{}
-	read := func(text []byte) {
-		var config struct {
-			MCP map[string]struct{ Enabled *bool }
-		}
-		text, _ = hujson.Standardize(bytes.TrimPrefix(text, []byte("\ufeff"))) // OpenCode itself reports a broken file
-		decodeEvent(text, &config)
-		for name, server := range config.MCP {
-			if _, known := enabled[name]; !known || server.Enabled != nil {
-				enabled[name] = server.Enabled == nil || *server.Enabled
-			}
-		}
-	}
-	own := append(inherit([]string{"OPENCODE_CONFIG"}), env...).get("OPENCODE_CONFIG")
-	folder := opencodeFolder(env)
-	for _, path := range []string{folder + "/config.json", folder + "/opencode.json", folder + "/opencode.jsonc", own} {
-		var text bytes.Buffer
-		copyState(&text, path, 0)
-		read(text.Bytes())
-	}
-	for _, name := range []string{"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"} {
-		text, _ := fs.ReadFile(repo, name)
-		read(text)
-	}
-	maps.DeleteFunc(enabled, func(_ string, on bool) bool { return !on })
-	return slices.Sorted(maps.Keys(enabled))
 }

@@ -8,15 +8,17 @@ const maxWait = 60_000
 const say = (type, fields) => process.stdout.write(JSON.stringify({ type, ...fields }) + "\n")
 const quit = (type, fields) => new Promise(() => process.stdout.write(JSON.stringify({ type, ...fields }) + "\n", () => process.exit(1)))
 
-// OpenCode has just added a line to each config file without "$schema". It must not reach a commit.
-function restoreConfigFiles() {
+// OpenCode adds a line to each config file without "$schema", as it starts and again as it ends.
+// That must not reach a commit. The result is the files that had it.
+function withoutSchema(names) {
   const added = '{\n  "$schema": "https://opencode.ai/config.json",'
-  for (const name of ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"]) {
+  return names.filter((name) => {
     const file = path.join(hb.dir, name)
-    if (!(fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs > hb.started)) continue
-    const text = fs.readFileSync(file, "utf8")
-    if (text.startsWith(added)) fs.writeFileSync(file, "{" + text.slice(added.length))
-  }
+    const text = fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs > hb.started ? fs.readFileSync(file, "utf8") : ""
+    if (!text.startsWith(added)) return false
+    fs.writeFileSync(file, "{" + text.slice(added.length))
+    return true
+  })
 }
 
 // The last rule that matches wins, and an agent's rules follow the general ones.
@@ -37,7 +39,8 @@ function configure(config) {
   config.mcp ??= {}
   for (const { Name, Command, URL, Env } of hb.servers ?? []) {
     const environment = Object.fromEntries((Env ?? []).filter((name) => name in process.env).map((name) => [name, process.env[name]]))
-    config.mcp[Name] = URL ? { type: "remote", url: URL } : { type: "local", command: Command, environment }
+    const headers = Object.fromEntries(Object.values(environment).map((token) => ["Authorization", "Bearer " + token]))
+    config.mcp[Name] = URL ? { type: "remote", url: URL, headers } : { type: "local", command: Command, environment }
   }
   if (hb.wrapUp) config.mcp = {}
 }
@@ -47,13 +50,16 @@ export default async function ({ directory }) {
   if (fs.realpathSync(directory) !== fs.realpathSync(hb.dir)) {
     await quit("error", { error: { data: { message: "the session belongs to " + directory } } })
   }
-  restoreConfigFiles()
+  const changed = withoutSchema(hb.configs)
+  process.on("exit", () => withoutSchema(changed))
   return {
     config: async (config) => configure(config),
     "shell.env": async (_, { env }) => hb.hidden.forEach((name) => (env[name] = "")),
     "chat.message": async ({ sessionID }) => say("hb_session", { sessionID }),
     "tool.execute.before": async ({ tool }, { args }) => say("hb_tool", { part: { tool, state: { input: args } } }),
     event: async ({ event: { type, properties } }) => {
+      // OpenCode would only call this an unexpected error.
+      if (type === "session.error" && properties.error?.data?.message?.startsWith("Model not found")) say("error", properties)
       if (type !== "session.status" || properties.status.type !== "retry") return
       const { message, next } = properties.status
       if (next - Date.now() > maxWait) await quit("hb_limit", { message, next: Math.round(next) })

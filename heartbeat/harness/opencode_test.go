@@ -73,15 +73,28 @@ func TestOpenCodeWithAnUnknownModel(t *testing.T) {
 }
 
 func TestOpenCodeRefusesTuningThatCannotWork(t *testing.T) {
-	for want, tuning := range map[string][]job.Tuning{
-		"own plugin":  {{Args: []string{"--pure"}}},
-		"JSON object": {{Settings: "model = 1"}, {Settings: "[]"}, {Settings: `{"plugin":"one"}`}},
-	} {
-		x := newTrial(t, "opencode")
-		for _, x.Tuning = range tuning {
-			x.contains(x.run(job.Crashed, "").Detail, want)
+	if CheckArgs("opencode", []string{"--pure"}) == nil || CheckArgs("opencode", []string{"--agent", "review"}) != nil {
+		t.Error("only --pure should be refused")
+	}
+	for _, text := range []string{"model = 1", "[]", `{"plugin":"one"}`} {
+		if CheckSettings("opencode", text) == nil {
+			t.Errorf("%s was accepted", text)
 		}
 	}
+}
+
+func TestOpenCodeTakesArgsAndSettings(t *testing.T) {
+	t.Parallel()
+	x := newSubject(t, "opencode")
+	x.Tuning = job.Tuning{
+		Args:     []string{"--agent", "careful"},
+		Settings: `{"agent": {"careful": {"mode": "primary", "prompt": "The persona's agent."}}, "permission": {"bash": {"touch *": "deny"}}}`,
+	}
+	x.play("shell touch denied", "shell echo yes >allowed", "result "+doneResult)
+	x.run(job.Finished, job.Done)
+	x.absent("denied")
+	x.contains(x.read(x.Dir, "allowed"), "yes")
+	x.reachedModel("The persona's agent.", x.System)
 }
 
 func TestOpenCodeSettingsKeepTheirOrder(t *testing.T) {

@@ -1,0 +1,79 @@
+package harness
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+)
+
+// reserved has --pure, which would switch off hb's plugin.
+func (opencode) reserved() []string {
+	return strings.Fields(`--pure --format --dir --title -m --model --variant -c --continue -s --session --fork --command --share
+		--attach -i --interactive --mini --demo --auto --yolo --dangerously-skip-permissions -h --help -v --version`)
+}
+
+func (opencode) checkSettings(text string) error {
+	_, err := opencodeConfig(text, "")
+	return err
+}
+
+// opencodeRepoFiles are a checkout's settings, in the order that they apply.
+func opencodeRepoFiles() []string {
+	return []string{"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"}
+}
+
+// opencodeConfig adds the plugin to the persona's settings. It patches the text, because the order of rules counts.
+func opencodeConfig(settings, plugin string) (string, error) {
+	text := bytes.TrimSpace(bytes.TrimPrefix([]byte(settings), []byte("\ufeff")))
+	if len(text) == 0 {
+		text = []byte("{}")
+	}
+	config, err := hujson.Parse(text)
+	if err != nil {
+		return "", err
+	}
+	patch := `{"op":"add","path":"/plugin/-","value":` + toJSON((&url.URL{Scheme: "file", Path: plugin}).String()) + `}`
+	if config.Find("/plugin") == nil {
+		patch = `{"op":"add","path":"/plugin","value":[]},` + patch
+	}
+	if err := config.Patch([]byte("[" + patch + "]")); err != nil {
+		return "", fmt.Errorf("it must be a JSON object, in which any \"plugin\" is a list: %w", err)
+	}
+	config.Minimize()
+	return config.String(), nil
+}
+
+func (opencode) servers(env environ, repo fs.FS) []string {
+	enabled := map[string]bool{}
+	read := func(text []byte) {
+		var config struct {
+			MCP map[string]struct{ Enabled *bool }
+		}
+		text, _ = hujson.Standardize(bytes.TrimPrefix(text, []byte("\ufeff"))) // OpenCode itself reports a broken file
+		decodeEvent(text, &config)
+		for name, server := range config.MCP {
+			if _, known := enabled[name]; !known || server.Enabled != nil {
+				enabled[name] = server.Enabled == nil || *server.Enabled
+			}
+		}
+	}
+	own := append(inherit([]string{"OPENCODE_CONFIG"}), env...).get("OPENCODE_CONFIG")
+	folder := opencodeFolder(env)
+	for _, path := range []string{folder + "/config.json", folder + "/opencode.json", folder + "/opencode.jsonc", own} {
+		var text bytes.Buffer
+		copyState(&text, path, 0)
+		read(text.Bytes())
+	}
+	for _, name := range opencodeRepoFiles() {
+		text, _ := fs.ReadFile(repo, name)
+		read(text)
+	}
+	maps.DeleteFunc(enabled, func(_ string, on bool) bool { return !on })
+	return slices.Sorted(maps.Keys(enabled))
+}
