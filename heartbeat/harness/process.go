@@ -163,7 +163,7 @@ func (w *watcher) check() {
 		w.cancel(dollarLimit(limits))
 	case limits.Turns > 0 && s.usage.Turns > limits.Turns:
 		w.cancel(turnLimit(limits))
-	case limits.Silence > 0 && s.info.Silence && time.Since(w.heard) > limits.Silence:
+	case limits.Silence > 0 && s.info.Silence && min(time.Since(w.heard), time.Since(s.activeAt)) > limits.Silence:
 		w.cancel(silenceLimit(limits))
 	}
 }

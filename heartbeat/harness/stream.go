@@ -19,6 +19,8 @@ type stream struct {
 	id    string    // of the native session
 	usage job.Usage // of this process alone
 
+	activeAt time.Time // the last sign of life that was not output
+
 	result  *job.Result
 	problem error     // what is wrong with the result, while there is none
 	doneAt  time.Time // when the agent was seen to have finished

@@ -41,6 +41,8 @@ func (anthropic) answer(w http.ResponseWriter, r Request, step Step, id string) 
 		tool, input = cmp.Or(r.shell(), "Bash"), `{"command":`+quote(step.Arg)+`}`
 	case step.Verb == MCP && slices.Contains(r.Tools, strings.Join(strings.Fields(step.Arg), "_")):
 		tool, input = strings.Join(strings.Fields(step.Arg), "_"), "{}"
+	case step.Verb == MCP && slices.Contains(r.Tools, strings.Join(strings.Fields(step.Arg), "__")):
+		tool, input = strings.Join(strings.Fields(step.Arg), "__"), "{}"
 	case step.Verb == MCP:
 		tool, input = "mcp__"+strings.Join(strings.Fields(step.Arg), "__"), "{}"
 	case step.Verb == Result && slices.Contains(r.Tools, resultTool):

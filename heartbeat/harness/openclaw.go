@@ -1,0 +1,178 @@
+package harness
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"hb/heartbeat/job"
+)
+
+// openclaw is OpenClaw's `agent exec`, which needs no Gateway. It cannot resume, and gives its usage only at the end.
+type openclaw struct{}
+
+func (openclaw) info() Info {
+	keys := []string{"ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "OPENROUTER_API_KEY"}
+	return Info{
+		Name: "openclaw", Program: "openclaw", Login: "openclaw models auth login",
+		Keys: keys, Secrets: keys,
+		Silence: true, Turns: true,
+	}
+}
+
+func openclawFolder(env environ) string { return env.folder("OPENCLAW_STATE_DIR", ".openclaw") }
+
+func openclawFile(env environ) string {
+	const variable = "OPENCLAW_CONFIG_PATH"
+	return cmp.Or(env.get(variable), os.Getenv(variable), filepath.Join(openclawFolder(env), "openclaw.json"))
+}
+
+// openclawStores hold the databases in which OpenClaw keeps and refreshes its logins.
+func openclawStores(env environ) []string {
+	return []string{filepath.Join(openclawFolder(env), "state"), filepath.Join(openclawFolder(env), "agents")}
+}
+
+func (openclaw) logins(env environ) []string {
+	folder := openclawFolder(env)
+	return append(openclawStores(env), openclawFile(env), filepath.Join(folder, ".env"), filepath.Join(folder, "credentials"))
+}
+
+// servers reads the JSON5 config as YAML, which also has bare keys, single quotes and trailing commas.
+func (openclaw) servers(env environ, _ fs.FS) []string {
+	var file, bare strings.Builder
+	copyState(&file, openclawFile(env), 0)
+	for line := range strings.Lines(file.String()) {
+		if line = strings.TrimLeft(line, "\ufeff \t"); !strings.HasPrefix(line, "//") {
+			bare.WriteString(strings.Replace(line, " //", " #", 1))
+		}
+	}
+	var user struct {
+		MCP struct {
+			Servers map[string]struct{ Enabled *bool }
+		}
+	}
+	_ = yaml.Unmarshal([]byte(bare.String()), &user) // OpenClaw itself reports a broken file
+	var names []string
+	for name, server := range user.MCP.Servers {
+		if server.Enabled == nil || *server.Enabled {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// input starts with hb's own words, so that the message is never a /command.
+func (openclaw) input(t turn) (system, prompt string) {
+	return "", paragraphs("Nobody is watching this session.", t.System, t.Prompt, openclawRecap(t), askForResult(t.Choices))
+}
+
+// openclawRecap gives a wrap-up, which is a new session, the last words of the one that did the work.
+func openclawRecap(t turn) string {
+	if !t.wrapUp {
+		return ""
+	}
+	said := tail{max: maxEvent}
+	log := openclawLog{path: openclawLogPath(t), message: func(text string) { _, _ = said.Write([]byte(paragraphs(text))) }}
+	log.read()
+	return paragraphs("Your tool calls are no longer shown. Report as finished only what your own words from the session say is finished.",
+		"Your words were: "+cmp.Or(said.words(), "(none)"))
+}
+
+// openclawTimeout is a little short of the time limit: OpenClaw reports its cost only if it stops by itself.
+func openclawTimeout(l Limits) time.Duration {
+	return (l.Time - min(l.Time/4, time.Minute)).Truncate(time.Second)
+}
+
+func (c openclaw) launch(t turn) (launch, error) {
+	state, err := openclawState(t.Env)
+	if err != nil {
+		return launch{}, err
+	}
+	config, err := writeOpenclawConfig(t)
+	if err != nil {
+		return launch{}, err
+	}
+	argv := []string{
+		"openclaw", "agent", "exec", "--json", "--message-file=-", "--cwd=" + t.Dir, "--config=" + config,
+		"--timeout=" + strconv.Itoa(int(openclawTimeout(t.Limits).Seconds())), // zero lifts its default of ten minutes
+	}
+	if t.Model != "" {
+		argv = append(argv, "--model="+t.Model)
+	}
+	if t.Effort != "" {
+		argv = append(argv, "--thinking="+t.Effort)
+	}
+	roots := filepath.SplitList(environ(t.Env).get("OPENCLAW_INCLUDE_ROOTS"))
+	if user := openclawUserFile(t); user != "" {
+		roots = append(roots, filepath.Dir(user))
+	}
+	_, prompt := c.input(t)
+	return launch{
+		argv:  append(argv, t.Tuning.Args...),
+		stdin: strings.ToValidUTF8(prompt, "\ufffd"), // it refuses anything else
+		env: []string{
+			"OPENCLAW_INCLUDE_ROOTS=" + strings.Join(roots, ":"),
+			"OPENCLAW_RAW_STREAM=1", "OPENCLAW_RAW_STREAM_PATH=" + openclawLogPath(t),
+			"OPENCLAW_NO_AUTO_UPDATE=1",
+		},
+		pass:  []string{"OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH"},
+		state: state,
+	}, nil
+}
+
+func (openclaw) reserved() []string {
+	return []string{"--json", "--message-file", "--cwd", "--config", "--state-dir", "--timeout", "--isolated", "--auth-env-only"}
+}
+
+// checkSettings leaves the keys, and the rest of JSON5, to OpenClaw, which checks them before it calls the model.
+func (openclaw) checkSettings(text string) error {
+	if text = strings.TrimLeft(text, "\ufeff \t\r\n"); text != "" && text[0] != '{' && text[0] != '/' {
+		return errors.New("is not a JSON5 object, as openclaw.json is")
+	}
+	return nil
+}
+
+// openclawState makes the folders that it writes to, since the sandbox can open only what exists.
+// Its config and plugins stay read-only: the user's Gateway obeys them, outside any sandbox.
+func openclawState(env environ) ([]string, error) {
+	locks := "/tmp/openclaw-state-locks-" + strconv.Itoa(os.Getuid()) // whatever TMPDIR says
+	state := append(openclawStores(env), locks)
+	for _, folder := range state {
+		if err := os.MkdirAll(folder, 0o700); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := os.Readlink(locks); err == nil {
+		return nil, fmt.Errorf("%s is a link, which any user could have made: remove it", locks)
+	}
+	return state, nil
+}
+
+// openclawUserFile is the user's config with its links followed, as OpenClaw checks an include, or "" if there is none.
+func openclawUserFile(t turn) string {
+	path, _ := filepath.EvalSymlinks(openclawFile(t.Env))
+	return path
+}
+
+// openclawDenied names the tools to take away.
+func openclawDenied(t turn) []string {
+	// These work after the session, spend out of sight, wait for a person or reach the user's chats and devices.
+	denied := []string{"process", "group:sessions", "group:automation", "group:agents", "group:messaging", "group:nodes"}
+	switch {
+	case t.wrapUp:
+		return []string{"*"}
+	case t.Access == job.Write:
+		return denied
+	case t.Policy.Disabled: // nothing would keep a shell from writing
+		denied = append(denied, "group:runtime")
+	}
+	return append(denied, "write", "edit", "apply_patch")
+}

@@ -1,0 +1,72 @@
+package harness
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"hb/heartbeat/job"
+)
+
+// writeOpenclawConfig lays the persona's settings, then hb's, over the user's config.
+// OpenClaw merges included files in order and joins their lists, so the user's deny rules hold.
+func writeOpenclawConfig(t turn) (string, error) {
+	var includes []string
+	if user := openclawUserFile(t); user != "" {
+		includes = append(includes, user)
+	}
+	// A server of the same name is removed first, or the two lists of arguments would be joined.
+	removed, servers := map[string]*openclawServer{}, map[string]*openclawServer{}
+	for _, s := range t.Tuning.MCP {
+		removed[s.Name], servers[s.Name] = nil, newOpenclawServer(s, t.Env)
+	}
+	const mcp = `{"mcp":{"servers":%s}}`
+	for _, layer := range []string{t.Tuning.Settings, fmt.Sprintf(mcp, toJSON(removed)), fmt.Sprintf(mcp, toJSON(servers)), openclawSettings(t)} {
+		if strings.TrimSpace(layer) == "" {
+			continue
+		}
+		file, err := t.writeTemp("layer-*.json", layer)
+		if err != nil {
+			return "", err
+		}
+		includes = append(includes, file)
+	}
+	return t.writeTemp("openclaw-*.json", `{"$include":`+toJSON(includes)+"}")
+}
+
+type openclawServer struct {
+	Command   string            `json:"command,omitempty"`
+	Args      []string          `json:"args,omitempty"`
+	Env       map[string]string `json:"env,omitempty"`
+	URL       string            `json:"url,omitempty"`
+	Headers   map[string]string `json:"headers,omitempty"`
+	Transport string            `json:"transport,omitempty"`
+}
+
+// newOpenclawServer holds the values of the server's variables, because the shell would see them in OpenClaw's environment.
+func newOpenclawServer(s job.MCPServer, env environ) *openclawServer {
+	values := map[string]string{}
+	for _, name := range s.Env {
+		values[name] = strings.ReplaceAll(append(inherit(s.Env), env...).get(name), "${", "$${") // or OpenClaw would expand it
+	}
+	if len(s.Command) > 0 {
+		return &openclawServer{Command: s.Command[0], Args: s.Command[1:], Env: values}
+	}
+	server := &openclawServer{URL: s.URL, Transport: "streamable-http"}
+	if len(s.Env) > 0 {
+		server.Headers = map[string]string{"Authorization": "Bearer " + values[s.Env[0]]}
+	}
+	return server
+}
+
+func openclawSettings(t turn) string {
+	agent := `"compaction":{"memoryFlush":{"enabled":false}}` // it would write notes into the workspace
+	if !t.Policy.Disabled {
+		agent += `,"sandbox":{"mode":"off"}` // its own needs Docker, which hb's shuts out
+	}
+	// The shell would otherwise get a login shell's PATH ahead of the user's.
+	path := append([]string{}, filepath.SplitList(environ(t.Env).get("PATH"))...)
+	// A login shell's environment would bring in keys that the config does not name.
+	return fmt.Sprintf(`{"agents":{"defaults":{%s}},"tools":{"deny":%s,"exec":{"pathPrepend":%s}},"env":{"shellEnv":{"enabled":false}},"logging":{"file":%s}}`,
+		agent, toJSON(openclawDenied(t)), toJSON(path), toJSON(filepath.Join(t.Temp, "openclaw.log")))
+}

@@ -1,0 +1,156 @@
+package harness
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"hb/heartbeat/job"
+)
+
+// openclawReport is all that OpenClaw prints: one indented object, at the end.
+type openclawReport struct {
+	Status, Final  string
+	Usage          struct{ Input, Output, CacheRead, CacheWrite uint32 }
+	CostUSD        float64
+	AssistantTurns int
+	ToolSummary    struct {
+		Calls int
+		Tools []string
+	}
+	Error struct{ Message string }
+}
+
+// An openclawLog follows the raw stream, a file in which OpenClaw records the model's words as they come.
+type openclawLog struct {
+	path    string
+	message func(text string) // is called for each response of the model
+	offset  int64
+	lines   lines
+}
+
+// openclawLogPath has no link in it, because OpenClaw would then silently write nothing.
+func openclawLogPath(t turn) string {
+	temp, err := filepath.EvalSymlinks(t.Temp)
+	if t.Temp == "" || err != nil {
+		return ""
+	}
+	return filepath.Join(temp, "openclaw-stream.jsonl")
+}
+
+// read reports whether the file has grown.
+func (l *openclawLog) read() bool {
+	l.lines.each = func(line []byte) {
+		var e struct{ Event, RawText string }
+		if decodeEvent(line, &e) && e.Event == "assistant_message_end" {
+			l.message(e.RawText)
+		}
+	}
+	n := copyState(&l.lines, l.path, l.offset)
+	l.offset += n
+	return n > 0
+}
+
+func (openclaw) reader(t turn, s *stream) reader {
+	r := &openclawReader{s: s, started: time.Now(), tail: tail{max: 4 * maxLine}}
+	r.log = openclawLog{path: openclawLogPath(t), message: r.message}
+	if stat, err := os.Stat(r.log.path); err == nil {
+		r.log.offset = stat.Size() // what is there belongs to earlier runs
+	}
+	return r
+}
+
+type openclawReader struct {
+	tail
+	s       *stream
+	started time.Time
+	log     openclawLog
+	said    string // the model's last response
+	parsed  int64  // how much had been written when the report was last looked for
+}
+
+func (r *openclawReader) message(text string) {
+	r.said = text
+	r.s.usage.Turns++
+	r.s.emit(job.Said, text)
+}
+
+func (r *openclawReader) poll(time.Duration) {
+	if r.log.read() {
+		r.s.activeAt = time.Now()
+	}
+	if r.parsed == r.written || !r.s.doneAt.IsZero() {
+		return
+	}
+	r.parsed = r.written
+	// A plugin may print before it. Only the report's own brace starts a line.
+	output := r.bytes()
+	output = output[bytes.LastIndex(output, []byte("\n{"))+1:]
+	var object json.RawMessage
+	var report openclawReport
+	if json.NewDecoder(bytes.NewReader(output)).Decode(&object) == nil && decodeEvent(object, &report) && report.Status != "" {
+		r.take(report)
+	}
+}
+
+func (r *openclawReader) end(int) { r.poll(0) }
+
+func (r *openclawReader) take(report openclawReport) {
+	s, used := r.s, report.Usage
+	s.usage.Turns = max(s.usage.Turns, report.AssistantTurns)
+	s.usage.Tokens = int64(used.Input) + int64(used.Output) + int64(used.CacheRead) + int64(used.CacheWrite)
+	if report.CostUSD > 0 { // a model with no known price costs zero
+		s.usage.USD = &report.CostUSD
+	}
+	if tools := report.ToolSummary; tools.Calls > 0 {
+		s.emit(job.Tool, fmt.Sprintf("%s (calls in all: %d)", strings.Join(tools.Tools, ", "), tools.Calls))
+	}
+	s.done()
+	timeout := openclawTimeout(s.Limits)
+	switch message := report.Error.Message; {
+	case report.Status == "ok":
+		s.offer([]byte(report.Final))
+	case strings.HasPrefix(message, "Agent exec cleanup failed"): // after a success, whose answer it drops
+		s.emit(job.Notice, message)
+		s.offer([]byte(r.said))
+	case report.Status == "timeout" && timeout > 0 && time.Since(r.started) >= timeout:
+		s.stop = timeLimit(s.Limits)
+	case report.Status == "timeout":
+		s.fail(job.ModelBusy, message)
+	default:
+		s.offer([]byte(r.said)) // a failed tool call can mark a finished run as failed
+		s.fail(openclawEnding(message), message)
+		if m := regexp.MustCompile(`Retry-After: (\d{1,7}) seconds`).FindStringSubmatch(message); m != nil {
+			seconds, _ := strconv.Atoi(m[1])
+			s.stop.retryAt = time.Now().Add(time.Duration(seconds) * time.Second)
+		}
+	}
+}
+
+// openclawEnding sorts a failure by its words, which are the provider's or OpenClaw's own.
+func openclawEnding(message string) job.Ending {
+	says := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(strings.ToLower(message), p) })
+	}
+	switch {
+	case says("credit balance", "insufficient_quota", "billing"):
+		return job.NoCredit
+	case says("no api key", "authentication", "unknown model"):
+		return job.BadLogin
+	}
+	if m := regexp.MustCompile(`(?:^|HTTP )([45]\d\d)\b`).FindStringSubmatch(message); m != nil {
+		status, _ := strconv.Atoi(m[1])
+		return endingOfStatus(status)
+	}
+	if says("rate limit", "usage limit", "overloaded", "connection", "fetch failed") {
+		return job.ModelBusy
+	}
+	return job.Crashed
+}
