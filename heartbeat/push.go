@@ -24,7 +24,10 @@ func (t *task) push(ctx context.Context) error {
 	const mostMerges = 3
 	work, side := &t.Run.Work, workspace.SideBranch(t.Run)
 	for merges := 0; ; merges++ {
-		err := t.lease.Write(ctx, t.effects(), t.branchUpdate()...)
+		err := t.space.Upload(ctx, t.Run)
+		if err == nil {
+			err = t.lease.Write(ctx, t.effects(), t.branchUpdate()...)
+		}
 		var rejection *git.Rejection
 		if !errors.As(err, &rejection) || work.Target == "" {
 			return err
@@ -87,7 +90,10 @@ func (t *task) supersede(ctx context.Context) (err error) {
 	}
 	t.Run.Work.Target = workspace.SideBranch(t.Run)
 	for range retry.Attempts(ctx) {
-		if err = t.site.Mirror.Push(ctx, t.branchUpdate()...); !errors.Is(err, git.ErrUnreachable) {
+		if err = t.space.Upload(ctx, t.Run); err == nil {
+			err = t.site.Mirror.Push(ctx, t.branchUpdate()...)
+		}
+		if !errors.Is(err, git.ErrUnreachable) {
 			break
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"hb/heartbeat/pause"
 	"hb/heartbeat/prompt"
 	"hb/heartbeat/report"
+	"hb/heartbeat/workspace"
 )
 
 // work runs the job's session, or salvages it, and leaves the result on disk
@@ -128,6 +129,8 @@ func (t *task) neverBegan(ctx context.Context, err error) error {
 	case errors.As(err, new(setupError)):
 		why := fmt.Sprintf("%v; its output is in %s", err, t.State.Transcript(t.Run.ID))
 		return t.pause(ctx, pause.Pause{Scope: pause.Repo(t.Run.Job.Ref.Repo), Why: why}, 15*time.Minute)
+	case errors.Is(err, workspace.ErrLFS):
+		return t.pause(ctx, pause.Pause{Scope: pause.Repo(t.Run.Job.Ref.Repo), Why: err.Error()}, 15*time.Minute)
 	case general(err):
 		return err
 	default:

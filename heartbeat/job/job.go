@@ -138,6 +138,8 @@ type Work struct {
 	Target string `json:"target,omitempty"`
 	// Refused says why the work is not on the issue's branch.
 	Refused string `json:"refused,omitempty"`
+	// Note names work that no push can carry, and where it is kept.
+	Note string `json:"note,omitempty"`
 }
 
 // Commit is a commit's id and subject.

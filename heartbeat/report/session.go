@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"hb/heartbeat/job"
@@ -33,6 +34,9 @@ func (v *verdict) session() {
 		v.failed()
 	default:
 		v.result(*run.Result())
+	}
+	if note := run.Work.Note; note != "" {
+		v.note, v.silent = strings.TrimSpace(v.note+"\n\n"+v.Secrets.Outgoing(note, 4000)), false
 	}
 	v.account()
 	if v.card.To != "" && v.outcome != job.Unavailable {

@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -21,13 +22,20 @@ func (w *Workspace) Assess(ctx context.Context, run job.Run) (job.Work, error) {
 		return run.Work, err
 	}
 	start := cmp.Or(run.Work.Start, t.remote, t.base)
-	work := job.Work{Start: run.Work.Start, Head: start}
+	work := job.Work{Start: run.Work.Start, Head: start, Note: run.Work.Note}
 	if j.Access == job.Write {
 		work.Head = cmp.Or(run.Work.Head, t.saved, start)
+		var signing error
+		work.Head, signing = s.sign(ctx, j, t, work.Head)
 		if work.Commits, work.Count, err = s.commits(ctx, work.Head, start, t.base); err != nil {
 			return run.Work, err
 		}
-		if err := s.aim(ctx, run, t, &work); err != nil {
+		if err = signing; err == nil {
+			err = s.aim(ctx, run, t, &work)
+		}
+		if failure, is := errors.AsType[signerError](err); is {
+			work.Target, work.Refused = "", s.Secrets.String(failure.Error())
+		} else if err != nil {
 			return run.Work, err
 		}
 	}
@@ -90,8 +98,11 @@ func (s Site) aim(ctx context.Context, run job.Run, t tips, work *job.Work) erro
 	if t.remote == "" {
 		return nil
 	}
-	var conflicts []string
-	if work.Head, conflicts, err = s.merge(ctx, work.Head, t.remote, branch); len(conflicts) > 0 {
+	merged, conflicts, err := s.merge(ctx, work.Head, t.remote, branch)
+	if err == nil && merged != work.Head {
+		work.Head, err = s.sign(ctx, run.Job, t, merged)
+	}
+	if len(conflicts) > 0 {
 		work.Target = side
 		work.Refused = fmt.Sprintf("The work conflicts with commits on %s in %s, so it goes to the branch %s.", branch, s.list(conflicts), side)
 	}

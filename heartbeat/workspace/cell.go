@@ -64,7 +64,7 @@ func (w *Workspace) enter(l *ledger, j job.Job) (*Cell, error) {
 func (w *Workspace) policy() sandbox.Policy {
 	p := sandbox.DefaultPolicy(string(w.site.State))
 	p.Disabled = !w.site.Config.Sandbox.Enabled
-	p.Readable = append(p.Readable, w.site.Mirror.Objects())
+	p.Readable = append(p.Readable, w.site.Mirror.Objects(), w.site.Mirror.LFSObjects(), w.site.modulesDir())
 	p.Hidden = slices.Concat(p.Hidden, w.site.Config.Sandbox.Hidden, w.inCheckout(".git"))
 	return p
 }

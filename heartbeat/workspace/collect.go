@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/hex"
-	"fmt"
+	"errors"
 	"io"
 	"os"
 	"slices"
@@ -30,7 +30,9 @@ func (w *Workspace) Collect(ctx context.Context, run job.Run) (job.Work, error) 
 	if l.Run == run.ID && l.Taken != "" {
 		run.Work.Head = l.Taken
 	}
-	return w.Assess(ctx, run)
+	work, err := w.Assess(ctx, run)
+	work.Note = strings.Join(l.Kept, "\n\n")
+	return work, err
 }
 
 // take moves the tree's work to the mirror's saved ref.
@@ -40,8 +42,13 @@ func (w *Workspace) take(ctx context.Context, l *ledger) error {
 	}
 	// Without its index, an empty tree would read as the deletion of every file.
 	if entries, err := os.ReadDir(w.path("tree")); len(entries) > 0 {
-		head, err := w.export(ctx, *l)
+		head, err := w.site.receive(ctx, l.Taken, func(out io.Writer) error {
+			return w.script(ctx, *l, "collect", collectScript, out, []string{"interrupted=" + interrupted})
+		})
 		if err != nil {
+			return err
+		}
+		if err := w.takeLFS(); err != nil {
 			return err
 		}
 		if head != l.Taken {
@@ -50,6 +57,9 @@ func (w *Workspace) take(ctx context.Context, l *ledger) error {
 			}
 		}
 		l.Taken = head
+		if err := w.keepModules(ctx, l); err != nil {
+			return err
+		}
 	} else if err != nil && !os.IsNotExist(err) {
 		return err
 	}
@@ -58,22 +68,23 @@ func (w *Workspace) take(ctx context.Context, l *ledger) error {
 	return w.save(*l)
 }
 
-// export runs collect.sh, and returns the tree's last commit once the mirror has it.
-func (w *Workspace) export(ctx context.Context, l ledger) (string, error) {
+// receive runs a script that prints a commit and then, unless that is known, a
+// pack. It returns the commit once the mirror has it.
+func (s Site) receive(ctx context.Context, known string, script func(out io.Writer) error) (string, error) {
 	r, out := io.Pipe()
 	done := make(chan error, 1)
 	go func() {
-		done <- w.script(ctx, l, "collect", collectScript, out, []string{"interrupted=" + interrupted})
+		done <- script(out)
 		_ = out.Close()
 	}()
 	pack := bufio.NewReader(r)
 	line, _, _ := pack.ReadLine()
 	head := string(line)
 	var err error
-	if _, bad := hex.DecodeString(head); bad != nil || len(head) != len(l.Taken) {
-		err = fmt.Errorf("%s did not name its last commit", w.path("tree"))
-	} else if head != l.Taken {
-		err = w.site.mirror().Stream(ctx, pack, nil, "index-pack", "--strict", "--stdin")
+	if _, bad := hex.DecodeString(head); bad != nil || len(head) != len(known) {
+		err = errors.New("the workspace did not name its last commit")
+	} else if head != known {
+		err = s.mirror().Stream(ctx, pack, nil, "index-pack", "--strict", "--stdin")
 	}
 	_, _ = io.Copy(io.Discard, r) // lets the script end, and say what went wrong
 	return head, cmp.Or(<-done, err)

@@ -1,12 +1,7 @@
 # Brings all of the agent's work onto the branch. Prints its last commit and
 # then, unless that is $taken, a pack. It can be killed and run again.
-commit() { git rev-parse -q --verify "$1^{commit}" 2>/dev/null; }
 holds() { git merge-base --is-ancestor "$2" "$1"; }
 related() { [ "$1" = "$taken" ] || git merge-base "$1" "$taken" >/dev/null 2>&1; }
-
-# unnest turns a repository inside the tree into plain files. Git would record
-# only a commit id that nobody else has.
-unnest() { mv "./$1/.git" "$(mktemp -d .git/nested.XXXXXX)"; }
 
 stage() {
 	set -- .
@@ -18,9 +13,7 @@ stage() {
 			set -- "$@" ":(exclude,literal)$dir" # git would obey a submodule's own settings
 		fi
 	done <.git/info/links
-	while git ls-files -z --others --exclude-standard | tr '\0' '\n' | grep '/$' >.git/info/links; do
-		while IFS= read -r dir; do unnest "$dir"; done <.git/info/links
-	done
+	unnest
 	rewritten=
 	if [ -s .git/rewritten ]; then rewritten=$(modified | grep -axFf .git/rewritten | cut -d' ' -f2-); fi
 	git add -A -- "$@"

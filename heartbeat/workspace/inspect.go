@@ -65,6 +65,11 @@ func (s Site) inspect(ctx context.Context, t tips, head string) (findings, error
 	if leaks, err := s.leaks(ctx, commits); leaks || err != nil {
 		return findings{barred: "a commit holds a secret that hb knows, such as a token or a key"}, err
 	}
+	if files, err := s.dangling(ctx, commits); len(files) > 0 {
+		return findings{barred: "a commit points the submodule " + s.list(files) + " at a commit that its repository does not have"}, nil
+	} else if err != nil {
+		return findings{}, err
+	}
 	marked, err := s.marked(ctx, head, merges)
 	return findings{marked: marked}, err
 }
@@ -116,7 +121,10 @@ func (s Site) leaks(ctx context.Context, commits []string) (bool, error) {
 	}()
 	found, err := s.Secrets.Finds(&additions{patch: bufio.NewReader(r)})
 	_, _ = io.Copy(io.Discard, r)
-	return found, cmp.Or(<-done, err)
+	if err := cmp.Or(<-done, err); found || err != nil {
+		return found, err
+	}
+	return s.leaksInLFS(ctx, commits)
 }
 
 // additions reads a patch without the old text in it, which is public already,

@@ -13,6 +13,7 @@ import (
 
 const (
 	heads = "refs/heads/" // as on GitHub
+	tags  = "refs/tags/"
 	saved = "refs/saved/" // work that is not there yet
 
 	// catchUp starts the subject of the merges that hb makes in the mirror.

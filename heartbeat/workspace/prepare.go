@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"hb/heartbeat/job"
+	"hb/internal/git"
 )
 
 // Prepare puts the tree on the job's branch. A writer carries on with any work
@@ -19,6 +20,7 @@ func (w *Workspace) Prepare(ctx context.Context, run job.Run) (job.Start, error)
 		return job.Start{}, err
 	}
 	l.sweep()
+	l.Kept = nil
 	if err := w.take(ctx, &l); err != nil {
 		return job.Start{}, err
 	}
@@ -31,6 +33,10 @@ func (w *Workspace) Prepare(ctx context.Context, run job.Run) (job.Start, error)
 		if merge, err = s.carryOn(ctx, j, t, &start); err != nil {
 			return job.Start{}, err
 		}
+	}
+
+	if err := s.fetchExtras(ctx, j, t, &l, &start); err != nil {
+		return job.Start{}, err
 	}
 
 	vars := []string{"start=" + start.Commit, "base_tip=" + t.base, "remote_tip=" + t.remote, "merge=" + merge, "used=", "checkout="}
@@ -47,6 +53,9 @@ func (w *Workspace) Prepare(ctx context.Context, run job.Run) (job.Start, error)
 	}
 	var out strings.Builder
 	if err := w.script(ctx, l, "prepare", prepareScript, &out, vars, s.Repo.Copy...); err != nil {
+		return job.Start{}, err
+	}
+	if err := w.checkOutModules(ctx, l); err != nil {
 		return job.Start{}, err
 	}
 	start.Conflicts = append(start.Conflicts, fields(out.String())...)
@@ -66,6 +75,32 @@ func (w *Workspace) Prepare(ctx context.Context, run job.Run) (job.Start, error)
 	return start, w.save(l)
 }
 
+// fetchExtras brings in the submodules and LFS objects that the tree needs, and notes them in l.
+func (s Site) fetchExtras(ctx context.Context, j job.Job, t tips, l *ledger, start *job.Start) error {
+	l.LFS, l.Modules = false, nil
+	commits := slices.Compact([]string{start.Commit, t.base})
+	found, err := s.mirror().Run(ctx, slices.Concat([]string{"grep", "-z", "-l", "-i", "-E", `^[^#]*(filter=lfs|url[[:space:]]*=)`},
+		commits, []string{"--", ".gitmodules", ".lfsconfig", ":(glob)**/.gitattributes"})...)
+	if git.Exited(err, 1) {
+		return nil
+	}
+	notes := []string{start.Note}
+	if l.LFS = strings.Contains(found, ".gitattributes\x00"); l.LFS {
+		if slices.Contains(fields(found), t.base+":.lfsconfig") {
+			return fmt.Errorf("%w, and its .lfsconfig names a server; hb works only with GitHub's own, so remove that url", ErrLFS)
+		}
+		var note string
+		note, err = s.fetchLFS(ctx, commits)
+		notes = append(notes, note)
+	}
+	if err == nil && j.Access != job.Untrusted && slices.Contains(fields(found), t.base+":.gitmodules") {
+		l.Modules, err = s.fetchModules(ctx, "", t.base, start.Commit, s, 0)
+		notes = append(notes, moduleNote(l.Modules))
+	}
+	start.Note = s.Secrets.String(strings.TrimSpace(strings.Join(notes, " ")))
+	return err
+}
+
 // carryOn moves start to where a writer begins. Merges that go cleanly are
 // made here; it returns the branch of one that does not.
 func (s Site) carryOn(ctx context.Context, j job.Job, t tips, start *job.Start) (string, error) {
@@ -80,6 +115,8 @@ func (s Site) carryOn(ctx context.Context, j job.Job, t tips, start *job.Start) 
 	}
 
 	if t.saved != "" {
+		// The saved commits may follow some whose signed copies are on GitHub.
+		t.saved, _ = s.sign(ctx, j, t, t.saved) // Assess tries again, and reports a failure
 		pushed, err := s.holds(ctx, start.Commit, t.saved)
 		if err != nil {
 			return "", err

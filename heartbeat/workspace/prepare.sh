@@ -18,6 +18,7 @@ if [ -f .git/index ] || [ -n "$used" ]; then
 	index HEAD
 	git read-tree --reset -u HEAD
 	git clean -ffdq
+	case $settings in *lfs*) git lfs checkout >&2 || : ;; esac # files whose download failed last time
 else
 	git read-tree --reset -u HEAD
 fi

@@ -32,7 +32,7 @@ cat >.git/info/exclude
 printf '%s\n' "$objects" >.git/objects/info/alternates
 printf '%s\n' '[core]' 'repositoryformatversion = 0' 'bare = false' 'fsmonitor = false' \
 	'[gc]' 'auto = 0' '[maintenance]' 'auto = false' \
-	'[commit]' 'gpgSign = false' '[tag]' 'gpgSign = false' "$identity" >.git/config
+	'[commit]' 'gpgSign = false' '[tag]' 'gpgSign = false' "$identity" "$settings" >.git/config
 
 attach() {
 	rm -rf .git/HEAD
@@ -54,6 +54,15 @@ index() {
 	fi
 }
 
+commit() { git rev-parse -q --verify "$1^{commit}" 2>/dev/null; }
+
+# unnest turns untracked repositories inside the tree into plain files. Git
+# would record only a commit id that nobody else has.
+unnest() {
+	while git ls-files -z --others --exclude-standard | tr '\0' '\n' | grep '/$' >.git/info/links; do
+		while IFS= read -r dir; do mv "./$dir/.git" "$(mktemp -d .git/nested.XXXXXX)"; done <.git/info/links
+	done
+}
 
 # modified prints a line for each tracked file that differs from the index: a
 # hash of what it holds, then its index entry. .git/rewritten keeps the lines of

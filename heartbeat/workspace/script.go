@@ -21,11 +21,31 @@ var (
 	prepareScript string
 	//go:embed collect.sh
 	collectScript string
+	//go:embed enter.sh
+	enterScript string
+	//go:embed keep.sh
+	keepScript string
 )
 
 // script runs repair.sh and then body in the tree, confined. Values reach it
 // as variables and arguments, never as shell text.
 func (w *Workspace) script(ctx context.Context, l ledger, name, body string, out io.Writer, vars []string, args ...string) error {
+	vars = append(vars, "objects="+w.site.Mirror.Objects(), "taken="+l.Taken, "settings="+l.settings())
+	return w.shell(ctx, l, name, repairScript+body, out, vars, args...)
+}
+
+// settings is the part of .git/config that only some repositories need.
+func (l ledger) settings() (text string) {
+	if l.LFS {
+		text += lfsSettings
+	}
+	if len(l.Modules) > 0 {
+		text += "[submodule]\nactive = .\n"
+	}
+	return text
+}
+
+func (w *Workspace) shell(ctx context.Context, l ledger, name, text string, out io.Writer, vars []string, args ...string) error {
 	tree := w.path("tree")
 	if err := os.MkdirAll(tree, 0o700); err != nil {
 		return err
@@ -36,12 +56,11 @@ func (w *Workspace) script(ctx context.Context, l ledger, name, body string, out
 	who := w.site.identity(ctx)
 	var stderr tail
 	exit, err := sandbox.Run(ctx, sandbox.Cmd{
-		Argv: append([]string{"/bin/sh", "-c", repairScript + body, name}, args...),
+		Argv: append([]string{"/bin/sh", "-c", text, name}, args...),
 		Dir:  tree, Policy: p, Stdout: out, Stderr: &stderr,
 		Stdin: strings.NewReader(excludes(slices.Concat(w.site.Repo.Copy, l.Made))),
 		Env: slices.Concat(sandbox.Environ(), vars, []string{
-			"LC_ALL=C", "objects=" + w.site.Mirror.Objects(), "identity=" + who.section(),
-			"branch=" + l.Job.Branch, "base=" + l.Job.Base, "taken=" + l.Taken,
+			"LC_ALL=C", "identity=" + who.section(), "branch=" + l.Job.Branch, "base=" + l.Job.Base,
 		}),
 	})
 	if err == nil && exit != 0 {
@@ -61,12 +80,20 @@ func excludes(paths []string) string {
 	return b.String()
 }
 
+// user runs git with the user's settings for the checkout.
+func (s Site) user() git.Repo {
+	if s.Checkout == "" {
+		return s.Mirror.Repo
+	}
+	return git.Repo{Dir: s.Checkout}
+}
+
 // identity is who commits.
 type identity struct{ name, email string }
 
 func (s Site) identity(ctx context.Context) identity {
 	// Git fails if neither is set.
-	out, _ := git.Repo{Dir: cmp.Or(s.Checkout, s.Mirror.Dir)}.Run(ctx, "config", "-z", "--get-regexp", `^user\.(name|email)$`)
+	out, _ := s.user().Run(ctx, "config", "-z", "--get-regexp", `^user\.(name|email)$`)
 	var who identity
 	for _, entry := range fields(out) {
 		if key, value, _ := strings.Cut(entry, "\n"); key == "user.name" {

@@ -89,6 +89,12 @@ type ledger struct {
 	// Before lists the untracked files from before a command whose own are not
 	// yet in Made. It is nil if there is no such command.
 	Before []string `json:"before"`
+	// LFS means that the tree keeps files in Git LFS.
+	LFS bool `json:"lfs,omitempty"`
+	// Modules are the tree's submodules, each before those inside it.
+	Modules []module `json:"modules,omitempty"`
+	// Kept has a sentence for each submodule in which work was found.
+	Kept []string `json:"kept,omitempty"`
 }
 
 func (w *Workspace) load() (ledger, error) { return state.Load[ledger](w.path("ledger.json")) }

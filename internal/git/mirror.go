@@ -25,7 +25,7 @@ var ErrUnreachable = errors.New("GitHub did not answer")
 type Mirror struct {
 	Repo
 	URL   string
-	Token func(context.Context) (string, error)
+	Token func(context.Context) (string, error) // nil for a host that is not GitHub
 }
 
 // Rejection is a push that the remote, or a stale expectation, turned down.
@@ -47,9 +47,12 @@ func (m *Mirror) Exists() bool {
 	return err == nil
 }
 
-// create writes an empty bare repository, HEAD last. It never collects garbage
+// Create writes an empty bare repository, HEAD last. It never collects garbage
 // by itself, because workspaces may need objects that no ref here names.
-func (m *Mirror) create() error {
+func (m *Mirror) Create() error {
+	if m.Exists() {
+		return nil
+	}
 	const settings = `[core]
 	repositoryformatversion = 0
 	bare = true
@@ -81,14 +84,20 @@ func (m *Mirror) create() error {
 // Authorized returns r with the token for the mirror's host. It travels in the
 // environment, so it is in no file and no argument list.
 func (m *Mirror) Authorized(ctx context.Context, r Repo) (Repo, error) {
-	token, err := m.Token(ctx)
 	scheme, rest, _ := strings.Cut(m.URL, "://")
 	host, _, _ := strings.Cut(rest, "/")
-	header := "http." + scheme + "://" + host + "/.extraheader"
-	settings := [][2]string{
-		{header, ""}, // drops one that the user's config sets
-		{header, "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("x-access-token:"+token))},
-		{"credential.helper", ""},
+	return m.authorized(ctx, r, scheme+"://"+host+"/")
+}
+
+// authorized gives the token to the addresses under prefix.
+func (m *Mirror) authorized(ctx context.Context, r Repo, prefix string, settings ...[2]string) (_ Repo, err error) {
+	header := "http." + prefix + ".extraheader"
+	// Empty values drop what the user's config sets.
+	settings = append(settings, [2]string{header, ""}, [2]string{"credential.helper", ""})
+	if m.Token != nil {
+		var token string
+		token, err = m.Token(ctx)
+		settings = append(settings, [2]string{header, "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("x-access-token:"+token))})
 	}
 	n, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
 	env := []string{fmt.Sprint("GIT_CONFIG_COUNT=", n+len(settings)), "GIT_ASKPASS=", "SSH_ASKPASS="}
@@ -115,10 +124,8 @@ func (m *Mirror) Fetch(ctx context.Context, refs ...string) error {
 		args = append(args, "+"+ref+":"+ref)
 	}
 	return m.Locked(ctx, func() error {
-		if !m.Exists() {
-			if err := m.create(); err != nil {
-				return err
-			}
+		if err := m.Create(); err != nil {
+			return err
 		}
 		remote, err := m.Authorized(ctx, m.Repo)
 		if err != nil {

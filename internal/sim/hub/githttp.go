@@ -15,6 +15,9 @@ const receivePack = "git-receive-pack"
 
 // gitRoute recognises the smart HTTP protocol's paths, with or without .git.
 func gitRoute(r *http.Request) (repo, endpoint string, ok bool) {
+	if name, object, ok := strings.Cut(r.URL.Path, ".git/"+lfsPath); ok {
+		return strings.Trim(name, "/"), lfsPath + object, true
+	}
 	for _, endpoint := range []string{"info/refs", "git-upload-pack", receivePack} {
 		if name, ok := strings.CutSuffix(r.URL.Path, "/"+endpoint); ok {
 			return strings.TrimSuffix(strings.Trim(name, "/"), ".git"), endpoint, true
@@ -25,7 +28,7 @@ func gitRoute(r *http.Request) (repo, endpoint string, ok bool) {
 
 func (h *Hub) git(req *http.Request, name, endpoint string, body []byte) reply {
 	_, token, hasToken := req.BasicAuth()
-	pushing := endpoint == receivePack || req.URL.Query().Get("service") == receivePack
+	pushing := endpoint == receivePack || req.URL.Query().Get("service") == receivePack || lfsUpload(req, endpoint, body)
 	var (
 		r         *repo
 		by        *account
@@ -46,6 +49,9 @@ func (h *Hub) git(req *http.Request, name, endpoint string, body []byte) reply {
 		return textReply(http.StatusNotFound, "Repository not found.\n")
 	case pushing && granted < write:
 		return textReply(http.StatusForbidden, "Permission to "+name+".git denied to "+by.login+".\n")
+	}
+	if object, ok := strings.CutPrefix(endpoint, lfsPath); ok {
+		return r.lfs(req, object, body)
 	}
 	refs := pushedRefs(body)
 	if endpoint != receivePack || len(refs) == 0 { // Before a large push, git probes with an empty one.
