@@ -58,9 +58,10 @@ func (c claude) attach(t turn) (launch, error) {
 	return l, err
 }
 
+// attach keeps clear of a shared Codex daemon, which would run commands outside the sandbox.
 func (c codex) attach(t turn) (launch, error) {
 	l, err := c.launch(t)
-	argv := slices.Concat([]string{"codex", "resume", "--cd=" + t.Dir}, codexSandbox(t))
+	argv := slices.Concat([]string{"codex", "resume", "--no-daemon", "--cd=" + t.Dir}, codexSandbox(t))
 	for i := 1; i < len(l.argv); i++ {
 		if l.argv[i-1] == "-c" {
 			argv = append(argv, "-c", l.argv[i])

@@ -29,9 +29,10 @@ type claudeEvent struct {
 	IsError bool `json:"is_error"`
 	Result  string
 	Errors  []string
-	Output  json.RawMessage `json:"structured_output"`
-	Status  int             `json:"api_error_status"`
-	Cost    *float64        `json:"total_cost_usd"`
+	Output  json.RawMessage                      `json:"structured_output"`
+	Status  int                                  `json:"api_error_status"`
+	Cost    *float64                             `json:"total_cost_usd"`
+	Recent  map[string]struct{ CostUSD float64 } `json:"model_usage_since_last_result"`
 	Usage   claudeUsage
 }
 
@@ -142,7 +143,13 @@ func (r *claudeReader) result(e claudeEvent) {
 	// Messages give no final output count, and the result leaves subagents out.
 	r.counted += e.Usage.total()
 	s.usage.Tokens = max(s.usage.Tokens, r.counted)
-	if e.Cost != nil {
+	// The total also holds what a person has spent in this session since hb last saw it.
+	for _, model := range e.Recent {
+		s.usage = s.usage.Plus(job.Usage{USD: new(max(model.CostUSD, 0))})
+	}
+	if e.Recent != nil {
+		s.usage.USD = new(s.usage.Dollars())
+	} else if e.Cost != nil {
 		s.usage.USD = new(share(*e.Cost, s.before().Dollars()))
 	}
 	if s.offer(e.Output); s.result == nil && !e.IsError {
