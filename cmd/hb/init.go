@@ -10,6 +10,7 @@ import (
 
 	"hb/heartbeat/config"
 	"hb/internal/setup"
+	"hb/persona"
 )
 
 type initOptions struct {
@@ -20,7 +21,7 @@ type initOptions struct {
 func newInitCommand(a *app) *cobra.Command {
 	var opts initOptions
 	var queueLabel, setupCommand, verify string
-	var passKey bool
+	var passKey, importOld bool
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Set up this repository: its Project, labels, config and personas",
@@ -41,6 +42,7 @@ It is safe to repeat: it replaces no file and changes no existing Project's fiel
 			opts.Setup = ifGiven(cmd, "setup", &setupCommand)
 			opts.Verify = ifGiven(cmd, "verify", &verify)
 			opts.PassKey = ifGiven(cmd, "pass-key", &passKey)
+			opts.Import = ifGiven(cmd, "import", &importOld)
 			return runInit(cmd.Context(), a, opts)
 		},
 	}
@@ -61,6 +63,7 @@ It is safe to repeat: it replaces no file and changes no existing Project's fiel
 	f.StringVar(&setupCommand, "setup", "", "the `command` to run before each session, \"\" for none")
 	f.StringVar(&verify, "verify", "", "the `command` that must pass before a pull request is ready, \"\" for none")
 	f.BoolVar(&passKey, "pass-key", false, "pass the provider's API key to the agent, and pay by the token")
+	f.BoolVar(&importOld, "import", false, "take personas and settings from the checkout's .githubclip or .woterclip")
 	f.BoolVarP(&opts.yes, "yes", "y", false, "ask nothing, and take every proposal")
 	f.BoolVar(&opts.json, "json", false, "print JSON")
 	return cmd
@@ -94,16 +97,18 @@ func runInit(ctx context.Context, a *app, opts initOptions) error {
 	}
 	if opts.json {
 		return a.printJSON(struct {
-			Repo           string   `json:"repo"`
-			ProjectURL     string   `json:"project_url"`
-			CreatedProject bool     `json:"created_project"`
-			QueueLabel     string   `json:"queue_label"`
-			CreatedLabels  []string `json:"created_labels"`
-			Written        []string `json:"written"`
-			Notes          []string `json:"notes"`
+			Repo           string         `json:"repo"`
+			ProjectURL     string         `json:"project_url"`
+			CreatedProject bool           `json:"created_project"`
+			QueueLabel     string         `json:"queue_label"`
+			CreatedLabels  []string       `json:"created_labels"`
+			Written        []string       `json:"written"`
+			Notes          []string       `json:"notes"`
+			ImportNotes    []persona.Note `json:"import_notes,omitempty"`
 		}{
 			report.Config.Repos[0].String(), report.ProjectURL, report.CreatedProject, report.Config.Queue.Label,
 			append([]string{}, report.CreatedLabels...), append([]string{}, report.Written...), append([]string{}, report.Notes...),
+			report.ImportNotes,
 		})
 	}
 	printInit(a, src, report)
@@ -137,6 +142,7 @@ func printInit(a *app, src config.Source, report setup.Report) {
 	row("New labels", strings.Join(report.CreatedLabels, ", "))
 	row("Wrote", strings.Join(report.Written, ", "))
 	a.printTable(rows)
+	printImportNotes(a, report.ImportNotes)
 
 	if len(report.Notes) > 0 {
 		a.printf("\n%s\n", strings.Join(report.Notes, "\n"))
@@ -144,6 +150,8 @@ func printInit(a *app, src config.Source, report setup.Report) {
 	steps := []string{fmt.Sprintf("Read the files in %s, and commit them.", src.Name)}
 	if label := cfg.Queue.Label; cfg.Project != nil && label != "" {
 		steps = append(steps, fmt.Sprintf("Queue an issue: give it the label %s (`gh issue edit NUMBER --add-label %s`) and put it in %s. hb leaves all others alone.", label, config.Quote(label), todo))
+	} else if cfg.Project != nil && cfg.Queue.Assignee != "" {
+		steps = append(steps, fmt.Sprintf("Queue an issue: assign it to %s and put it in %s. hb leaves all others alone.", cfg.Queue.Assignee, todo))
 	} else if cfg.Project != nil {
 		steps = append(steps, fmt.Sprintf("Queue an issue: add it to the Project, in %s.", todo))
 	}

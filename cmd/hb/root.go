@@ -42,6 +42,7 @@ func newRootCommand(a *app) *cobra.Command {
 	root.PersistentFlags().StringVar(&a.configDir, "config", "", "read config and personas from this `folder` instead of .hb")
 	root.AddCommand(newInitCommand(a), newBeatCommand(a), newStatusCommand(a), newPauseCommand(a), newUnpauseCommand(a), newDemoCommand(a), newPersonaCommand(a))
 	root.AddCommand(newSessionsCommand(a), newFollowCommand(a), newStopCommand(a), newAttachCommand(a))
+	root.AddCommand(newConfigCommand(a), newSkillCommand(a))
 	markUsageErrors(root)
 	return root
 }

@@ -10,7 +10,9 @@ import (
 )
 
 // Load reads config.yaml, applies the HB_* variables and checks the result.
-func Load(src Source) (*Config, error) {
+func Load(src Source) (*Config, error) { return loadWith(src, "HB") }
+
+func loadWith(src Source, envPrefix string) (*Config, error) {
 	text, err := src.Read(FileName)
 	if errors.Is(err, fs.ErrNotExist) {
 		if _, err := fs.Stat(src.FS, "config.yml"); err == nil {
@@ -21,7 +23,7 @@ func Load(src Source) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Decoder{File: src.Path(FileName), EnvPrefix: "HB"}
+	d := &Decoder{File: src.Path(FileName), EnvPrefix: envPrefix}
 	f := defaults()
 	if !d.Decode(text, &f) {
 		return nil, d.Err()

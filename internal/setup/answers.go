@@ -27,7 +27,7 @@ func (Unattended) Confirm(string) (bool, error)                                 
 
 // answer settles all that a new config says: by flag, else by asking.
 func (r *run) answer(b board) (a Answers, err error) {
-	a = Answers{Repo: r.repo, Project: b.name, Board: r.Board, Command: r.Command, Status: config.DefaultStatus()}
+	a = Answers{Repo: r.repo, Project: b.name, Board: r.Board, Assignee: r.assignee, Command: r.Command, Status: config.DefaultStatus()}
 	if len(a.Board) == 0 && !r.isApp() {
 		a.Board = []string{r.remote.Viewer}
 	}

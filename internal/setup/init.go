@@ -10,6 +10,7 @@ import (
 	"hb/heartbeat/job"
 	"hb/internal/git"
 	"hb/internal/github"
+	"hb/persona"
 )
 
 // Options are the answers that were given as flags. What is nil or empty is worked out or asked.
@@ -25,6 +26,7 @@ type Options struct {
 	Command       []string
 	Setup, Verify *string
 	PassKey       *bool
+	Import        *bool // the checkout's githubclip or woterclip folder
 }
 
 // Report is what Init found and did.
@@ -35,6 +37,7 @@ type Report struct {
 	CreatedLabels  []string
 	Written        []string
 	Notes          []string
+	ImportNotes    []persona.Note
 }
 
 // run is one Init.
@@ -45,6 +48,10 @@ type run struct {
 	repo   job.Repo
 	client *github.Client
 	remote github.SetupRepo
+
+	imported *persona.Import // nil without an import
+	declined string          // the folder that was offered in vain
+	assignee string          // the imported queue
 }
 
 // Init sets up the checkout that src belongs to. It asks and checks everything
@@ -56,6 +63,9 @@ func Init(ctx context.Context, src config.Source, opts Options, ask Asker) (Repo
 		return Report{}, &config.Error{Problem: "not in a git repository", Remedy: "run `hb init` in a checkout of your repository"}
 	}
 	r := &run{Options: opts, src: src, ask: ask}
+	if err := r.offerImport(); err != nil {
+		return Report{}, err
+	}
 	if configured(src) {
 		return r.repair(ctx)
 	}
@@ -66,6 +76,7 @@ func Init(ctx context.Context, src config.Source, opts Options, ask Asker) (Repo
 	if err := r.connect(ctx, repo); err != nil {
 		return Report{}, err
 	}
+	r.adoptBoard()
 	b, err := r.chooseBoard(ctx)
 	if err != nil {
 		return Report{}, err
@@ -74,7 +85,7 @@ func Init(ctx context.Context, src config.Source, opts Options, ask Asker) (Repo
 	if err != nil {
 		return Report{}, err
 	}
-	c, err := prepare(src, answers)
+	c, err := prepare(src, answers, r.imported)
 	if err != nil {
 		return Report{}, err
 	}
@@ -83,7 +94,7 @@ func Init(ctx context.Context, src config.Source, opts Options, ask Asker) (Repo
 			return Report{}, unfinished(err)
 		}
 		answers.Project = b.name
-		if c, err = prepare(src, answers); err != nil {
+		if c, err = prepare(src, answers, r.imported); err != nil {
 			return Report{}, err
 		}
 	}
@@ -99,7 +110,7 @@ func Init(ctx context.Context, src config.Source, opts Options, ask Asker) (Repo
 
 // repair checks an existing config against GitHub, and adds what is missing.
 func (r *run) repair(ctx context.Context) (Report, error) {
-	c, err := prepare(r.src, Answers{})
+	c, err := prepare(r.src, Answers{}, r.imported)
 	if err != nil {
 		return Report{}, err
 	}
@@ -153,7 +164,7 @@ func (r *run) finish(ctx context.Context, b board, c contents) (report Report, e
 	if report.CreatedLabels, err = EnsureLabels(ctx, r.client, c.config, Labels(c.config, c.team)...); err != nil {
 		return report, unfinished(err)
 	}
-	report.Notes = r.notes(ctx, b, c)
+	report.Notes, report.ImportNotes = r.notes(ctx, b, c), importNotes(r.imported)
 	return report, nil
 }
 
@@ -170,6 +181,8 @@ func (r *run) notes(ctx context.Context, b board, c contents) (notes []string) {
 	}
 	cfg, main := c.config, r.remote.DefaultBranch
 	note(c.text == "", "Kept %s as it is: flags do not change it. Edit it, or delete it to start over.", r.src.Path(config.FileName))
+	note(r.declined != "", "%s was not imported. To start from it instead, delete %s and run `hb init --import`.", r.declined, r.src.Name)
+	note(r.imported != nil, "Stop the old tool's schedule before the first beat: the two do not see each other's locks.")
 	note(cfg.Project == nil, "The config names no project, so there is no board to take work from.")
 	note(cfg.Project != nil && cfg.Status.InReview == "", "No column is set for work in review. If you add one, name it in status.in_review.")
 	note(cfg.Project != nil && !b.fresh && b.Field("Priority").ID == "", "The Project has no Priority field, so issues are taken in board order.")

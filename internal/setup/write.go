@@ -28,6 +28,7 @@ type Answers struct {
 	Project    config.Project
 	Board      []string
 	QueueLabel string
+	Assignee   string // the queue, if there is no label
 	Status     config.Status
 	Harness    string
 	Command    []string
@@ -56,15 +57,15 @@ type contents struct {
 // file that is already there.
 func Write(checkout string, a Answers) error {
 	src := config.OnDisk(checkout)
-	c, err := prepare(src, a)
+	c, err := prepare(src, a, nil)
 	if err == nil {
 		_, err = c.write(src)
 	}
 	return err
 }
 
-// prepare uses the answers only if src has no config.
-func prepare(src config.Source, a Answers) (c contents, err error) {
+// prepare uses the answers only if src has no config. An import, if not nil, takes the place of the starters.
+func prepare(src config.Source, a Answers, im *persona.Import) (c contents, err error) {
 	from := src
 	if !configured(src) {
 		var text strings.Builder
@@ -72,10 +73,17 @@ func prepare(src config.Source, a Answers) (c contents, err error) {
 		if err := template.Must(t.Parse(templates.StarterConfig)).Execute(&text, a); err != nil {
 			return c, err
 		}
-		c.text = text.String()
+		c.text = adoptSettings(src, text.String(), im)
 		from.FS = fstest.MapFS{config.FileName: {Data: []byte(c.text)}}
 	}
 	if c.config, err = config.Load(from); err != nil {
+		return c, err
+	}
+	if im != nil {
+		if c.text == "" {
+			noteSettingsLeft(im)
+		}
+		c.starters, c.team, err = im.Fit(src, c.config)
 		return c, err
 	}
 	if c.starters, err = persona.Starters(src); err != nil {

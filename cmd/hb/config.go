@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"hb/heartbeat/config"
+	"hb/persona"
+)
+
+func newConfigCommand(a *app) *cobra.Command {
+	var asJSON bool
+	get := &cobra.Command{
+		Use:     "get [KEY]",
+		Short:   "Show the value in force of a key, a group of keys, or all",
+		Example: "  hb config get\n  hb config get verify\n  hb config get limits --json",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			src, err := config.Locate(cmd.Context(), ".", a.configDir)
+			if err != nil {
+				return err
+			}
+			key := strings.Join(args, "")
+			settings, err := config.Get(src, key)
+			switch {
+			case err != nil:
+				return err
+			case asJSON:
+				return a.printJSON(settings)
+			case len(settings) == 1:
+				a.printf("%s\n", settings[0].Text)
+			default:
+				printSettings(a, settings)
+			}
+			return nil
+		},
+	}
+	set := &cobra.Command{
+		Use:   "set KEY VALUE",
+		Short: "Change a key, if the whole config is then valid",
+		Long: `Change a key, if the whole config is then valid. Comments and layout stay.
+
+A list is a,b or [a, b]. Put -- before a value that starts with a dash.`,
+		Example: `  hb config set limits.day.usd 25
+  hb config set verify "make check"
+  hb config set status.todo "Ready,Next up"
+  hb config set 'repos[0].harness' codex`,
+		Args: cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return runConfigSet(cmd.Context(), a, args[0], args[1], asJSON)
+		},
+	}
+	cmd := &cobra.Command{
+		Use:     "config",
+		Short:   "Show and change the settings",
+		Example: "  hb config get\n  hb config set limits.day.usd 25",
+	}
+	cmd.PersistentFlags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.AddCommand(get, set)
+	return cmd
+}
+
+func runConfigSet(ctx context.Context, a *app, key, value string, asJSON bool) error {
+	src, err := a.editable(ctx)
+	if err != nil {
+		return err
+	}
+	settings, err := config.Set(src, key, value, func(cfg *config.Config) error {
+		_, err := persona.With(src, cfg)
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("%w\nNothing was changed", err)
+	}
+	if inForce, err := config.Locate(ctx, ".", a.configDir); err != nil || inForce.Dir == "" {
+		fmt.Fprintln(a.stderr, "This is not the default branch. The change takes effect once it is committed there.")
+	}
+	for _, s := range settings {
+		if strings.HasPrefix(s.Origin, "$") {
+			fmt.Fprintf(a.stderr, "The file is changed, but %s overrides it here.\n", s.Origin)
+		}
+	}
+	if asJSON {
+		return a.printJSON(settings)
+	}
+	printSettings(a, settings)
+	return nil
+}
+
+func printSettings(a *app, settings []config.Setting) {
+	rows := [][]string{{"KEY", "FROM", "VALUE"}}
+	for _, s := range settings {
+		rows = append(rows, []string{s.Key, s.Origin, s.Text})
+	}
+	a.printTable(rows)
+}

@@ -1,0 +1,121 @@
+package persona
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// fields is another tool's YAML by dotted key. Reading a key removes it, so
+// what remains is what hb left out.
+type fields map[string]*yaml.Node
+
+func parseFields(text string) (fields, error) {
+	// A template's placeholder that nobody filled in means unset.
+	text = regexp.MustCompile(`\{\{[^{}\n]*\}\}(/\{\{[^{}\n]*\}\})?`).ReplaceAllString(text, "")
+	var doc yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &doc); err != nil {
+		return nil, fmt.Errorf("is not YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+	}
+	f := fields{}
+	for _, root := range doc.Content {
+		if root.Kind != yaml.MappingNode && root.ShortTag() != "!!null" {
+			return nil, errors.New("holds no keys")
+		}
+		f.add("", root)
+	}
+	return f, nil
+}
+
+func (f fields) add(prefix string, mapping *yaml.Node) {
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		key, value := prefix+pair[0].Value, pair[1]
+		switch {
+		case value.Kind == yaml.MappingNode:
+			f.add(key+".", value)
+		case value.Kind == yaml.AliasNode:
+			f[key] = value.Alias
+		case value.ShortTag() != "!!null":
+			f[key] = value
+		}
+	}
+}
+
+// frontMatter splits a Markdown file. The fields are empty if it has none.
+func frontMatter(text string) (fields, string, error) {
+	parts := regexp.MustCompile(`(?s)^\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n(.*))?$`).FindStringSubmatch(text)
+	if parts == nil {
+		return fields{}, text, nil
+	}
+	f, err := parseFields(parts[1])
+	if err != nil {
+		// Descriptions are often written with bare colons, which YAML refuses.
+		f, err = parseFields(regexp.MustCompile(`(?m)^description: `).ReplaceAllString(parts[1], "description: >-\n  "))
+	}
+	return f, parts[2], err
+}
+
+func (f fields) text(key string) string {
+	n, ok := f[key]
+	if !ok || n.Kind != yaml.ScalarNode {
+		return ""
+	}
+	delete(f, key)
+	return strings.TrimSpace(n.Value)
+}
+
+func (f fields) isTrue(key string) bool { return strings.EqualFold(f.text(key), "true") }
+
+// count leaves anything but a number above zero unread.
+func (f fields) count(key string, fallback int) int {
+	if node, ok := f[key]; ok {
+		if n, err := strconv.Atoi(node.Value); err == nil && n > 0 {
+			delete(f, key)
+			return n
+		}
+	}
+	return fallback
+}
+
+// list reads a list, or a string with commas outside parentheses.
+func (f fields) list(key string) (items []string) {
+	if n, ok := f[key]; ok && n.Kind == yaml.SequenceNode {
+		delete(f, key)
+		for _, item := range n.Content {
+			items = append(items, strings.TrimSpace(item.Value))
+		}
+		return items
+	}
+	for _, item := range regexp.MustCompile(`(?:\([^)]*\)|[^,])+`).FindAllString(f.text(key), -1) {
+		items = append(items, strings.TrimSpace(item))
+	}
+	return items
+}
+
+// cut moves the keys below prefix into fields of their own.
+func (f fields) cut(prefix string) fields {
+	below := fields{}
+	for key, n := range f {
+		if rest, ok := strings.CutPrefix(key, prefix+"."); ok {
+			below[rest] = n
+			delete(f, key)
+		}
+	}
+	return below
+}
+
+// unread lists the remaining keys, cut to that many steps. It gives no values, which may be secrets.
+func (f fields) unread(steps int) []string {
+	keys := map[string]bool{}
+	for key := range f {
+		parts := strings.Split(key, ".")
+		keys[strings.Join(parts[:min(steps, len(parts))], ".")] = true
+	}
+	return slices.Sorted(maps.Keys(keys))
+}
