@@ -3,7 +3,6 @@ package harness
 import (
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"hb/heartbeat/job"
@@ -32,6 +31,13 @@ func geminiTokens(env environ) []string {
 		paths = append(paths, filepath.Join(geminiFolder(env), name))
 	}
 	return paths
+}
+
+// reserved has each flag in both of the spellings that Gemini CLI takes.
+func (gemini) reserved() []string {
+	return strings.Fields(`-p --prompt -i --prompt-interactive --promptInteractive -o --output-format --outputFormat
+		-y --yolo --approval-mode --approvalMode --admin-policy --adminPolicy -s --sandbox -w --worktree
+		-r --resume --session-id --sessionId --session-file --sessionFile --acp --experimental-acp --experimentalAcp`)
 }
 
 // input escapes every at sign, which is the only way to keep an @path from
@@ -80,12 +86,7 @@ func (g gemini) start(t turn) (l launch, policies []string, err error) {
 	if err := makeGeminiHome(t, settings); err != nil {
 		return launch{}, nil, fmt.Errorf("could not make a home for gemini in %s: %w", t.Home, err)
 	}
-	var forServers []string
-	for _, server := range t.Tuning.MCP {
-		forServers = append(forServers, server.Env...)
-	}
-	private := slices.DeleteFunc(slices.Clone(forServers), func(name string) bool { return environ(t.Env).get(name) != "" })
-	shellFile, err := t.writeTemp("shell-*.sh", geminiShell(t.Env, append(private, g.info().Secrets...)))
+	shellFile, err := t.writeTemp("shell-*.sh", geminiShell(t.Env, append(t.serverVariables(), g.info().Secrets...)))
 	if err != nil {
 		return launch{}, nil, err
 	}
@@ -97,7 +98,7 @@ func (g gemini) start(t turn) (l launch, policies []string, err error) {
 			"GEMINI_CLI_TRUST_WORKSPACE=true",
 			"BASH_ENV=" + shellFile,
 		},
-		pass: append(forServers, "GEMINI_MODEL", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_GENAI_USE_GCA",
+		pass: append(t.serverVariables(), "GEMINI_MODEL", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_GENAI_USE_GCA",
 			"GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION"),
 		state: geminiTokens(t.Env),
 	}
@@ -134,7 +135,7 @@ func geminiPolicy(t turn) string {
 		return fmt.Sprintf("[[rule]]\ntoolName = %s\ndecision = %q\npriority = %d\n", toJSON(tools), decision, priority)
 	}
 	const highest = 999
-	denied := []string{"enter_plan_mode", "exit_plan_mode"}
+	denied := []string{"enter_plan_mode", "exit_plan_mode", "invoke_agent"} // the tokens of sub-agents are not reported until the end
 	if t.wrapUp || t.Access != job.Write {
 		denied = append(denied, "write_file", "replace")
 	}

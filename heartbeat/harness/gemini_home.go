@@ -68,17 +68,23 @@ func geminiUserSettings(env environ) (path string, text []byte) {
 	return path, b.Bytes()
 }
 
+func (gemini) checkSettings(text string) error {
+	if err := json.Unmarshal(geminiJSON([]byte(text)), new(geminiConfig)); err != nil {
+		return fmt.Errorf("gemini takes a JSON object, as in its settings.json: %w", err)
+	}
+	return nil
+}
+
 // geminiSettings lays the user's settings, the persona's and hb's over each other, in that order.
 func geminiSettings(t turn) (settings []byte, policies []string, err error) {
 	// Ten attempts would spend four minutes on an outage, and a key in a project's .env is not meant for hb.
 	settings = []byte(`{"general":{"maxAttempts":5},"advanced":{"ignoreLocalEnv":true}}`)
 	path, user := geminiUserSettings(t.Env)
 	for i, layer := range [][]byte{user, []byte(t.Tuning.Settings)} {
-		layer = geminiJSON(layer)
-		if err := json.Unmarshal(layer, new(geminiConfig)); err != nil {
-			return nil, nil, fmt.Errorf("%s must be Gemini CLI settings in JSON: %w", []string{path, "the persona's settings"}[i], err)
+		if err := (gemini{}).checkSettings(string(layer)); err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", []string{path, "the persona's settings"}[i], err)
 		}
-		settings = overlay(settings, layer)
+		settings = overlay(settings, geminiJSON(layer))
 	}
 	var own geminiConfig
 	_ = json.Unmarshal(settings, &own) // each layer has been checked
@@ -88,8 +94,7 @@ func geminiSettings(t turn) (settings []byte, policies []string, err error) {
 		names = []string{"GEMINI.md"}
 		_ = json.Unmarshal(own.Context.FileName, &names[0]) // it may be absent
 	}
-	// The tokens of sub-agents are not reported until the end.
-	settings = overlay(settings, fmt.Appendf(nil, `{"general":{"enableAutoUpdate":false},"experimental":{"enableAgents":false},
+	settings = overlay(settings, fmt.Appendf(nil, `{"general":{"enableAutoUpdate":false},
 		"context":{"fileName":%s},"modelConfigs":{"customOverrides":%s}}`,
 		toJSON(append(names, "AGENTS.md")), toJSON(append(geminiEffort(t.Effort), own.ModelConfigs.CustomOverrides...))))
 	if !t.Policy.Disabled {

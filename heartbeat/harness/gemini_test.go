@@ -109,7 +109,10 @@ func TestGeminiSettings(t *testing.T) {
 		t.Errorf("the servers are %s", got)
 	}
 	x.Tuning.Settings = "model = 'x'"
-	x.contains(x.run(job.Crashed, "").Detail, "the persona's settings must be")
+	x.contains(x.run(job.Crashed, "").Detail, "the persona's settings: gemini takes a JSON object")
+	if CheckArgs("gemini", []string{"--approvalMode=plan"}) == nil || CheckArgs("gemini", []string{"--extensions", "none"}) != nil {
+		t.Error("the wrong arguments are refused")
+	}
 }
 
 func TestGeminiStreams(t *testing.T) {
