@@ -119,7 +119,9 @@ func (x *subject) commits() {
 	if got := x.git("show", "--format=%s", "--name-only"); got != "Fix\n\nfix\n" {
 		x.Errorf("the commit is %q", got)
 	}
-	x.contains(x.transcript(), "git add -A", ": 42\n")
+	if !x.hidesCommands {
+		x.contains(x.transcript(), "git add -A", ": 42\n")
+	}
 }
 
 func TestClaudeWithAFreshHome(t *testing.T) {

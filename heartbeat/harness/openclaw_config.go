@@ -66,7 +66,9 @@ func openclawSettings(t turn) string {
 	}
 	// The shell would otherwise get a login shell's PATH ahead of the user's.
 	path := append([]string{}, filepath.SplitList(environ(t.Env).get("PATH"))...)
+	// It looks for the user's skills in the run's own, empty state folder.
+	skills := filepath.Join(openclawFolder(t.Env), "skills")
 	// A login shell's environment would bring in keys that the config does not name.
-	return fmt.Sprintf(`{"agents":{"defaults":{%s}},"tools":{"deny":%s,"exec":{"pathPrepend":%s}},"env":{"shellEnv":{"enabled":false}},"logging":{"file":%s}}`,
-		agent, toJSON(openclawDenied(t)), toJSON(path), toJSON(filepath.Join(t.Temp, "openclaw.log")))
+	return fmt.Sprintf(`{"agents":{"defaults":{%s}},"tools":{"deny":%s,"exec":{"pathPrepend":%s}},"env":{"shellEnv":{"enabled":false}},"skills":{"load":{"extraDirs":[%s]}}}`,
+		agent, toJSON(openclawDenied(t)), toJSON(path), toJSON(skills))
 }

@@ -74,6 +74,7 @@ type openclawReader struct {
 	log     openclawLog
 	said    string // the model's last response
 	parsed  int64  // how much had been written when the report was last looked for
+	taken   bool
 }
 
 func (r *openclawReader) message(text string) {
@@ -86,7 +87,7 @@ func (r *openclawReader) poll(time.Duration) {
 	if r.log.read() {
 		r.s.activeAt = time.Now()
 	}
-	if r.parsed == r.written || !r.s.doneAt.IsZero() {
+	if r.parsed == r.written || r.taken {
 		return
 	}
 	r.parsed = r.written
@@ -96,6 +97,7 @@ func (r *openclawReader) poll(time.Duration) {
 	var object json.RawMessage
 	var report openclawReport
 	if json.NewDecoder(bytes.NewReader(output)).Decode(&object) == nil && decodeEvent(object, &report) && report.Status != "" {
+		r.taken = true
 		r.take(report)
 	}
 }
@@ -112,11 +114,11 @@ func (r *openclawReader) take(report openclawReport) {
 	if tools := report.ToolSummary; tools.Calls > 0 {
 		s.emit(job.Tool, fmt.Sprintf("%s (calls in all: %d)", strings.Join(tools.Tools, ", "), tools.Calls))
 	}
-	s.done()
 	timeout := openclawTimeout(s.Limits)
 	switch message := report.Error.Message; {
 	case report.Status == "ok":
 		s.offer([]byte(report.Final))
+		s.done() // not after a failure, which a slow exit would then hide
 	case strings.HasPrefix(message, "Agent exec cleanup failed"): // after a success, whose answer it drops
 		s.emit(job.Notice, message)
 		s.offer([]byte(r.said))
@@ -140,6 +142,8 @@ func openclawEnding(message string) job.Ending {
 		return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(strings.ToLower(message), p) })
 	}
 	switch {
+	case says("temporarily disabled"): // it rests a key after a refusal, and no longer says which kind
+		return job.ModelBusy
 	case says("credit balance", "insufficient_quota", "billing"):
 		return job.NoCredit
 	case says("no api key", "authentication", "unknown model"):

@@ -16,7 +16,7 @@ import (
 var openclawProgram = os.Getenv("HB_TEST_OPENCLAW")
 
 // It has no tune, because the shared scenario needs a wrap-up that remembers tool calls.
-var openclawSetup = setup{patience: 100 * time.Second, userModel: "scripted/claude-sonnet-4-6"}
+var openclawSetup = setup{patience: 100 * time.Second, userModel: "scripted/claude-sonnet-4-6", hidesCommands: true}
 
 func (x *subject) findOpenclaw() {
 	if openclawProgram == "" {
@@ -59,7 +59,7 @@ func TestOpenclawKeepsTheUsersSetupUnderThePersonas(t *testing.T) {
 	if strings.HasSuffix(x.read(x.userHome, ".openclaw/openclaw.json"), "x\n") {
 		t.Error("the agent changed the user's config")
 	}
-	x.reachedModel(userSkill)
+	x.reachedModel("<name>tidy</name>")
 }
 
 func openclawFails(status, message string) string {
@@ -84,6 +84,7 @@ func TestOpenclawReports(t *testing.T) {
 		{openclawFails("error", `No API key found for provider "openai".`), job.BadLogin, "", ""},
 		{openclawFails("error", `400: {"error":{"message":"Your credit balance is too low"}}`), job.NoCredit, "", ""},
 		{openclawFails("error", `500: {"error":{"message":"Internal server error"}}`), job.ModelBusy, "", ""},
+		{openclawFails("error", "Inline API key is temporarily disabled after a provider auth/billing failure."), job.ModelBusy, "", ""},
 		{openclawFails("timeout", "LLM idle timeout"), job.ModelBusy, "", ""},
 		{openclawFails("error", "Invalid config at line 401"), job.Crashed, "", ""},
 	} {

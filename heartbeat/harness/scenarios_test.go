@@ -134,7 +134,11 @@ var scenarios = map[string]func(x *subject){
 		x.play("shell touch changed; cat notes", "result "+doneResult)
 		x.run(job.Finished, job.Done)
 		x.absent("changed")
-		x.contains(x.transcript(), "what the notes say")
+		if x.hidesCommands {
+			x.reachedModel("what the notes say")
+		} else {
+			x.contains(x.transcript(), "what the notes say")
+		}
 	},
 	"read-only without hb's sandbox": func(x *subject) {
 		x.needs(x.info.Program != "")

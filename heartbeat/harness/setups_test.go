@@ -14,11 +14,12 @@ import (
 
 // A setup is what the conformance suite must know of one harness.
 type setup struct {
-	patience     time.Duration // ample for it to start on a busy machine
-	instructions string        // the file in a repository that it reads
-	userModel    string
-	lowEffort    string // how a request says so, if not as most do
-	beforeAt     string // what the adapter puts before an at sign
+	patience      time.Duration // ample for it to start on a busy machine
+	instructions  string        // the file in a repository that it reads
+	userModel     string
+	lowEffort     string // how a request says so, if not as most do
+	beforeAt      string // what the adapter puts before an at sign
+	hidesCommands bool   // it does not report its tool calls
 	// tune gives the user userModel, userRule, userSkill and the MCP server "notes".
 	tune func(x *subject)
 }
