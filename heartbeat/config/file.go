@@ -60,7 +60,7 @@ type repoFile struct {
 	Verify   *string   `yaml:"verify" jsonschema:"overrides verify"`
 	Env      *[]string `yaml:"env" jsonschema:"overrides env"`
 	SetupEnv *[]string `yaml:"setup_env" jsonschema:"overrides setup_env"`
-	Copy     *[]string `yaml:"copy" jsonschema:"overrides copy"`
+	Copy     *[]string `yaml:"copy" jsonschema:"as copy, which is not inherited"`
 }
 
 type limitsFile struct {

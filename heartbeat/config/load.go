@@ -138,7 +138,7 @@ func (d *Decoder) repo(path string, entry repoFile, r Repo) Repo {
 	if entry.SetupEnv != nil {
 		r.SetupEnv = d.CheckVariables(key("setup_env"), *entry.SetupEnv)
 	}
-	if entry.Copy != nil {
+	if r.Copy = nil; entry.Copy != nil { // one repository's secrets are not for another's agents
 		r.Copy = d.copyPaths(key("copy"), *entry.Copy)
 	}
 	if r.Harness == "command" && strings.Join(r.Command, "") == "" {

@@ -102,6 +102,9 @@ func geminiSettings(t turn) (settings []byte, policies []string, err error) {
 	}
 	for _, server := range t.Tuning.MCP {
 		entry := `{"url":` + toJSON(server.URL) + `}`
+		if len(server.Env) > 0 {
+			entry = fmt.Sprintf(`{"url":%s,"headers":{"Authorization":"Bearer ${%s}"}}`, toJSON(server.URL), server.Env[0])
+		}
 		if len(server.Command) > 0 {
 			env := map[string]string{}
 			for _, name := range server.Env {

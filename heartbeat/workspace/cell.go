@@ -51,7 +51,9 @@ func (w *Workspace) enter(l *ledger, j job.Job) (*Cell, error) {
 	if j.Access == job.Write {
 		p.Writable = append(p.Writable, c.Dir)
 	}
-	p.Hidden = append(p.Hidden, w.inCheckout(w.site.Repo.Copy...)...)
+	for _, repo := range w.site.Config.Repos {
+		p.Hidden = append(p.Hidden, w.inCheckout(repo.Copy...)...)
+	}
 
 	l.Cells = append(slices.DeleteFunc(l.Cells, missing), temp)
 	if err := errors.Join(w.save(*l), os.MkdirAll(c.Home, 0o700)); err != nil {
