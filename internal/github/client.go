@@ -59,6 +59,9 @@ func newClient(host string, token func(context.Context) (string, error)) *Client
 	return &Client{transport: t, http: client, graphQL: githubv4.NewEnterpriseClient(graphQL, client), rest: rest, web: web, writers: map[string]bool{}}
 }
 
+// For returns the client whose identity reaches an owner's repositories. Owners that share an identity get the same one.
+func (c *Client) For(string) *Client { return c }
+
 // Now is the time by GitHub's clock, which all machines share.
 func (c *Client) Now() time.Time { return c.transport.now() }
 
