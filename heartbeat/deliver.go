@@ -41,6 +41,7 @@ func (t *task) deliver(ctx context.Context) error {
 		return err
 	}
 	t.logged = &entry
+	defer t.announce(ctx) // once no later beat can deliver the job again
 	return errors.Join(err, t.outbox().Remove(t.Run.Job.Ref))
 }
 

@@ -97,6 +97,7 @@ func (b *beat) try(ctx context.Context, s *search, it job.Item) (*task, error) {
 		b.lacking = c.lacks
 	case c.held:
 		b.rest = Report{State: Paused, Why: c.skip.Why}
+		b.announceSpentDay(ctx, c.skip)
 	case c.skip != nil && b.Issue.Number != 0:
 		b.rest.Why = fmt.Sprintf("%s is passed over: %s", it.Ref, c.skip.Why)
 	}
@@ -149,6 +150,7 @@ func (b *beat) end(ctx context.Context, err error, tell func(Report)) error {
 
 func (b *beat) pauseGitHub(ctx context.Context, why string, until time.Time) error {
 	p, err := b.Pauses().Set(ctx, pause.Pause{Scope: pause.GitHub, Why: why, Until: time.Now().Add(until.Sub(b.GitHub.Now()))}, 0)
+	b.announcePause(ctx, p)
 	b.rest = Report{State: Paused, Why: p.String()}
 	return err
 }

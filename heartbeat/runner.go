@@ -30,6 +30,8 @@ type Runner struct {
 	GitHub   *github.Client
 	// Watch, if set, is shown each event of each session, redacted.
 	Watch func(job.Run, job.Event)
+	// Warn, if set, is told of a failure that does not fail the beat.
+	Warn func(error)
 }
 
 // file names one of this config's files in the state directory.

@@ -160,5 +160,6 @@ func (t *task) heedEnding(ctx context.Context) error {
 func (t *task) pause(ctx context.Context, p pause.Pause, backoff time.Duration) error {
 	p, err := t.Pauses().Set(ctx, p, backoff)
 	t.outage = errors.New(p.String())
+	t.announcePause(ctx, p)
 	return err
 }

@@ -21,7 +21,7 @@ func (a *app) offlineRunner(ctx context.Context) (*heartbeat.Runner, error) {
 	}
 	dir, err := config.StateDir()
 	rules := queue.Rules{Config: p.config, File: p.source.Path(config.FileName), Team: p.team}
-	return &heartbeat.Runner{Rules: rules, Checkout: p.source.Checkout, State: state.Dir(dir)}, err
+	return &heartbeat.Runner{Rules: rules, Checkout: p.source.Checkout, State: state.Dir(dir), Warn: func(err error) { explain(a.stderr, err) }}, err
 }
 
 func connect(r *heartbeat.Runner) (err error) {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"hb/heartbeat/job"
+	"hb/internal/notify"
 )
 
 // Config is config.yaml with its defaults filled in and its names resolved.
@@ -19,6 +20,7 @@ type Config struct {
 	Labels  Labels
 
 	Schedule string
+	NotifyTo notify.Target
 	Slots    int
 	Limits   Limits
 

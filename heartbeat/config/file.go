@@ -37,6 +37,7 @@ type file struct {
 	Copy     []string `yaml:"copy" jsonschema:"untracked files of the checkout to copy into each workspace"`
 
 	Schedule       string     `yaml:"schedule" jsonschema:"when beats run, as five cron fields"`
+	Notify         string     `yaml:"notify" jsonschema:"desktop, off, or a shell command or URL that gets each event as JSON"`
 	Slots          int        `yaml:"slots" jsonschema:"beats that may run at once on one machine"`
 	Limits         limitsFile `yaml:"limits" jsonschema:"bounds on time, money and loops"`
 	CloseOnDone    bool       `yaml:"close_on_done" jsonschema:"close an issue when hb moves it to the done column"`
@@ -105,6 +106,7 @@ func defaults() file {
 	f := file{
 		Harness:        "claude",
 		Schedule:       "*/15 * * * *",
+		Notify:         "desktop",
 		Slots:          1,
 		ProtectedPaths: []string{".github/workflows", DirName},
 		RecordRefs:     "refs/hb",

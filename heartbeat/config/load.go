@@ -44,6 +44,7 @@ func loadWith(src Source, envPrefix string) (*Config, error) {
 		Status:   Status(f.Status),
 		Labels:   Labels(f.Labels),
 		Schedule: f.Schedule,
+		NotifyTo: d.notifyTarget(f.Notify),
 		Slots:    f.Slots,
 		Limits: Limits{
 			Session: SessionLimits(f.Limits.Session),

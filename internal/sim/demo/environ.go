@@ -33,7 +33,7 @@ func realHarness(name string) (string, error) {
 
 // exports point hb, gh and git at the playground.
 func (p *Playground) exports() []string {
-	return append(p.hub.Env(p.URL, user, p.path("gh")), "HB_STATE_DIR="+p.path("state"), "HB_DEMO_URL="+p.URL)
+	return append(p.hub.Env(p.URL, user, p.path("gh")), "HB_STATE_DIR="+p.path("state"), "HB_DEMO_URL="+p.URL, "HB_NOTIFY=off")
 }
 
 // plainGit leaves out the user's own settings, such as signing, hooks and proxies.

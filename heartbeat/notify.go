@@ -1,0 +1,82 @@
+package heartbeat
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"hb/heartbeat/job"
+	"hb/heartbeat/pause"
+	"hb/internal/notify"
+	"hb/internal/state"
+)
+
+// Notify tells the operator, even when hb is being stopped. A failure is only a warning.
+func (r *Runner) Notify(ctx context.Context, e notify.Event) {
+	if err := r.send(context.WithoutCancel(ctx), e); err != nil && r.Warn != nil {
+		r.Warn(err)
+	}
+}
+
+func (r *Runner) send(ctx context.Context, e notify.Event) error {
+	if r.NotifyTo == notify.Off {
+		return nil
+	}
+	repo, found := r.Find(e.Repo)
+	if !found {
+		repo = r.Repos[0]
+	}
+	e.Repo = cmp.Or(e.Repo, repo.String())
+	return notify.Send(ctx, r.NotifyTo, r.site(ctx, repo.Repo).Secrets, e)
+}
+
+// announce tells the operator if the job that was just logged has left its issue waiting for them.
+func (t *task) announce(ctx context.Context) {
+	rec, entry, ref := t.lease.Record(), t.logged, t.Run.Job.Ref
+	if t.lost || entry.Outcome == job.Superseded || rec.Wait.Key != t.Run.ID || t.Run.Stop == job.Asked {
+		return
+	}
+	e := notify.Event{Repo: entry.Repo, Issue: entry.Issue, Message: entry.Summary, URL: fmt.Sprintf("%s/issues/%d", t.GitHub.URL(ref.Repo), ref.Number)}
+	var what string
+	switch {
+	case rec.Wait.For == job.Answer:
+		e.Kind, what = notify.Blocked, "is blocked"
+		e.Message = cmp.Or(t.Limits.Issue.Reached(rec.Tally), e.Message)
+	case rec.Wait.For == job.Approval:
+		e.Kind, what = notify.Plan, "has a plan to approve"
+	case rec.Wait.For == job.Verdict && entry.Outcome == job.Done && entry.Pull != "" && !t.before.Proposed:
+		e.Kind, what, e.URL = notify.Pull, "has a pull request to review", entry.Pull
+	default:
+		return
+	}
+	e.Title = fmt.Sprintf("%s %s: %s", ref, what, entry.Title)
+	t.Notify(ctx, e)
+}
+
+// announcePause tells of a pause when it begins. While it is renewed, it is repeated only once a day.
+func (r *Runner) announcePause(ctx context.Context, p pause.Pause) {
+	if r.NotifyTo == notify.Off {
+		return
+	}
+	due := p.Strikes <= 1
+	// If this cannot be kept, only the first strike is told.
+	_ = state.Change(context.WithoutCancel(ctx), r.file("notified.json"), func(told *map[pause.Scope]time.Time) {
+		if *told == nil {
+			*told = map[pause.Scope]time.Time{}
+		}
+		if due = p.Strikes == 1 || time.Since((*told)[p.Scope]) > 24*time.Hour; due {
+			(*told)[p.Scope] = time.Now()
+		}
+	})
+	if due {
+		r.Notify(ctx, notify.Event{Kind: notify.Paused, Title: "Paused: " + string(p.Scope), Message: p.Why, Until: p.Until})
+	}
+}
+
+// announceSpentDay tells that the day's limits hold work back. They set no pause, so there is no first strike.
+func (r *Runner) announceSpentDay(ctx context.Context, skip *job.Skip) {
+	if !skip.Until.IsZero() {
+		r.announcePause(ctx, pause.Pause{Scope: "the day's limit", Why: skip.Why, Until: skip.Until})
+	}
+}
