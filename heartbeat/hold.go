@@ -22,6 +22,11 @@ func (s *search) hold(c *candidate, fresh bool) {
 		c.skip = &job.Skip{Standing: job.Ready, Why: "it is for " + j.Persona}
 		return
 	}
+	if p, hushed := s.hushed(c, fresh); hushed {
+		c.skip, c.held = &job.Skip{Standing: job.Ready, Why: p.String()}, true
+		s.held = s.held || !s.Quiet.Readers // a reader's item may be further down
+		return
+	}
 	if p, paused := pause.Find(s.pauses, pause.Harness(j.Harness), pause.Repo(j.Ref.Repo)); paused {
 		c.skip = &job.Skip{Standing: job.Ready, Why: p.String()}
 	} else if c.lacks = s.lacks(j); c.lacks != nil {

@@ -45,6 +45,9 @@ func (r *Runner) Standings(ctx context.Context) (Standings, error) {
 		Project: o.Project, StateDir: string(r.State), Pauses: append([]pause.Pause{}, pauses...), Day: r.spend(), MoreQueued: o.More,
 		Running: []Line{}, Blocked: []Line{}, Waiting: []Line{}, Queued: []Line{},
 	}
+	if p, quiet := r.quiet(); quiet {
+		s.Pauses = append(s.Pauses, p)
+	}
 	for _, run := range here {
 		s.Running = append(s.Running, run.line())
 	}
@@ -116,5 +119,8 @@ func (r *Runner) History(most int, match func(journal.Entry) bool) ([]journal.En
 func (r *Runner) Halt() (p pause.Pause, halted bool, err error) {
 	pauses, err := r.Pauses().Active()
 	p, halted = pause.Find(pauses, pause.Operator, pause.GitHub)
+	if !halted && !r.Quiet.Readers {
+		p, halted = r.quiet()
+	}
 	return p, halted, err
 }

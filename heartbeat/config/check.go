@@ -120,6 +120,8 @@ func (d *Decoder) CheckVariables(key string, names []string) []string {
 		case !IsName(name, "_"):
 			// The entry is not quoted, because it may be NAME=secret.
 			d.Fail(key, fmt.Sprintf("entry %d is not a variable's name", i+1), "list names only, and set their values where hb runs")
+		case name == WebhookSecretVariable:
+			d.Fail(key, name+" would let code in the workspace forge webhooks", "remove it")
 		case job.HasName(tokens, name):
 			d.Fail(key, name+" would hand hb's GitHub access to code in the workspace",
 				"remove it; for private packages, put a read-only token of another name in setup_env")

@@ -23,6 +23,8 @@ type Config struct {
 	NotifyTo notify.Target
 	Slots    int
 	Limits   Limits
+	Quiet    Quiet
+	Webhook  Webhook
 
 	CloseOnDone    bool
 	ProtectedPaths []string

@@ -48,6 +48,10 @@ type file struct {
 		Hidden   []string `yaml:"hidden" jsonschema:"more paths that may not be read"`
 		Sockets  []string `yaml:"sockets" jsonschema:"Unix sockets that may be used"`
 	} `yaml:"sandbox" jsonschema:"the doors in the sandbox"`
+
+	Quiet   quietFile `yaml:"quiet" jsonschema:"the hours in which no session starts"`
+	Webhook Webhook   `yaml:"webhook" jsonschema:"how GitHub wakes hb serve"`
+
 	RecordRefs string     `yaml:"record_refs" jsonschema:"the prefix of the git refs that hold hb's records"`
 	Repos      []repoFile `yaml:"repos" jsonschema:"more repositories on the same board"`
 }
@@ -115,6 +119,7 @@ func defaults() file {
 	f.Status.Todo, f.Status.InProgress, f.Status.Done = status.Todo, status.InProgress, status.Done
 	f.Labels.Working, f.Labels.Blocked, f.Labels.Plan, f.Labels.PlanFirst = labels.Working, labels.Blocked, labels.Plan, labels.PlanFirst
 	f.Sandbox.Enabled = true
+	f.Quiet.Allow = "none"
 
 	session, issue, day := &f.Limits.Session, &f.Limits.Issue, &f.Limits.Day
 	session.Time, session.Silence, session.USD, session.Tokens = 45*time.Minute, 15*time.Minute, 10, 20_000_000

@@ -21,6 +21,9 @@ const (
 	GitHub   Scope = "github"   // a rate limit, or the quota's reserve
 )
 
+// Quiet is the scope of the quiet hours. They follow from the config, and are never stored.
+const Quiet Scope = "quiet"
+
 // Harness is the scope of one harness's sessions.
 func Harness(name string) Scope { return Scope("harness " + name) }
 
@@ -46,6 +49,9 @@ func ByOperator(why string, length time.Duration) Pause {
 }
 
 func (p Pause) String() string {
+	if p.Scope == Quiet {
+		return p.Why + " (until " + p.Until.Format("Mon 15:04 MST") + ")"
+	}
 	if p.Until.IsZero() {
 		return p.Why + " (paused until `hb unpause`)"
 	}
