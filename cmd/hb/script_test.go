@@ -115,16 +115,22 @@ func show(w io.Writer, state hub.State, home string, only []string) {
 	name := func(repo string, number int) string {
 		return strings.TrimPrefix(repo+"#"+strconv.Itoa(number), home+"#")
 	}
-	entry := func(name, line, body string, comments []hub.CommentState) bool {
+	text := func(body string, reactions []string) {
+		fmt.Fprintln(w, body)
+		if len(reactions) > 0 {
+			fmt.Fprintln(w, "reactions:", strings.Join(reactions, ","))
+		}
+	}
+	entry := func(name, line, body string, reactions []string, comments []hub.CommentState) bool {
 		if len(only) == 0 || only[0] == name {
 			fmt.Fprintf(w, "#%s %s comments=%d\n", name, line, len(comments))
 		}
 		if len(only) == 0 || only[0] != name {
 			return false
 		}
-		fmt.Fprintln(w, body)
+		text(body, reactions)
 		for _, c := range comments {
-			fmt.Fprintf(w, "--- %s\n%s\n", c.Author, c.Body)
+			text("--- "+c.Author+"\n"+c.Body, c.Reactions)
 		}
 		return true
 	}
@@ -132,12 +138,15 @@ func show(w io.Writer, state hub.State, home string, only []string) {
 		line := fmt.Sprintf("%s %q labels=%s", is.State, is.Status, strings.Join(slices.Sorted(slices.Values(is.Labels)), ","))
 		body := fmt.Sprintf("priority=%s parent=%s blocked_by=%s assignees=%s\n%s\n%s",
 			is.Priority, is.Parent, strings.Join(is.BlockedBy, ","), strings.Join(is.Assignees, ","), is.Title, is.Body)
-		entry(name(is.Repo, is.Number), line, body, is.Comments)
+		entry(name(is.Repo, is.Number), line, body, is.Reactions, is.Comments)
 	}
 	for _, p := range state.Pulls {
-		if entry(name(p.Repo, p.Number), fmt.Sprintf("pull %s %s into %s", p.State, p.Head, p.Base), p.Title+"\n"+p.Body, p.Comments) {
+		if entry(name(p.Repo, p.Number), fmt.Sprintf("pull %s %s into %s", p.State, p.Head, p.Base), p.Title+"\n"+p.Body, p.Reactions, p.Comments) {
 			for _, r := range p.Reviews {
-				fmt.Fprintf(w, "--- review by %s: %s\n%s\n", r.Author, r.State, r.Body)
+				text(fmt.Sprintf("--- review by %s: %s\n%s", r.Author, r.State, r.Body), r.Reactions)
+				for _, c := range r.Inline {
+					text(fmt.Sprintf("--- inline by %s at %s:%d\n%s", c.Author, c.Path, c.Line, c.Body), c.Reactions)
+				}
 			}
 		}
 	}

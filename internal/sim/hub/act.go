@@ -136,9 +136,16 @@ var verbs = sync.OnceValue(func() map[string]verb {
 			return a.made(a.openPull(a.in, &pull{headRepo: r, head: branch, base: a.in.defaultBranch}, a.word(1), a.word(2)))
 		},
 		"review PR approve|changes|comment BODY [PATH LINE TEXT]": (*action).submitReview,
-		"check PR NAME success|failure|pending [LOG]":             func(a *action) error { return a.setCheck("CheckRun") },
-		"commit-status PR NAME success|failure|pending":           func(a *action) error { return a.setCheck("StatusContext") },
-		"merge PR [merge|squash]":                                 func(a *action) error { return a.merge(a.issue, a.word(0) == "squash") },
+		"reply PR INDEX TEXT": func(a *action) error {
+			return a.inThread(func(t *reviewThread) error {
+				_, err := a.replyIn(t, a.word(1))
+				return err
+			})
+		},
+		"resolve PR INDEX": func(a *action) error { return a.inThread(a.resolveThread) },
+		"check PR NAME success|failure|pending [LOG]":   func(a *action) error { return a.setCheck("CheckRun") },
+		"commit-status PR NAME success|failure|pending": func(a *action) error { return a.setCheck("StatusContext") },
+		"merge PR [merge|squash]":                       func(a *action) error { return a.merge(a.issue, a.word(0) == "squash") },
 	}
 	maps.Copy(table, worldVerbs())
 	return table
@@ -204,10 +211,20 @@ func (a *action) submitReview() error {
 		if err != nil || a.word(4) == "" {
 			return errors.New("a line comment takes a path, a line number and a text")
 		}
-		notes = []lineNote{{a.word(2), line, a.word(4)}}
+		notes = []lineNote{{path: a.word(2), side: "RIGHT", line: line, body: a.word(4)}}
 	}
 	state := map[string]string{"approve": "APPROVED", "changes": "CHANGES_REQUESTED", "comment": "COMMENTED"}[a.word(0)]
-	return a.review(a.issue, state, a.word(1), notes)
+	_, err := a.review(a.issue, "", state, a.word(1), notes)
+	return err
+}
+
+func (a *action) inThread(do func(*reviewThread) error) error {
+	threads := a.issue.pull.threads
+	n, _ := strconv.Atoi(a.word(0))
+	if n < 1 || n > len(threads) {
+		return fmt.Errorf("there is no review thread %q: %s has %d, counted from 1", a.word(0), a.issue.ref(), len(threads))
+	}
+	return do(threads[n-1])
 }
 
 func (a *action) setCheck(kind string) error {

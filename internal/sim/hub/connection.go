@@ -66,10 +66,11 @@ func defineConnection(s *schema, element string) {
 	if element == "SearchResultItem" {
 		count = "issueCount"
 	}
-	s.plain(element+"Edge", "cursor, node: "+element)
+	node := strings.TrimPrefix(element, "Reacting") // A ReactingUserConnection lists Users.
+	s.plain(element+"Edge", "cursor, node: "+node)
 	define(s, element+"Connection", fields[page]{
-		count:               func(p page, _ *call) any { return p.list.Len() },
-		"nodes: " + element: func(p page, _ *call) any { return p.list.Slice(p.from, p.to).Interface() },
+		count:            func(p page, _ *call) any { return p.list.Len() },
+		"nodes: " + node: func(p page, _ *call) any { return p.list.Slice(p.from, p.to).Interface() },
 		"edges: " + element + "Edge": func(p page, _ *call) any {
 			var edges []record
 			for n := p.from; n < p.to; n++ {

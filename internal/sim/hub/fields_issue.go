@@ -39,7 +39,7 @@ func defineIssues(s *schema) {
 		"viewerDidAuthor":        func(p posted, c *call) any { return p.written().author == c.by },
 		"repository: Repository": func(p posted, _ *call) any { return p.written().repo },
 	})
-	s.constant(postTypes, []record{}, "reactionGroups: ReactionGroup")
+	defineReactions(s)
 	minimizable := strings.Join(s.abstract["Minimizable"], " ")
 	s.constant(minimizable, false, "isMinimized")
 	s.constant(minimizable, nil, "minimizedReason")

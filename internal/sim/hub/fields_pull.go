@@ -40,15 +40,7 @@ func definePulls(s *schema) {
 		"reviews(states): PullRequestReviewConnection": func(pr *issue, c *call) any {
 			return where(pr.pull.reviews, func(rv *review) bool { return c.args.allows("states", rv.state) })
 		},
-		"reviewThreads: PullRequestReviewThreadConnection": func(pr *issue, _ *call) any {
-			var threads []reviewThread
-			for _, rv := range pr.pull.reviews {
-				for _, rc := range rv.comments {
-					threads = append(threads, reviewThread{rc})
-				}
-			}
-			return threads
-		},
+		"reviewThreads: PullRequestReviewThreadConnection": func(pr *issue, _ *call) any { return pr.pull.threads },
 	})
 	s.constant("PullRequest", false, "maintainerCanModify")
 	s.constant("PullRequest", nil, "autoMergeRequest: AutoMergeRequest")
@@ -82,34 +74,6 @@ func pullCommits(pr *issue) any {
 	return either(mapped(strings.Fields(out), func(oid string) record {
 		return record{"PullRequestCommit", values{"commit": commit{pr.repo, oid}}}
 	}), err)
-}
-
-func defineReviews(s *schema) {
-	define(s, "PullRequestReview", fields[*review]{
-		"state":          func(rv *review, _ *call) any { return rv.state },
-		"submittedAt":    func(rv *review, _ *call) any { return rv.createdAt },
-		"commit: Commit": func(rv *review, _ *call) any { return rv.commit },
-
-		"comments: PullRequestReviewCommentConnection": func(rv *review, _ *call) any { return rv.comments },
-	})
-	define(s, "PullRequestReviewComment", fields[*reviewComment]{
-		"path":         func(rc *reviewComment, _ *call) any { return rc.path },
-		"line":         func(rc *reviewComment, _ *call) any { return rc.line },
-		"originalLine": func(rc *reviewComment, _ *call) any { return rc.line },
-		"diffHunk":     func(rc *reviewComment, _ *call) any { return rc.diffHunk },
-
-		"pullRequestReview: PullRequestReview": func(rc *reviewComment, _ *call) any { return rc.review },
-	})
-	define(s, "PullRequestReviewThread", fields[reviewThread]{
-		"id":           func(t reviewThread, _ *call) any { return "PRRT_" + strconv.Itoa(t.serial) },
-		"path":         func(t reviewThread, _ *call) any { return t.path },
-		"line":         func(t reviewThread, _ *call) any { return t.line },
-		"originalLine": func(t reviewThread, _ *call) any { return t.line },
-
-		"comments: PullRequestReviewCommentConnection": func(t reviewThread, _ *call) any { return []*reviewComment{t.reviewComment} },
-	})
-	s.constant("PullRequestReviewThread", false, "isResolved", "isOutdated")
-	s.constant("PullRequestReviewComment", "SUBMITTED", "state")
 }
 
 // rollup is null for a commit with no checks.

@@ -56,7 +56,7 @@ func defineRoot(s *schema) {
 		"resource(url): UniformResourceLocatable": func(_ record, c *call) any {
 			return find(c.allIssues(), func(i *issue) bool { return i.url == c.args.text("url") && i.repo.levelOf(c.by) >= read })
 		},
-		"search(query type): SearchResultItemConnection": func(_ record, c *call) any { return c.search(c.args.text("query")) },
+		"search(query type): SearchResultItemConnection": func(_ record, c *call) any { return either(c.search(c.args.text("query"))) },
 		"rateLimit(dryRun): RateLimit": func(_ record, c *call) any {
 			b := c.points.current(c.now())
 			return record{"RateLimit", values{
@@ -123,7 +123,7 @@ func defineRepos(s *schema) {
 			return c.numbered(r, "IssueOrPullRequest", "an issue or pull request")
 		},
 		"issues(states labels orderBy filterBy): IssueConnection": func(r *repo, c *call) any {
-			return c.listIssues(where(r.issues, func(i *issue) bool { return i.pull == nil }))
+			return c.listIssues(slices.DeleteFunc(slices.Clone(r.issues), func(i *issue) bool { return i.pull != nil }))
 		},
 		"pullRequests(states labels orderBy headRefName baseRefName): PullRequestConnection": func(r *repo, c *call) any {
 			return c.listIssues(where(r.pulls, func(pr *issue) bool {
@@ -144,6 +144,7 @@ func defineRepos(s *schema) {
 		"name":        func(l *label, _ *call) any { return l.name },
 		"color":       func(l *label, _ *call) any { return l.color },
 		"description": func(l *label, _ *call) any { return l.description },
+		"createdAt":   func(l *label, _ *call) any { return l.createdAt },
 	})
 }
 
@@ -172,7 +173,8 @@ func (c *call) sortLabels(labels []*label) []*label {
 	}), order.text("direction"))
 }
 
-// listIssues applies the arguments that issues and pullRequests share.
+// listIssues applies the arguments that issues and pullRequests share. It
+// works in place.
 func (c *call) listIssues(list []*issue) []*issue {
 	filter, order := c.args.object("filterBy"), c.args.object("orderBy")
 	terms := where([]term{
@@ -181,8 +183,14 @@ func (c *call) listIssues(list []*issue) []*issue {
 		{key: "author", values: filter.texts("createdBy")},
 	}, func(t term) bool { return len(t.values) > 0 })
 	since := filter.time("since")
-	list = where(narrow(list, terms, c.issueTest), func(i *issue) bool {
-		return c.args.allows("states", i.state) && filter.allows("states", i.state) && !i.updatedAt.Before(since)
-	})
+	list = narrow(list, terms, c.issueTest)
+	for _, state := range []string{"OPEN", "CLOSED", "MERGED"} {
+		if !c.args.allows("states", state) || !filter.allows("states", state) {
+			list = slices.DeleteFunc(list, func(i *issue) bool { return i.state == state })
+		}
+	}
+	if !since.IsZero() {
+		list = slices.DeleteFunc(list, func(i *issue) bool { return i.updatedAt.Before(since) })
+	}
 	return sortIssues(list, order.text("field"), order.text("direction"))
 }

@@ -3,9 +3,7 @@ package hub
 import (
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 )
 
 // index is the copy that items and search work from while they lag.
@@ -192,51 +190,6 @@ func (c *call) filterItems(p *project) []*item {
 	archived, active := slices.Contains(states, "ARCHIVED"), c.args.allows("archivedStates", "NOT_ARCHIVED")
 	list = where(list, func(it *item) bool { return it.archived && archived || !it.archived && active })
 	return directed(thaw(c.Hub, list), c.args.object("orderBy").text("direction"))
-}
-
-func (c *call) search(query string) []*issue {
-	list := c.allIssues()
-	if c.frozen != nil {
-		list = c.frozen.issues
-	}
-	var terms []term
-	repos, order := term{key: "repo"}, "created-desc"
-	for _, t := range parseTerms(query) {
-		switch {
-		case t.key == "repo" && !t.negated: // Unlike other qualifiers, these add up.
-			repos.values = append(repos.values, t.values...)
-		case t.key == "sort":
-			order = t.values[0]
-		default:
-			terms = append(terms, t)
-		}
-	}
-	if len(repos.values) > 0 {
-		terms = append(terms, repos)
-	}
-	list = where(narrow(list, terms, c.searchTest), func(i *issue) bool { return i.repo.levelOf(c.by) >= read })
-	by, direction, _ := strings.Cut(strings.ToUpper(order)+"-DESC", "-")
-	direction, _, _ = strings.Cut(direction, "-")
-	return thaw(c.Hub, sortIssues(list, by+"_AT", direction))
-}
-
-func (c *call) searchTest(key, value string) func(*issue) bool {
-	switch key {
-	case "project":
-		p := find(c.projects, func(p *project) bool { return strings.EqualFold(p.owner.login+"/"+strconv.Itoa(p.number), value) })
-		return func(i *issue) bool { return i.itemIn(p) != nil }
-	case "updated":
-		stamp := strings.TrimLeft(value, "<>=")
-		operator := strings.TrimSuffix(value, stamp)
-		if len(stamp) == len(time.DateOnly) {
-			stamp += "T00:00:00Z"
-		}
-		at, err := time.Parse(time.RFC3339, stamp)
-		return func(i *issue) bool {
-			return err == nil && strings.IndexByte(operator, "<=>"[i.updatedAt.Compare(at)+1]) >= 0
-		}
-	}
-	return c.issueTest(key, value)
 }
 
 // sortIssues sorts list in place.

@@ -32,10 +32,12 @@ type Hub struct {
 	nodes    map[string]object
 	accounts map[string]*account // by lower-case login
 	tokens   map[string]*account
+	apps     apps
 	repos    []*repo // the board's own repository is first
 	projects []*project
 	jobLogs  map[int]string
-	frozen   *index // set while the index lags
+	frozen   *index    // set while the index lags
+	stopped  time.Time // the time while the board is being seeded
 	skew     time.Duration
 	scopes   []string
 	weather  weather
@@ -94,6 +96,9 @@ func (h *Hub) Violations() []string {
 
 // now has GitHub's resolution, so things that happen close together tie.
 func (h *Hub) now() time.Time {
+	if !h.stopped.IsZero() {
+		return h.stopped
+	}
 	return time.Now().Add(h.skew).UTC().Truncate(time.Second)
 }
 

@@ -153,7 +153,7 @@ func (c *call) deleteComment(i *issue, cm *comment) error {
 func (h *Hub) ensureLabel(r *repo, name string) *label {
 	l := r.label(name)
 	if l == nil {
-		l = &label{identity: h.identify("LA"), name: name, color: "ededed"}
+		l = &label{identity: h.identify("LA"), name: name, color: "ededed", createdAt: h.now()}
 		r.labels, h.nodes[l.id] = append(r.labels, l), l
 	}
 	return l

@@ -36,6 +36,8 @@ type account struct {
 	login string // a bot's ends in [bot]
 	kind  string // User, Bot or Organization
 	level level  // in every repository and Project of the board
+
+	within *account // the owner to which an App's installation is confined
 }
 
 type repo struct {
@@ -61,6 +63,7 @@ type repo struct {
 type label struct {
 	identity
 	name, color, description string
+	createdAt                time.Time
 }
 
 // post is what issues, comments and reviews have in common.
@@ -70,6 +73,7 @@ type post struct {
 	url, body                      string
 	author, editor                 *account
 	createdAt, updatedAt, editedAt time.Time
+	reactions                      []*reaction
 }
 
 // issue is also a pull request or a draft, as on GitHub.
@@ -118,6 +122,7 @@ type pull struct {
 	mergeOid         string
 	closes           []*issue
 	reviews          []*review
+	threads          []*reviewThread
 }
 
 type review struct {
@@ -127,16 +132,21 @@ type review struct {
 	comments []*reviewComment
 }
 
-// reviewComment is the only comment of its thread.
 type reviewComment struct {
 	post
-	review   *review
-	path     string
-	line     int
-	diffHunk string
+	review *review
+	thread *reviewThread
 }
 
-type reviewThread struct{ *reviewComment }
+type reviewThread struct {
+	identity
+	pr         *issue
+	path, side string
+	line       int
+	diffHunk   string
+	comments   []*reviewComment
+	resolvedBy *account
+}
 
 type commit struct {
 	repo *repo
@@ -196,7 +206,7 @@ func (*comment) typename() string       { return "IssueComment" }
 func (e *event) typename() string       { return e.kind }
 func (*review) typename() string        { return "PullRequestReview" }
 func (*reviewComment) typename() string { return "PullRequestReviewComment" }
-func (reviewThread) typename() string   { return "PullRequestReviewThread" }
+func (*reviewThread) typename() string  { return "PullRequestReviewThread" }
 func (commit) typename() string         { return "Commit" }
 func (k *check) typename() string       { return k.kind }
 func (*project) typename() string       { return "ProjectV2" }
@@ -217,6 +227,8 @@ func (r *repo) levelOf(a *account) level {
 	switch {
 	case a == r.owner:
 		return admin
+	case a.within == r.owner:
+		return write
 	case r.fork:
 		return read
 	case r.private:

@@ -74,6 +74,7 @@ func defineMutations(s *schema) {
 	defineIssueMutations(s)
 	defineProjectMutations(s)
 	definePullMutations(s)
+	defineReviewMutations(s)
 }
 
 func defineIssueMutations(s *schema) {
@@ -206,6 +207,9 @@ func definePullMutations(s *schema) {
 			err = cmp.Or(c.reopen(pr), c.current(pr))
 		}
 		return values{"pullRequest": pr}, err
+	})
+	s.mutation("closePullRequest(pullRequestId)", payload, func(c *call, in input) (values, error) {
+		return values{"pullRequest": in.pull()}, c.close(in.pull(), "")
 	})
 	s.mutation("markPullRequestReadyForReview(pullRequestId)", payload, func(c *call, in input) (values, error) {
 		return values{"pullRequest": in.pull()}, c.setDraft(in.pull(), false)

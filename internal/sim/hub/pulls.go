@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 )
 
 // follow brings the open pull requests into or out of r up to date with git.
@@ -152,64 +150,6 @@ func (c *call) merge(pr *issue, squash bool) error {
 		}
 	}
 	return c.follow(r)
-}
-
-// lineNote is a review's remark on one line.
-type lineNote struct {
-	path string
-	line int
-	body string
-}
-
-func (c *call) review(pr *issue, state, body string, notes []lineNote) error {
-	if err := cmp.Or(c.need(pr.repo, read, "AddPullRequestReview"), checkLength("Body", body, maxBody), c.current(pr)); err != nil {
-		return err
-	}
-	if pr.author == c.by && state != "COMMENTED" {
-		return unprocessable("Can not approve or request changes on your own pull request")
-	}
-	rv := &review{post: c.newPost("PRR", pr.repo, body), state: state, commit: commit{pr.repo, pr.pull.headOid}}
-	rv.url = pr.url + "#pullrequestreview-" + strconv.Itoa(rv.serial)
-	for _, n := range notes {
-		hunk, err := hunkAt(pr, n.path, n.line)
-		if err != nil {
-			return err
-		}
-		rc := &reviewComment{post: c.newPost("PRRC", pr.repo, n.body), review: rv, path: n.path, line: n.line, diffHunk: hunk}
-		rc.url = pr.url + "#discussion_r" + strconv.Itoa(rc.serial)
-		rv.comments, c.nodes[rc.id] = append(rv.comments, rc), rc
-	}
-	pr.pull.reviews, pr.updatedAt, c.nodes[rv.id] = append(pr.pull.reviews, rv), c.now(), rv
-	return nil
-}
-
-// hunkAt returns the hunk of the diff that holds a line, down to that line.
-func hunkAt(pr *issue, path string, line int) (string, error) {
-	diff, err := pr.repo.git("diff", pr.pull.baseOid+"..."+pr.pull.headOid, "--", path)
-	if err != nil {
-		return "", err
-	}
-	var hunk []string
-	var next int
-	for text := range strings.SplitSeq(diff, "\n") {
-		if strings.HasPrefix(text, "@@") {
-			_, added, _ := strings.Cut(text, "+")
-			next, _ = strconv.Atoi(added[:strings.IndexAny(added, ", ")])
-			hunk = []string{text}
-			continue
-		}
-		if hunk == nil {
-			continue
-		}
-		hunk = append(hunk, text)
-		if strings.HasPrefix(text, "+") || strings.HasPrefix(text, " ") {
-			if next == line {
-				return strings.Join(hunk, "\n"), nil
-			}
-			next++
-		}
-	}
-	return "", unprocessable("Pull request review thread line must be part of the diff")
 }
 
 // reviewDecision counts the last verdict of each reviewer who can write.

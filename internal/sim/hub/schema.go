@@ -116,7 +116,7 @@ const (
 	fieldTypes = "ProjectV2Field ProjectV2SingleSelectField"
 	valueTypes = "ProjectV2ItemFieldSingleSelectValue ProjectV2ItemFieldTextValue"
 	nodeTypes  = postTypes + " " + ownerTypes + " " + eventTypes + " " + fieldTypes +
-		" Bot Repository Label DraftIssue ProjectV2 ProjectV2Item IssueFieldSingleSelect CheckRun StatusContext"
+		" Bot Repository Label PullRequestReviewThread DraftIssue ProjectV2 ProjectV2Item IssueFieldSingleSelect CheckRun StatusContext"
 )
 
 func defineAbstract(s *schema) {

@@ -29,14 +29,14 @@ func New(dir string, b Board) (*Hub, error) {
 		jobLogs:  map[int]string{},
 		scopes:   []string{"project", "read:org", "repo", "workflow"},
 		// The board is an hour old, so that nothing a test does ties with it.
-		skew: -time.Hour,
+		stopped: time.Now().Add(-time.Hour).UTC().Truncate(time.Second),
 	}
 	for _, step := range []func(Board) error{h.seedUsers, h.seedRepos, h.seedProject, h.seedIssues} {
 		if err := step(b); err != nil {
 			return nil, fmt.Errorf("board: %w", err)
 		}
 	}
-	h.skew = 0
+	h.stopped = time.Time{}
 	return h, nil
 }
 

@@ -34,34 +34,47 @@ type IssueState struct {
 	Parent    string         `json:"parent"`
 	BlockedBy []string       `json:"blocked_by"`
 	Comments  []CommentState `json:"comments"`
+	Reactions []string       `json:"reactions,omitempty"` // such as EYES
 }
 
 // PullState is one pull request.
 type PullState struct {
-	Repo     string         `json:"repo"`
-	Number   int            `json:"number"`
-	Title    string         `json:"title"`
-	Body     string         `json:"body"`
-	State    string         `json:"state"` // open, closed or merged
-	Head     string         `json:"head"`
-	Base     string         `json:"base"`
-	Draft    bool           `json:"draft"`
-	Labels   []string       `json:"labels"`
-	Comments []CommentState `json:"comments"`
-	Reviews  []ReviewState  `json:"reviews"`
+	Repo      string         `json:"repo"`
+	Number    int            `json:"number"`
+	Title     string         `json:"title"`
+	Body      string         `json:"body"`
+	State     string         `json:"state"` // open, closed or merged
+	Head      string         `json:"head"`
+	Base      string         `json:"base"`
+	Draft     bool           `json:"draft"`
+	Labels    []string       `json:"labels"`
+	Comments  []CommentState `json:"comments"`
+	Reviews   []ReviewState  `json:"reviews"`
+	Reactions []string       `json:"reactions,omitempty"`
 }
 
 // CommentState is one comment.
 type CommentState struct {
-	Author string `json:"author"`
-	Body   string `json:"body"`
+	Author    string   `json:"author"`
+	Body      string   `json:"body"`
+	Reactions []string `json:"reactions,omitempty"`
 }
 
 // ReviewState is one review.
 type ReviewState struct {
-	Author string `json:"author"`
-	State  string `json:"state"` // approved, changes_requested or commented
-	Body   string `json:"body"`
+	Author    string        `json:"author"`
+	State     string        `json:"state"` // approved, changes_requested or commented
+	Body      string        `json:"body"`
+	Reactions []string      `json:"reactions,omitempty"`
+	Inline    []InlineState `json:"inline,omitempty"`
+}
+
+// InlineState is a review's comment on a line, or its reply in a thread.
+type InlineState struct {
+	CommentState
+	Path     string `json:"path"`
+	Line     int    `json:"line"`
+	Resolved bool   `json:"resolved"` // its thread is
 }
 
 // State returns a copy of the current state.
@@ -88,7 +101,8 @@ func issueState(i *issue) IssueState {
 		Labels:    mapped(i.labels, func(l *label) string { return l.name }),
 		Assignees: mapped(i.assignees, func(a *account) string { return a.login }),
 		BlockedBy: mapped(i.blockedBy, name),
-		Comments:  mapped(i.comments, func(cm *comment) CommentState { return CommentState{cm.author.login, cm.body} }),
+		Comments:  mapped(i.comments, func(cm *comment) CommentState { return commentState(&cm.post) }),
+		Reactions: i.reactionNames(),
 	}
 	if i.parent != nil {
 		s.Parent = name(i.parent)
@@ -105,6 +119,17 @@ func pullState(pr *issue) PullState {
 	return PullState{
 		Repo: s.Repo, Number: s.Number, Title: s.Title, Body: s.Body, State: s.State, Labels: s.Labels, Comments: s.Comments,
 		Head: pr.pull.head, Base: pr.pull.base, Draft: pr.pull.draft,
-		Reviews: mapped(pr.pull.reviews, func(rv *review) ReviewState { return ReviewState{rv.author.login, strings.ToLower(rv.state), rv.body} }),
+		Reviews: mapped(pr.pull.reviews, reviewState), Reactions: s.Reactions,
 	}
+}
+
+func commentState(p *post) CommentState {
+	return CommentState{p.author.login, p.body, p.reactionNames()}
+}
+
+func reviewState(rv *review) ReviewState {
+	inline := mapped(rv.comments, func(rc *reviewComment) InlineState {
+		return InlineState{commentState(&rc.post), rc.thread.path, rc.thread.line, rc.thread.resolvedBy != nil}
+	})
+	return ReviewState{rv.author.login, strings.ToLower(rv.state), rv.body, rv.reactionNames(), inline}
 }
