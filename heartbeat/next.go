@@ -48,7 +48,7 @@ func (b *beat) next(ctx context.Context) (*task, error) {
 	pauses, err := b.Pauses().Active()
 	// A person's pause lets unfinished jobs be delivered. GitHub's allows no request at all.
 	if _, limited := pause.Find(pauses, pause.GitHub); !limited {
-		if t, err := b.recover(ctx); t != nil || err != nil {
+		if t, err := b.recover(ctx); t != nil || err != nil || b.OnlyFinish {
 			return t, err
 		}
 	}

@@ -28,6 +28,8 @@ type Runner struct {
 	Checkout string // the user's, "" if there is none
 	State    state.Dir
 	GitHub   *github.Client
+	// OnlyFinish keeps a beat to the jobs that earlier ones left unfinished.
+	OnlyFinish bool
 	// Watch, if set, is shown each event of each session, redacted.
 	Watch func(job.Run, job.Event)
 	// Warn, if set, is told of a failure that does not fail the beat.
@@ -91,6 +93,9 @@ func (r *Runner) secrets(ctx context.Context, copied []string) *redact.Redactor 
 	}
 	for _, name := range r.Team.ServerVariables() {
 		env = append(env, "SECRET="+os.Getenv(name)) // whatever it is called
+	}
+	if r.NotifyTo.IsURL() {
+		env = append(env, "SECRET="+string(r.NotifyTo))
 	}
 	for _, login := range harness.Logins() {
 		env = append(env, redact.Fields(login)...)

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
+	"math"
 	"strings"
 	"time"
 
@@ -19,6 +21,7 @@ type beatOptions struct {
 	persona, harness, issue    string
 	max                        int
 	dryRun, prompt, echo, json bool
+	finish, outageOK           bool
 }
 
 func newBeatCommand(a *app) *cobra.Command {
@@ -38,7 +41,15 @@ person; 2 for bad usage or config; 75 when GitHub or the model is out of reach.`
 			if opts.max < 1 {
 				return usagef("--max must be 1 or more")
 			}
-			return runBeat(cmd.Context(), a, opts)
+			if opts.finish && (opts.dryRun || opts.prompt || opts.issue != "") {
+				return usagef("--finish picks no work; leave out --dry-run, --prompt and --issue")
+			}
+			err := runBeat(cmd.Context(), a, opts)
+			a.summarizeError(err)
+			if opts.outageOK && explain(io.Discard, err) == exitTryLater {
+				return exitError{err, 0}
+			}
+			return err
 		},
 	}
 	f := cmd.Flags()
@@ -49,6 +60,8 @@ person; 2 for bad usage or config; 75 when GitHub or the model is out of reach.`
 	f.StringVar(&opts.persona, "persona", "", "work only items of this `persona`; with --issue, use it for that issue")
 	f.StringVar(&opts.harness, "harness", "", "use this `agent` instead of the configured one")
 	f.IntVar(&opts.max, "max", 1, "run up to `N` sessions, one after another")
+	f.BoolVar(&opts.finish, "finish", false, "only push and report the jobs that a killed beat left")
+	f.BoolVar(&opts.outageOK, "outage-ok", false, "exit 0 instead of 75, for a scheduler that knows only success and failure")
 	f.BoolVar(&opts.echo, "echo", false, "stream what the agent says and does to standard error")
 	f.BoolVar(&opts.json, "json", false, "print one JSON object for each job")
 	return cmd
@@ -69,11 +82,17 @@ func runBeat(ctx context.Context, a *app, opts beatOptions) error {
 		return runDryRun(ctx, a, r, opts)
 	}
 
+	if r.OnlyFinish = opts.finish; opts.finish {
+		opts.max = math.MaxInt
+	}
 	view := newProgress(a, opts.echo)
 	defer view.clear()
 	r.Watch = view.show
 	return r.Beat(ctx, opts.max, func(report heartbeat.Report) {
 		view.clear()
+		if report.Entry != nil || !opts.finish {
+			a.summarize(report)
+		}
 		switch {
 		case opts.json:
 			_ = a.printJSON(report) // the job is done, whoever still listens

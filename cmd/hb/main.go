@@ -28,7 +28,7 @@ func main() {
 	// The first signal lets a beat save and report its work; a second ends hb at once.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop)
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	a := &app{stdin: os.Stdin, stdout: inert(os.Stdout), stderr: inert(os.Stderr)}
 	os.Exit(explain(a.stderr, newRootCommand(a).ExecuteContext(ctx)))
 }
 

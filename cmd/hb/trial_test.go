@@ -38,7 +38,7 @@ echo "finish $branch" >> "$OUT/steps"
 // trial is a world that any number of machines work in. A machine is a state directory.
 type trial struct {
 	*world
-	t   *testing.T
+	t   testing.TB
 	env []string
 }
 
@@ -50,7 +50,7 @@ func thorough[T any](all, sample T) T {
 	return sample
 }
 
-func newTrial(t *testing.T, config string, bodies ...string) *trial {
+func newTrial(t testing.TB, config string, bodies ...string) *trial {
 	t.Helper()
 	board := "repo: acme/shop\nfields: {Status: [Todo, In Progress, In Review, Done]}\nissues:\n"
 	for i, body := range bodies {

@@ -79,8 +79,8 @@ func credentials() []string {
 		named(`GH_CONFIG_DIR GNUPGHOME NETRC PASSWORD_STORE_DIR KUBECONFIG REGISTRY_AUTH_FILE AZURE_CONFIG_DIR CLOUDSDK_CONFIG
 			GOOGLE_APPLICATION_CREDENTIALS AWS_SHARED_CREDENTIALS_FILE AWS_CONFIG_FILE AWS_WEB_IDENTITY_TOKEN_FILE`),
 	)
-	// What a container was given, and what actions/checkout leaves behind.
-	for _, pattern := range append(under(os.Getenv("RUNNER_TEMP"), "git-credentials-*"), "/run/secrets", "/var/run/secrets") {
+	// What a container was given, what actions/checkout leaves behind, and the Actions runner's own key.
+	for _, pattern := range append(under(os.Getenv("RUNNER_TEMP"), "git-credentials-* ../../.credentials*"), "/run/secrets", "/var/run/secrets") {
 		found, _ := filepath.Glob(pattern) // a bad pattern matches nothing
 		paths = append(paths, found...)
 	}
