@@ -11,20 +11,22 @@ import (
 	"hb/heartbeat/journal"
 	"hb/heartbeat/pause"
 	"hb/heartbeat/queue"
+	"hb/internal/schedule"
 	"hb/internal/state"
 )
 
 // Standings is where the work stands.
 type Standings struct {
-	Project    string        `json:"project"`
-	StateDir   string        `json:"state_dir"`
-	Pauses     []pause.Pause `json:"pauses"`
-	Day        Spend         `json:"day"`
-	Running    []Line        `json:"running"`
-	Blocked    []Line        `json:"blocked"`
-	Waiting    []Line        `json:"waiting"`
-	Queued     []Line        `json:"queued"`
-	MoreQueued bool          `json:"more_queued"`
+	Project    string          `json:"project"`
+	StateDir   string          `json:"state_dir"`
+	Pauses     []pause.Pause   `json:"pauses"`
+	Schedule   *schedule.Pulse `json:"schedule"` // nil if nothing on this machine starts beats
+	Day        Spend           `json:"day"`
+	Running    []Line          `json:"running"`
+	Blocked    []Line          `json:"blocked"`
+	Waiting    []Line          `json:"waiting"`
+	Queued     []Line          `json:"queued"`
+	MoreQueued bool            `json:"more_queued"`
 }
 
 // Spend is the last 24 hours over all machines, as of this one's last look at the records.
@@ -40,10 +42,11 @@ type Spend struct {
 func (r *Runner) Standings(ctx context.Context) (Standings, error) {
 	pauses, pausesErr := r.Pauses().Active()
 	here, outboxErr := r.Unfinished()
+	pulse, pulseErr := schedule.FolderOf(r.State, r.Repos[0].Repo).Pulse(r.Schedule, time.Now())
 	o, err := r.overview(ctx, pauses)
 	s := Standings{
 		Project: o.Project, StateDir: string(r.State), Pauses: append([]pause.Pause{}, pauses...), Day: r.spend(), MoreQueued: o.More,
-		Running: []Line{}, Blocked: []Line{}, Waiting: []Line{}, Queued: []Line{},
+		Schedule: pulse, Running: []Line{}, Blocked: []Line{}, Waiting: []Line{}, Queued: []Line{},
 	}
 	if p, quiet := r.quiet(); quiet {
 		s.Pauses = append(s.Pauses, p)
@@ -58,7 +61,7 @@ func (r *Runner) Standings(ctx context.Context) (Standings, error) {
 			*list = append(*list, line)
 		}
 	}
-	return s, errors.Join(err, pausesErr, outboxErr)
+	return s, errors.Join(err, pausesErr, outboxErr, pulseErr)
 }
 
 func (r *Runner) spend() Spend {

@@ -42,7 +42,9 @@ func newRootCommand(a *app) *cobra.Command {
 	root.PersistentFlags().StringVar(&a.configDir, "config", "", "read config and personas from this `folder` instead of .hb")
 	root.AddCommand(newInitCommand(a), newBeatCommand(a), newStatusCommand(a), newPauseCommand(a), newUnpauseCommand(a), newDemoCommand(a), newPersonaCommand(a))
 	root.AddCommand(newSessionsCommand(a), newFollowCommand(a), newStopCommand(a), newAttachCommand(a))
-	root.AddCommand(newConfigCommand(a), newSkillCommand(a))
+	root.AddCommand(newDoctorCommand(a), newPrsCommand(a))
+	root.AddCommand(newConfigCommand(a), newAppCommand(a), newSkillCommand(a))
+	root.AddCommand(newScheduleCommand(a))
 	markUsageErrors(root)
 	return root
 }
@@ -86,5 +88,5 @@ func (a *app) load(ctx context.Context) (p project, err error) {
 }
 
 func (a *app) connect(p project) (*github.Client, error) {
-	return github.Connect(p.config.Repos[0].Host)
+	return github.Open(p.config)
 }

@@ -11,6 +11,7 @@ import (
 	"hb/heartbeat"
 	"hb/heartbeat/job"
 	"hb/heartbeat/journal"
+	"hb/internal/schedule"
 )
 
 type statusOptions struct {
@@ -61,6 +62,7 @@ func runStatus(ctx context.Context, a *app, opts statusOptions) error {
 		day += fmt.Sprintf(" (%s of unknown cost)", job.Plural(status.Day.Unknown, "session"))
 	}
 	rows := [][]string{{"Project", status.Project}, {"Last 24h", day}, {"State", status.StateDir}}
+	rows = append(rows, pulseRows(status.Schedule)...)
 	for _, p := range status.Pauses {
 		rows = append(rows, []string{"Paused", p.String()})
 	}
@@ -73,6 +75,38 @@ func runStatus(ctx context.Context, a *app, opts statusOptions) error {
 		a.printf("\nNothing is queued. `hb beat --dry-run` says why.\n")
 	}
 	return err
+}
+
+// pulseRows says when the next beat comes, and what is wrong with the schedule.
+func pulseRows(p *schedule.Pulse) [][]string {
+	if p == nil {
+		return nil
+	}
+	const clock = "Mon Jan 2 15:04"
+	next, by, remedy := "none: `hb serve` has died; start it again", string(p.Kind), "was the machine off or asleep? If not, see `hb schedule show`"
+	if p.Kind == schedule.Serve {
+		by, remedy = "hb serve", "see the output of `hb serve`"
+	}
+	if p.Next != nil {
+		next = fmt.Sprintf("%s, in %s (%s, %s)", p.Next.Local().Format(clock), short(time.Until(*p.Next).Truncate(time.Minute)+time.Minute), by, p.Spec)
+	}
+	rows := [][]string{{"Next beat", next}}
+	if p.Last != nil {
+		rows = append(rows, []string{"Last beat", p.Last.Local().Format(clock)})
+	}
+	if p.LastError != "" {
+		rows = append(rows, []string{"Failed", p.LastError})
+	}
+	if missed := job.Plural(p.Missed, "beat"); p.Missed > 0 {
+		if p.Missed == schedule.MostMissed {
+			missed += " or more"
+		}
+		rows = append(rows, []string{"Missed", missed + "; " + remedy})
+	}
+	if p.Outdated {
+		rows = append(rows, []string{"Outdated", "the config has another schedule; run `hb schedule install`"})
+	}
+	return rows
 }
 
 func printHistory(a *app, r *heartbeat.Runner, opts statusOptions) error {
