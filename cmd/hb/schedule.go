@@ -23,6 +23,7 @@ func newScheduleCommand(a *app) *cobra.Command {
   hb schedule remove`,
 	}
 	cmd.AddCommand(newScheduleInstallCommand(a), newScheduleShowCommand(a), newScheduleRemoveCommand(a), newScheduleBeatCommand(a))
+	addActionsFlags(a, cmd)
 	return cmd
 }
 
