@@ -49,7 +49,7 @@ func TestScript(t *testing.T) {
 			return os.Getenv("HB_TEST_TOOLS") != "", nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"hub": cmdHub, "model": cmdModel, "tool": cmdTool, "exits": cmdExits, "await": cmdAwait,
+			"hub": cmdHub, "app": cmdApp, "model": cmdModel, "tool": cmdTool, "exits": cmdExits, "await": cmdAwait, "served": cmdServed,
 		},
 	})
 }

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"hb/internal/serve"
+)
+
+func newServeCommand(a *app) *cobra.Command {
+	var json bool
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Keep running beats: on the schedule, on webhooks, and while there is work",
+		Long: `Keep running beats: on the schedule, on webhooks, and while there is work.
+
+It runs up to "slots" beats at once, and follows changes to the config. Ctrl-C or
+SIGTERM stops the running sessions, and ends hb once their work is saved and reported.`,
+		Example: `  hb serve
+  hb serve now  # from another terminal`,
+		RunE: func(cmd *cobra.Command, _ []string) error { return runServe(cmd.Context(), a, json) },
+	}
+	cmd.Flags().BoolVar(&json, "json", false, "log one JSON object for each event")
+	cmd.AddCommand(&cobra.Command{
+		Use:     "now",
+		Short:   "Have the running hb serve start a beat as soon as a slot is free",
+		Example: `  hb serve now`,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			r, err := a.offlineRunner(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return serve.Wake(r)
+		},
+	})
+	return cmd
+}
+
+func runServe(ctx context.Context, a *app, json bool) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	beat := []string{self, "beat", "--json"}
+	if a.configDir != "" {
+		beat = append(beat, "--config", a.configDir)
+	}
+	server := serve.New(a.offlineRunner, beat, func(e serve.Event) {
+		if json {
+			_ = a.printJSON(e) // the beats go on, whoever still listens
+		} else {
+			a.printf("%s %-8s %s\n", e.Time.Format(time.DateTime), e.Kind, e.Text)
+		}
+	})
+	return server.Run(ctx)
+}
