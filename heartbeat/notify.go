@@ -33,24 +33,29 @@ func (r *Runner) send(ctx context.Context, e notify.Event) error {
 
 // announce tells the operator if the job that was just logged has left its issue waiting for them.
 func (t *task) announce(ctx context.Context) {
-	rec, entry, ref := t.lease.Record(), t.logged, t.Run.Job.Ref
-	if t.lost || entry.Outcome == job.Superseded || rec.Wait.Key != t.Run.ID || t.Run.Stop == job.Asked {
-		return
-	}
-	e := notify.Event{Repo: entry.Repo, Issue: entry.Issue, Message: entry.Summary, URL: fmt.Sprintf("%s/issues/%d", t.GitHub.URL(ref.Repo), ref.Number)}
+	rec, entry, j := t.lease.Record(), t.logged, t.Run.Job
+	resent := j.Chore == job.Resend && t.before.Pending != nil && rec.Wait.Key == t.before.Pending.Run
+	revised := t.before.Proposed && !resent || j.Reason == job.Feedback || j.Reason == job.ChecksFail || j.Reason == job.Conflict
+	e := notify.Event{Repo: entry.Repo, Issue: entry.Issue, Message: entry.Summary, URL: fmt.Sprintf("%s/issues/%d", t.GitHub.URL(j.Ref.Repo), j.Ref.Number)}
 	var what string
 	switch {
+	case rec.Pending != nil && rec.Pending.Refusals == 1 && !t.lost:
+		e.Kind, what, e.Message = notify.Blocked, "has a report that GitHub refuses", rec.Pending.Refused
+	case rec.Pending != nil, rec.Wait.Key != t.Run.ID && !resent, t.Run.Stop == job.Asked:
+		return
 	case rec.Wait.For == job.Answer:
 		e.Kind, what = notify.Blocked, "is blocked"
-		e.Message = cmp.Or(t.Limits.Issue.Reached(rec.Tally), e.Message)
+		if entry.Outcome != job.Blocked || e.Message == "" { // it is no question of the agent's
+			e.Message = cmp.Or(t.Limits.Issue.Reached(rec.Tally), e.Message)
+		}
 	case rec.Wait.For == job.Approval:
 		e.Kind, what = notify.Plan, "has a plan to approve"
-	case rec.Wait.For == job.Verdict && entry.Outcome == job.Done && entry.Pull != "" && !t.before.Proposed:
-		e.Kind, what, e.URL = notify.Pull, "has a pull request to review", entry.Pull
+	case rec.Wait.For == job.Verdict && entry.Outcome == job.Done && !revised:
+		e.Kind, what, e.URL = notify.Pull, "has a pull request to review", cmp.Or(entry.Pull, e.URL)
 	default:
 		return
 	}
-	e.Title = fmt.Sprintf("%s %s: %s", ref, what, entry.Title)
+	e.Title = fmt.Sprintf("%s %s: %s", j.Ref, what, entry.Title)
 	t.Notify(ctx, e)
 }
 

@@ -89,7 +89,7 @@ func newWorld(dir, boardYAML string) (w *world, err error) {
 func (w *world) configure(more string) error {
 	owner, _, _ := strings.Cut(w.board.Repo, "/")
 	for name, text := range map[string]string{
-		"config.yaml": fmt.Sprintf("version: 1\nrepo: %s\nproject: %s/1\nboard: [owner]\nharness: command\ncommand: [sh, %q]\nenv: [OUT]\nsandbox: {writable: [%q]}\n%s",
+		"config.yaml": fmt.Sprintf("version: 1\nrepo: %s\nproject: %s/1\nboard: [owner]\nharness: command\ncommand: [sh, %q]\nenv: [OUT]\nsandbox: {writable: [%q]}\nnotify: off\n%s",
 			w.board.Repo, owner, filepath.Join(w.dir, "agent.sh"), filepath.Join(w.dir, "out"), more),
 		"personas/orchestrator/config.yaml": "default: true\naccess: read\ndescription: Routes issues\n",
 		"personas/orchestrator/SOUL.md":     "You route issues.\n",

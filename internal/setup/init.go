@@ -73,7 +73,7 @@ func Init(ctx context.Context, src config.Source, opts Options, ask Asker) (Repo
 	if err != nil {
 		return Report{}, err
 	}
-	if err := r.connect(ctx, repo); err != nil {
+	if err := r.connect(ctx, &config.Config{Repos: []config.Repo{{Repo: repo}}}); err != nil {
 		return Report{}, err
 	}
 	r.adoptBoard()
@@ -114,7 +114,7 @@ func (r *run) repair(ctx context.Context) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	if err := r.connect(ctx, c.config.Repos[0].Repo); err != nil {
+	if err := r.connect(ctx, c.config); err != nil {
 		return Report{}, err
 	}
 	var b board
@@ -129,24 +129,32 @@ func (r *run) repair(ctx context.Context) (Report, error) {
 	return r.finish(ctx, b, c)
 }
 
-func (r *run) connect(ctx context.Context, repo job.Repo) (err error) {
+func (r *run) connect(ctx context.Context, cfg *config.Config) (err error) {
+	repo := cfg.Repos[0].Repo
 	r.repo = repo
-	if r.client, err = github.Connect(repo.Host); err != nil {
+	if r.client, err = github.Open(cfg); err != nil {
 		return err
 	}
-	switch r.remote, err = r.client.SetupRepo(ctx, repo); {
+	r.remote, err = r.client.SetupRepo(ctx, repo)
+	if err := usable(repo, r.remote, err); err != nil || r.isApp() { // an App has permissions instead of scopes
+		return err
+	}
+	return r.client.For(repo.Owner).CheckScopes(ctx)
+}
+
+// usable says why hb cannot work in a repository, given what reading it returned.
+func usable(repo job.Repo, remote github.SetupRepo, err error) error {
+	switch {
 	case github.Is(err, github.NotFound):
 		return fmt.Errorf("%s has no repository %s that this token can see; check the name, and the account with `gh auth status`", repo.Host, repo)
 	case err != nil:
 		return err
-	case r.remote.ReadOnly:
-		return fmt.Errorf("%s may not push to %s, and hb must; use an account with write access, or pass --repo with a fork", r.remote.Viewer, repo)
-	case !r.remote.HasIssues:
+	case remote.ReadOnly:
+		return fmt.Errorf("%s may not push to %s, and hb must; use an account with write access, or pass --repo to `hb init` with a fork", remote.Viewer, repo)
+	case !remote.HasIssues:
 		return fmt.Errorf("%s has issues turned off; run `gh repo edit %[1]s --enable-issues`", repo)
-	case r.isApp(): // it has permissions instead of scopes
-		return nil
 	}
-	return r.client.CheckScopes(ctx)
+	return nil
 }
 
 func (r *run) isApp() bool { return strings.HasSuffix(r.remote.Viewer, "[bot]") }

@@ -47,6 +47,7 @@ func definePulls(s *schema) {
 	s.constant("PullRequest", []record{}, "reviewRequests: ReviewRequestConnection")
 	defineReviews(s)
 	defineChecks(s)
+	defineVerdicts(s)
 }
 
 // following makes a resolver for a field that depends on the branches.

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"hb/heartbeat"
+)
+
+func newPrsCommand(a *app) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "prs",
+		Short: "List the repositories' open pull requests, with their checks and reviews",
+		Example: `  hb prs
+  hb prs --json | jq -r '.pulls[] | select(.checks == "failing") | .url'`,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			r, err := a.offlineRunner(cmd.Context())
+			if err == nil {
+				err = connect(r)
+			}
+			if err != nil {
+				return err
+			}
+			all, err := r.Pulls(cmd.Context())
+			switch {
+			case asJSON:
+				return errors.Join(err, a.printJSON(all))
+			case len(all.Pulls) > 0:
+				printPulls(a, r, all)
+			case err == nil:
+				a.printf("There are no open pull requests.\n")
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func printPulls(a *app, r *heartbeat.Runner, all heartbeat.Pulls) {
+	rows := [][]string{{"PULL", "STATE", "CHECKS", "REVIEW", "AUTHOR", "TITLE"}}
+	for _, p := range all.Pulls {
+		state := "open"
+		if p.Draft {
+			state = "draft"
+		}
+		if p.Conflict {
+			state += ", conflict"
+		}
+		rows = append(rows, []string{issueName(r.Config, p.Repo, p.Number), state, p.Checks, strings.ReplaceAll(p.Review, "_", " "), p.Author, clip(p.Title, 60)})
+	}
+	a.printTable(rows)
+}

@@ -1,0 +1,24 @@
+package heartbeat
+
+import (
+	"context"
+
+	"hb/heartbeat/job"
+	"hb/internal/notify"
+	"hb/persona"
+)
+
+// Lacks names what a beat would miss on this machine for p's sessions in repo.
+func (r *Runner) Lacks(p persona.Persona, repo job.Repo) error {
+	return r.lacks(job.Job{Ref: job.Ref{Repo: repo}, Persona: p.Name, Harness: r.HarnessFor(p, repo)})
+}
+
+// ProbeRecords pushes a ref beside repo's records, and removes it.
+func (r *Runner) ProbeRecords(ctx context.Context, repo job.Repo) error {
+	return r.records(repo).Probe(ctx)
+}
+
+// ProbeNotify sends a test event. It needs no token.
+func (r *Runner) ProbeNotify(ctx context.Context) error {
+	return notify.Send(ctx, r.NotifyTo, nil, notify.Event{Kind: notify.Test, Repo: r.Repos[0].String(), Title: "Notifications work"})
+}

@@ -1,0 +1,38 @@
+package github
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/shurcooL/githubv4"
+
+	"hb/heartbeat/job"
+)
+
+// Access reads what this identity may do in repo, and which of the labels it
+// lacks. Unlike SetupRepo, it needs no access to Projects.
+func (c *Client) Access(ctx context.Context, repo job.Repo, labels []Label) (found SetupRepo, missing []string, err error) {
+	var permission string
+	v, ids := repoVars(repo), make([]struct{ ID string }, len(labels))
+	fields := []field{
+		{expr: "hasIssuesEnabled", into: &found.HasIssues},
+		{expr: "viewerPermission", into: &permission},
+		{expr: "defaultBranchRef", fields: []field{{expr: "name", into: &found.DefaultBranch}}},
+	}
+	for i, label := range labels {
+		name := fmt.Sprint("label", i)
+		v[name] = githubv4.String(label.Name)
+		fields = append(fields, field{expr: name + ": label(name: $" + name + ")", into: &ids[i]})
+	}
+	err = c.queryFields(ctx, []field{
+		{expr: "viewer", fields: []field{{expr: "login", into: &found.Viewer}}},
+		{expr: "repository(owner: $owner, name: $name)", fields: fields},
+	}, v)
+	found.ReadOnly = permission == "READ" || permission == "TRIAGE"
+	for i, label := range labels {
+		if ids[i].ID == "" {
+			missing = append(missing, label.Name)
+		}
+	}
+	return found, missing, err
+}
