@@ -101,7 +101,7 @@ func (r *Runner) takeForPerson(ctx context.Context, ref job.Ref) (_ *task, err e
 	if err != nil {
 		return nil, err
 	}
-	is, err := r.GitHub.Issue(ctx, s.reading(ref, stored.Record))
+	is, err := r.GitHub.Issue(ctx, s.reading(job.Item{Ref: ref}, stored.Record))
 	if err != nil {
 		return nil, err
 	}

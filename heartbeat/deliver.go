@@ -80,7 +80,8 @@ func (t *task) publish(ctx context.Context) (err error) {
 	case err != nil:
 		return err
 	}
-	if rec.Lease = nil; pending.Outcome != job.Attached { // what people did on the issue meanwhile is still news
+	// These leave the card alone, so what people did to it meanwhile is still news.
+	if rec.Lease = nil; pending.Outcome != job.Attached && pending.Source != job.FromSummons || rec.Pending != nil {
 		rec.Touched = t.GitHub.Now()
 	}
 	var noting sync.WaitGroup
@@ -117,8 +118,13 @@ func (t *task) note(ctx context.Context, rec job.Record) {
 	notes, now := t.loadNotes(), t.GitHub.Now()
 	rules := t.Rules
 	rules.Issue = job.Ref{}
-	if _, _, skip := queue.Admit(queue.Facts{Issue: is, Record: rec, Board: t.Board, Now: now}, rules); skip != nil {
+	facts := queue.Facts{Issue: is, Record: rec, Board: t.Board, Now: now}
+	if _, _, skip := queue.Admit(facts, rules); skip != nil {
 		notes.Add(is.Item, *skip, now)
+	}
+	facts.Source, facts.Since = job.FromSummons, notes.Since(is.Repo, now)
+	if _, _, skip := queue.Admit(facts, rules); skip != nil && skip.Standing == job.Foreign {
+		notes.Caught(is)
 	}
 	notes.Watch(is.Card, is.Open)
 	notes.Spend(t.Run.ID, rec)
@@ -136,6 +142,9 @@ func (t *task) journalEntry() journal.Entry {
 		Commits: run.Work.Count, Branch: run.Work.Target, Seconds: run.Seconds(), Usage: run.Usage(),
 	}
 	summary := cmp.Or(run.Work.Refused, string(run.Stop))
+	if j.Chore == job.Decline {
+		summary = j.Summons.Note
+	}
 	if result := run.Result(); result != nil {
 		summary = cmp.Or(run.Work.Refused, result.Question, result.Summary)
 	} else if t.outage != nil {

@@ -33,13 +33,21 @@ func (s *search) hold(c *candidate, fresh bool) {
 		c.skip = &job.Skip{Standing: job.Ready, Why: c.lacks.Error()}
 	} else {
 		last := job.Session{Run: "~", Started: s.GitHub.Now()} // behind every session that has begun
-		c.budget, c.skip = queue.Budget(last, s.notes.Day, c.woken.Tally, s.Limits)
+		c.budget, c.skip = queue.Budget(last, s.notes.Day, c.tally(), s.Limits)
 		if c.skip != nil && c.skip.Until.IsZero() && !fresh {
 			c.skip = nil
 		}
 	}
 	c.held = c.skip != nil
 	s.held = s.held || c.held
+}
+
+// tally is what counts against the session's budget. A person's own request starts afresh.
+func (c *candidate) tally() job.Tally {
+	if c.job.Summons != nil {
+		return job.Tally{}
+	}
+	return c.woken.Tally
 }
 
 // command is the argv of the command harness.
@@ -63,7 +71,7 @@ func (r *Runner) lacks(j job.Job) error {
 	case program == "":
 		program = command[0]
 	}
-	p, _ := r.Team.Find(j.Persona)
+	p := r.Team.Get(j.Persona)
 	for _, tool := range append([]string{program}, p.RequiredTools...) {
 		err := lacksProgram(tool)
 		if prefix, name, _ := strings.Cut(tool, ":"); strings.EqualFold(prefix, "mcp") {
@@ -103,7 +111,7 @@ func (r *Runner) lacksServer(j job.Job, p persona.Persona, name string) error {
 		return lacksProgram(server.Command[0])
 	}
 	var checkout string
-	if job.SameName(j.Ref.Repo.String(), r.Repos[0].Repo.String()) {
+	if r.Repos[0].Is(j.Ref.Repo.String()) {
 		checkout = r.Checkout
 	}
 	if harness.LacksServer(j.Harness, name, checkout) {

@@ -98,7 +98,7 @@ func (b *beat) try(ctx context.Context, s *search, it job.Item) (*task, error) {
 	case c.held:
 		b.rest = Report{State: Paused, Why: c.skip.Why}
 		b.announceSpentDay(ctx, c.skip)
-	case c.skip != nil && b.Issue.Number != 0:
+	case c.skip != nil && b.Issue.Number != 0 && (it.Source == "" || c.skip.Standing != job.Foreign):
 		b.rest.Why = fmt.Sprintf("%s is passed over: %s", it.Ref, c.skip.Why)
 	}
 	return t, err

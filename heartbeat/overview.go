@@ -1,6 +1,7 @@
 package heartbeat
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -32,13 +33,14 @@ type Next struct {
 
 // Line is one item, and where it stands.
 type Line struct {
-	Repo     string    `json:"repo"`
-	Issue    int       `json:"issue"`
-	Title    string    `json:"title"`
-	Status   string    `json:"status"`
-	Priority string    `json:"priority,omitempty"`
-	Persona  string    `json:"persona"`
-	Chore    job.Chore `json:"chore,omitempty"`
+	Repo     string     `json:"repo"`
+	Issue    int        `json:"issue"`
+	Title    string     `json:"title"`
+	Status   string     `json:"status"`
+	Priority string     `json:"priority,omitempty"`
+	Persona  string     `json:"persona"`
+	Source   job.Source `json:"source,omitempty"`
+	Chore    job.Chore  `json:"chore,omitempty"`
 	job.Skip
 }
 
@@ -99,6 +101,9 @@ func (s *search) list(ctx context.Context, dry bool) (Overview, error) {
 				return o, err
 			}
 		}
+		if it.Source != "" && c.job.Source == "" || it.Source != "" && c.skip != nil && c.skip.Standing == job.Foreign {
+			continue // a change that asks for nothing, or was not read
+		}
 		line := s.line(c)
 		if listed[it.Ref] = true; c.skip != nil && c.skip.Standing != job.Ready {
 			others = append(others, line)
@@ -110,7 +115,7 @@ func (s *search) list(ctx context.Context, dry bool) (Overview, error) {
 				return o, err
 			}
 		}
-		s.held = s.held || !dry || o.Next != nil // the rest of Todo is not needed
+		s.held = s.held || it.Source == "" && (!dry || o.Next != nil) // the rest of Todo is not needed
 	}
 	for _, v := range skipped {
 		if !listed[v.Ref] && s.Issue.Number == 0 {
@@ -125,7 +130,7 @@ func (s *search) line(c candidate) Line {
 	it := c.Issue.Item
 	line := Line{
 		Repo: it.Repo.String(), Issue: it.Number, Title: it.Title, Status: it.Status, Priority: it.Priority,
-		Persona: s.PersonaFor(it, c.Record).Name, Chore: c.job.Chore, Skip: job.Skip{Standing: job.Ready},
+		Persona: cmp.Or(c.job.Persona, s.PersonaFor(it, c.Record).Name), Source: cmp.Or(c.job.Source, job.FromBoard), Chore: c.job.Chore, Skip: job.Skip{Standing: job.Ready},
 	}
 	if c.skip != nil {
 		line.Skip = *c.skip

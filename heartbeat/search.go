@@ -42,8 +42,8 @@ type candidate struct {
 }
 
 func (r *Runner) openSearch(ctx context.Context, notes queue.Notes, pauses []pause.Pause, explain bool) (s *search, err error) {
-	if r.Project == nil {
-		return nil, &config.Error{File: r.File, Key: "project", Problem: "is missing, so there is no work to find", Remedy: "add `project: OWNER/NUMBER`"}
+	if r.Project == nil && !r.Summons.Enabled {
+		return nil, &config.Error{File: r.File, Key: "project", Problem: "is missing and summons are off, so there is no work to find", Remedy: "add `project: OWNER/NUMBER`"}
 	}
 	s = &search{Runner: r, notes: notes, pauses: pauses}
 	if s.survey, err = queue.Open(ctx, r.GitHub, r.Rules, &s.notes, explain); err != nil {
@@ -61,6 +61,11 @@ func (s *search) pick() queue.Decision {
 // board only when those so far have led to nothing.
 func (s *search) candidates(ctx context.Context) iter.Seq2[job.Item, error] {
 	return func(yield func(job.Item, error) bool) {
+		for _, it := range s.notes.Leads(job.FromSummons, s.Rules, s.GitHub.Now()) {
+			if !yield(it, nil) {
+				return
+			}
+		}
 		if s.Issue.Number != 0 {
 			yield(job.Item{Ref: s.Issue}, nil)
 			return
@@ -85,6 +90,9 @@ func (s *search) candidates(ctx context.Context) iter.Seq2[job.Item, error] {
 
 // consider finds an item's job. What would hold it back anyway is checked first, which costs no request.
 func (s *search) consider(ctx context.Context, it job.Item) (c candidate, err error) {
+	if it.Source == job.FromSummons {
+		return s.considerSummons(ctx, it)
+	}
 	c.Issue.Item = it
 	todo := s.Status.IsTodo(it.Status)
 	if todo || s.notes.Ready(it, s.GitHub.Now()) {
@@ -122,7 +130,7 @@ func (s *search) look(ctx context.Context, it job.Item) (c candidate, err error)
 	var first job.Issue
 	var firstErr error
 	if s.fetched == nil && s.Status.IsTodo(it.Status) { // most likely it has no record
-		early.Go(func() { first, firstErr = s.GitHub.Issue(ctx, s.reading(it.Ref, job.Record{})) })
+		early.Go(func() { first, firstErr = s.GitHub.Issue(ctx, s.reading(it, job.Record{})) })
 	}
 	c.stored, err = s.record(ctx, it.Ref)
 	early.Wait()
@@ -151,17 +159,17 @@ func (s *search) admit(ctx context.Context, c *candidate, is job.Issue) (err err
 	rec := c.stored.Record
 	for {
 		if is.ID == "" {
-			if is, err = s.GitHub.Issue(ctx, s.reading(c.Issue.Ref, rec)); err != nil {
+			if is, err = s.GitHub.Issue(ctx, s.reading(c.Issue.Item, rec)); err != nil {
 				return err
 			}
 		}
 		// A branch whose pull request ended before this record began is used up.
-		if is.Pull == nil || is.Pull.Open || rec.Proposed || rec.Pending != nil {
+		if is.Pull == nil || is.IsPull || is.Pull.Open || rec.Proposed || rec.Pending != nil {
 			break
 		}
 		rec.Generation, is = rec.Generation+1, job.Issue{}
 	}
-	c.Facts = queue.Facts{Issue: is, Record: rec, Board: s.board, Now: s.GitHub.Now()}
+	c.Issue, c.Record, c.Board, c.Now = is, rec, s.board, s.GitHub.Now()
 	if _, isPart := is.SplitBy(); isPart && is.Repo.Is(is.Parent.Repo.String()) {
 		parent, err := s.records(is.Repo).Get(ctx, is.Parent.Number)
 		if err != nil {
@@ -173,8 +181,8 @@ func (s *search) admit(ctx context.Context, c *candidate, is job.Issue) (err err
 	return nil
 }
 
-func (s *search) reading(ref job.Ref, rec job.Record) github.Reading {
-	return github.Reading{Ref: ref, Project: s.board.ID, Branch: rec.Branch(ref.Number), Since: rec.Since()}
+func (s *search) reading(it job.Item, rec job.Record) github.Reading {
+	return github.Reading{Ref: it.Ref, IsPull: it.IsPull, Project: s.board.ID, Branch: rec.Branch(it.Number), Since: rec.Since()}
 }
 
 // record fetches all records the first time that one is needed.

@@ -29,7 +29,7 @@ type session struct {
 }
 
 func (r *Runner) promptFacts(j job.Job, is job.Issue, before job.Record) prompt.Facts {
-	p, _ := r.Team.Find(j.Persona)
+	p := r.Team.Get(j.Persona)
 	repo, _ := r.Find(j.Ref.Repo.String())
 	return prompt.Facts{Job: j, Issue: is, Record: before, Persona: p, Team: r.Team, Config: r.Config, Repo: repo}
 }

@@ -42,7 +42,7 @@ type task struct {
 
 func (r *Runner) newTask(ctx context.Context, e outbox.Entry, stored lease.Stored, unlock func()) *task {
 	ref := e.Run.Job.Ref
-	t := &task{Runner: r, Entry: e, unlock: unlock, site: r.site(ctx, ref.Repo), lease: r.records(ref.Repo).Open(ref.Number, e.Run.ID, stored)}
+	t := &task{Runner: r.in(ref.Repo), Entry: e, unlock: unlock, site: r.site(ctx, ref.Repo), lease: r.records(ref.Repo).Open(ref.Number, e.Run.ID, stored)}
 	t.space = t.site.Open(ref.Number)
 	t.transcript = journal.NewTranscript(r.State.Transcript(e.Run.ID), t.site.Secrets, func(event job.Event) {
 		if r.Watch != nil {
@@ -61,7 +61,7 @@ func (t *task) save() error { return t.outbox().Save(t.Entry) }
 
 func (t *task) reading() github.Reading {
 	j := t.Run.Job
-	return github.Reading{Ref: j.Ref, Project: t.Board.ID, Branch: j.Branch, Since: t.lease.Record().Since()}
+	return github.Reading{Ref: j.Ref, IsPull: j.IsPull, Project: t.Board.ID, Branch: j.Branch, Since: t.lease.Record().Since()}
 }
 
 // newRunID sorts by time, and is fit for the name of a file or a branch.
@@ -122,9 +122,12 @@ func (t *task) counted(c candidate) job.Record {
 	if j.Chore != "" {
 		return rec
 	}
-	rec.Beats++
-	rec.Tally.Sessions++
-	return rec.With(job.Session{Run: t.Run.ID, Persona: j.Persona, Harness: j.Harness, Started: t.Run.Started, Budget: c.budget})
+	if rec.Beats++; j.Summons != nil {
+		rec = rec.WithCall(*j.Summons, 1, false)
+	} else {
+		rec.Tally.Sessions++
+	}
+	return rec.With(job.Session{Run: t.Run.ID, Source: j.Source, Persona: j.Persona, Harness: j.Harness, Started: t.Run.Started, Budget: c.budget})
 }
 
 // reread checks under the lease that the same session is still due and within
@@ -137,7 +140,7 @@ func (s *search) reread(ctx context.Context, t *task, c *candidate) error {
 	var kept sync.WaitGroup
 	kept.Go(func() { t.lease.Keep(keeping, func(rec job.Record) job.Record { return rec }, func() {}) })
 	fetching.Go(func() { s.fetch(ctx, j.Ref.Repo, workspace.Refs(j)...) })
-	is, err := s.GitHub.Issue(ctx, s.reading(j.Ref, c.Record))
+	is, err := s.GitHub.Issue(ctx, s.reading(c.Issue.Item, c.Record))
 	fetching.Wait()
 	stop()
 	kept.Wait()
@@ -151,14 +154,15 @@ func (s *search) reread(ctx context.Context, t *task, c *candidate) error {
 
 	again.Issue, again.Now = is, s.GitHub.Now()
 	again.job, again.woken, c.skip = queue.Admit(again.Facts, s.Rules)
-	if now := again.job; c.skip == nil && (now.Chore != "" || now.Persona != j.Persona || now.Access != j.Access || now.Column != j.Column) {
+	if now := again.job; c.skip == nil && (now.Chore != "" || now.Persona != j.Persona || now.Access != j.Access || now.Column != j.Column ||
+		now.Branch != j.Branch || !reflect.DeepEqual(now.Summons, j.Summons)) {
 		c.skip = &job.Skip{Standing: job.Ready, Why: "it changed just as it was taken"}
 	}
 	if c.skip != nil {
 		return nil
 	}
 	session, _ := t.lease.Record().Session(t.Run.ID)
-	t.budget, c.skip = queue.Budget(session, s.notes.Day, again.woken.Tally, s.Limits)
+	t.budget, c.skip = queue.Budget(session, s.notes.Day, again.tally(), s.Limits)
 	t.budget, t.issue, c.held = min(t.budget, c.budget), is, c.skip != nil
 	s.held = s.held || c.held
 	if c.skip == nil && !reflect.DeepEqual(again.woken, c.woken) { // a comment came in between

@@ -3,6 +3,7 @@ package heartbeat
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -20,6 +21,7 @@ func (s *session) watch(parent context.Context) (_ context.Context, stop func())
 	}
 	run, reading := s.Run, s.reading()
 	reading.Since = time.Time{}
+	wasOpen, stops := s.issue.Open, s.Stops(s.issue)
 	// The lease is kept after an interruption too, while the work is being saved.
 	keeping, release := context.WithCancel(context.WithoutCancel(parent))
 	var watchers sync.WaitGroup
@@ -46,9 +48,11 @@ func (s *session) watch(parent context.Context) (_ context.Context, stop func())
 				continue
 			}
 			switch is, err := s.GitHub.Issue(ctx, reading); {
-			case github.Is(err, github.NotFound), err == nil && !is.Open:
+			case github.Is(err, github.NotFound), err == nil && !is.Open && wasOpen:
 				interrupt(job.IssueClosed)
-			case err == nil && is.MovedByPerson(s.Status.InProgress):
+			case slices.ContainsFunc(s.Stops(is), func(id string) bool { return !slices.Contains(stops, id) }):
+				interrupt(job.Asked)
+			case err == nil && run.Job.Summons == nil && is.MovedByPerson(s.Status.InProgress):
 				interrupt(job.CardMoved)
 			}
 		}

@@ -72,7 +72,11 @@ func (s *session) prepare(ctx context.Context) (err error) {
 	s.begun.Store(true)
 	s.Run.Work.Start = start.Commit
 	s.facts = s.promptFacts(j, s.issue, s.before)
-	s.facts.Start = start
+	if s.facts.Start = start; j.Pull != 0 {
+		if s.facts.Diff, err = s.space.Diff(ctx, j, start.Commit); err != nil {
+			return err
+		}
+	}
 
 	setup, err := s.command(ctx, s.site.Repo.Setup, s.space.Setup)
 	switch {
@@ -102,6 +106,10 @@ func (s *session) check(ctx context.Context) (err error) {
 		return err
 	}
 	result := run.Result()
+	if result != nil && len(result.Points) > 0 {
+		run.Work.Findings, err = s.space.Locate(context.WithoutCancel(ctx), *run, result.Points)
+		return err
+	}
 	if s.lost || run.Verify != nil || result == nil || result.Outcome != job.Done || run.Work.Changed == 0 || run.Work.Refused != "" {
 		return nil
 	}

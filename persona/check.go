@@ -79,6 +79,7 @@ func (d draft) checkAgainstConfig(cfg *config.Config) {
 	if key := cfg.LabelKey(d.Label); key != "" {
 		d.file.Fail("label", fmt.Sprintf("%q is also %s in the config", d.Label, key), "give the persona a label of its own")
 	}
+	d.file.KeepAppKeys("mcp", cfg, Team{d.Persona}.ServerVariables())
 	hasNone := func(r config.Repo) bool { return len(r.Command) == 0 }
 	if d.Harness == "command" && len(d.Command) == 0 && slices.ContainsFunc(cfg.Repos, hasNone) {
 		d.file.Fail("command", "is missing, and the command harness needs it", "add `command: [/path/to/agent]`")

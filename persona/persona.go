@@ -44,6 +44,17 @@ func (t Team) Find(name string) (Persona, bool) {
 	return Persona{}, false
 }
 
+// Generalist works a request that names only a harness, unless the team has a persona of that name.
+const Generalist = "generalist"
+
+// Get returns the persona with that name, or else one with no role and the default settings.
+func (t Team) Get(name string) Persona {
+	if p, found := t.Find(name); found {
+		return p
+	}
+	return Persona{Name: name, Access: job.Write, MaxTurns: DefaultMaxTurns}
+}
+
 // Route returns the persona for an issue with these labels: the default one,
 // unless exactly one persona's label is among them.
 func (t Team) Route(labels []string) Persona {

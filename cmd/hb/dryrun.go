@@ -129,6 +129,8 @@ func printLines(a *app, r *heartbeat.Runner, heading string, lines []heartbeat.L
 		switch {
 		case l.Chore != "":
 			last = l.Chore.Words()
+		case l.Why == "" && l.Source != job.FromBoard:
+			last = l.Persona + " (" + string(l.Source) + ")"
 		case l.Why == "":
 			last = strings.Join(strings.Fields(l.Persona+" "+l.Priority), " ")
 		case l.Standing == job.Waiting && time.Until(l.Until) > time.Second:

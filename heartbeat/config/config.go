@@ -18,6 +18,8 @@ type Config struct {
 	Queue   Queue
 	Status  Status
 	Labels  Labels
+	Summons Summons
+	Apps    []App
 
 	Schedule string
 	NotifyTo notify.Target
@@ -43,6 +45,8 @@ type Repo struct {
 	Env      []string // names of variables passed to the agent, setup and verify
 	SetupEnv []string // names of variables passed to setup alone
 	Copy     []string // untracked files of the checkout, copied into each workspace
+
+	Discovered bool // an App's installation names it, and the file does not
 }
 
 // Project names a GitHub Project.

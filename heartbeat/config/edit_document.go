@@ -75,12 +75,13 @@ func (d *document) set(path keyPath, value *yaml.Node) (*document, error) {
 	}
 
 	var edits []splice
-	if len(rest) > 0 && n.Kind == yaml.MappingNode {
+	switch {
+	case len(rest) > 0 && n.Kind == yaml.MappingNode:
 		edits = []splice{d.add(n, spell(value.Content[0])+": "+spell(value.Content[1]))}
 		n.Content = append(n.Content, value.Content...)
-	} else if spell(n) == spell(value) {
+	case spell(n) == spell(value):
 		return d, nil
-	} else {
+	default:
 		edits = d.replace(key, n, value)
 		// A copy, so that an alias of n keeps its value and fails the comparison below.
 		d.root = swap(d.root, n, value)

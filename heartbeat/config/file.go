@@ -52,8 +52,10 @@ type file struct {
 	Quiet   quietFile `yaml:"quiet" jsonschema:"the hours in which no session starts"`
 	Webhook Webhook   `yaml:"webhook" jsonschema:"how GitHub wakes hb serve"`
 
+	Summons    Summons    `yaml:"summons" jsonschema:"requests in comments"`
 	RecordRefs string     `yaml:"record_refs" jsonschema:"the prefix of the git refs that hold hb's records"`
 	Repos      []repoFile `yaml:"repos" jsonschema:"more repositories on the same board"`
+	Apps       []App      `yaml:"apps" jsonschema:"the GitHub Apps that hb acts as, one for each owner"`
 }
 
 // repoFile is an entry of repos. A nil field inherits; an empty one does not.
@@ -119,6 +121,7 @@ func defaults() file {
 	f.Status.Todo, f.Status.InProgress, f.Status.Done = status.Todo, status.InProgress, status.Done
 	f.Labels.Working, f.Labels.Blocked, f.Labels.Plan, f.Labels.PlanFirst = labels.Working, labels.Blocked, labels.Plan, labels.PlanFirst
 	f.Sandbox.Enabled = true
+	f.Summons = Summons{Enabled: true, Trigger: DefaultTrigger, Branches: []string{"hb/*"}}
 	f.Quiet.Allow = "none"
 
 	session, issue, day := &f.Limits.Session, &f.Limits.Issue, &f.Limits.Day

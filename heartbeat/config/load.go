@@ -43,6 +43,7 @@ func loadWith(src Source, envPrefix string) (*Config, error) {
 		Queue:    Queue(f.Queue),
 		Status:   Status(f.Status),
 		Labels:   Labels(f.Labels),
+		Summons:  f.Summons,
 		Schedule: f.Schedule,
 		NotifyTo: d.notifyTarget(f.Notify),
 		Slots:    f.Slots,
@@ -79,9 +80,11 @@ func loadWith(src Source, envPrefix string) (*Config, error) {
 	if _, listed := d.lines["status"]; !listed && c.Status.InReview == "" {
 		c.Status.InReview = DefaultStatus().InReview
 	}
+	d.addApps(c, f.Apps)
 	d.checkQueue(c.Queue)
 	d.checkStatus(c.Status)
 	d.checkLabels(c)
+	d.checkSummons(c.Summons)
 	d.checkSchedule(c.Schedule)
 	c.Quiet, c.Webhook = d.quiet(f.Quiet), d.webhook(f.Webhook, &c.Sandbox)
 	d.checkLease(c.Limits.Lease)

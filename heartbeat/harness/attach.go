@@ -67,11 +67,11 @@ func (c codex) attach(t turn) (launch, error) {
 			argv = append(argv, "-c", l.argv[i])
 		}
 	}
-	l.argv = append(argv, "--", t.Resume.ID)
+	l.argv = slices.Concat(argv, []string{"--", t.Resume.ID})
 	return l, err
 }
 
 // attach opens a shell, since a command has no interface.
-func (command) attach(turn) (launch, error) {
+func (command) attach(turn) (launch, error) { //nolint:unparam // it is an attacher
 	return launch{argv: []string{cmp.Or(os.Getenv("SHELL"), "sh")}}, nil
 }

@@ -100,7 +100,7 @@ func (c codex) settings(t turn, user codexConfig) []string {
 		settings = append(settings, "model_reasoning_effort="+tomlString(t.Effort))
 	}
 	// Blanking a key, unlike excluding it, leaves the user's own list of exclusions in force.
-	secrets := append(c.info().Secrets, t.serverVariables()...)
+	secrets := slices.Concat(c.info().Secrets, t.serverVariables())
 	for _, provider := range user.Providers {
 		if provider.Key != "" {
 			secrets = append(secrets, provider.Key)

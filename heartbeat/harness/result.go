@@ -23,6 +23,9 @@ func resultSchema(c job.Choices) *jsonschema.Schema {
 		narrow(assignment, "persona", c.Personas)
 		narrow(assignment, "priority", c.Priorities)
 	}
+	if narrow(s.Properties["points"].Items, "severity", job.Severities()); !c.Review {
+		drop(s, "points")
+	}
 	for field, outcomes := range map[string][]job.Outcome{
 		"title":    {job.Done},
 		"question": {job.Blocked, job.Escalate},

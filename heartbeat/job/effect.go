@@ -7,6 +7,7 @@ const PullLink = "<!-- pull request -->"
 // Delivery is all that one job writes to GitHub's API, in order.
 type Delivery struct {
 	Run     string   `json:"run"`
+	Source  Source   `json:"source,omitempty"`
 	Outcome Outcome  `json:"outcome"`
 	Branch  string   `json:"branch"`
 	Effects []Effect `json:"effects"`
@@ -21,7 +22,9 @@ type Effect struct {
 	Pull    *PullEffect    `json:"pull,omitempty"`
 	Part    *PartEffect    `json:"part,omitempty"`
 	Comment *CommentEffect `json:"comment,omitempty"`
+	Review  *ReviewEffect  `json:"review,omitempty"`
 	Card    *CardEffect    `json:"card,omitempty"`
+	React   string         `json:"react,omitempty"` // to this post
 }
 
 // PullEffect opens the pull request of the delivery's branch, unless it has one.
@@ -47,6 +50,9 @@ type PartEffect struct {
 type CommentEffect struct {
 	Key  string `json:"key"`
 	Text string `json:"text"`
+	// It goes in Thread, or else on Subject, or else on the issue.
+	Subject string `json:"subject,omitempty"`
+	Thread  string `json:"thread,omitempty"`
 }
 
 // CardEffect sets labels, priority and, last, the column.

@@ -21,7 +21,7 @@ type Issue struct {
 	Depth     int // how many parents are above it
 	SubIssues []Linked
 	BlockedBy []Linked
-	Pull      *Pull // the newest from hb's branch
+	Pull      *Pull // the newest from hb's branch, or the item itself if that is one
 
 	Home Home
 }
@@ -42,6 +42,7 @@ type Post struct {
 	At     time.Time
 	Edited time.Time
 	Text   string // without its marker
+	Thread string // the id of its review thread, if it is in one
 	// Trusted means that the author and the last editor have write access.
 	Trusted bool
 	// Key is from the marker that starts a trusted post: hb wrote this one.
@@ -50,6 +51,9 @@ type Post struct {
 
 // ByPerson reports whether the post may steer hb.
 func (p Post) ByPerson() bool { return p.Trusted && p.Key == "" && !IsBot(p.Author) }
+
+// Compare orders posts by time.
+func (p Post) Compare(q Post) int { return p.At.Compare(q.At) }
 
 // Linked is a related issue.
 type Linked struct {
@@ -86,19 +90,22 @@ type Change struct {
 // Pull is a pull request with its discussion.
 type Pull struct {
 	PullState
-	ID       string
-	URL      string
-	Comments []Post
-	Reviews  []Review
-	Threads  []Thread // the unresolved ones
-	Failures []Check
+	ID           string
+	URL          string
+	Branch, Base string
+	Fork, Draft  bool
+	Comments     []Post
+	Reviews      []Review
+	Threads      []Thread // the unresolved ones
+	Failures     []Check
 }
 
 // Review is a submitted review.
 type Review struct {
 	Post
 	Approves bool
-	Inline   int // how many comments it has on the code
+	Inline   int    // how many comments it has on the code
+	Remarks  []Post // those of them that are in the newest threads
 }
 
 // Thread is a discussion of a line.
@@ -147,17 +154,44 @@ func (is Issue) Digest() string {
 	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(is.Title+"\x00"+is.Body.Text)))
 }
 
-// Feedback lists the posts on the pull request that ask for something: an approval alone does not.
-func (p *Pull) Feedback() []Post {
+// Feedback lists the posts on the pull request that ask for something: an
+// approval alone does not. It leaves out those that aside, which may be nil, names.
+func (p *Pull) Feedback(aside func(Post) bool) []Post {
 	if p == nil {
 		return nil
 	}
 	posts := slices.Clone(p.Comments)
 	for _, r := range p.Reviews {
-		if !r.Approves || r.Inline > 0 {
+		if aside != nil && aside(r.Post) {
+			continue
+		}
+		// A reply in a thread comes wrapped in a review that says nothing itself.
+		if r.Inline > len(r.Remarks) || !r.Approves && (r.Text != "" || r.Inline == 0) {
 			posts = append(posts, r.Post)
 		}
+		posts = append(posts, r.Remarks...)
 	}
-	slices.SortStableFunc(posts, func(a, b Post) int { return a.At.Compare(b.At) })
+	if aside != nil {
+		posts = slices.DeleteFunc(posts, aside)
+	}
+	slices.SortStableFunc(posts, Post.Compare)
 	return posts
+}
+
+// AllPosts lists all that was written on the issue and its pull request, oldest first.
+func (is Issue) AllPosts() []Post {
+	posts := append([]Post{is.Body}, is.Posts...)
+	if is.Pull != nil {
+		posts = append(posts, is.Pull.Comments...)
+		for _, r := range is.Pull.Reviews {
+			posts = append(append(posts, r.Post), r.Remarks...)
+		}
+	}
+	slices.SortStableFunc(posts, Post.Compare)
+	return posts
+}
+
+// Has reports whether hb has written the post with that key.
+func (is Issue) Has(key string) bool {
+	return slices.ContainsFunc(is.AllPosts(), func(p Post) bool { return p.Key == key })
 }

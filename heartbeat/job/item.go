@@ -27,6 +27,11 @@ type Item struct {
 	CardUpdatedAt time.Time // shows a move to another column and back
 	Comments      int
 	Pulls         []PullState // those that would close it
+
+	IsPull bool
+	// Source and Lead are set if the item comes from a repository's recent changes, and not from the board.
+	Source Source
+	Lead   Activity
 }
 
 // PullState is the part of a pull request whose change can wake its issue.

@@ -9,6 +9,7 @@ type Source string
 const (
 	FromRecovery Source = "recovery"
 	FromPerson   Source = "attach" // not served: a person starts it
+	FromSummons  Source = "summons"
 	FromBoard    Source = "board"
 )
 
@@ -28,6 +29,7 @@ const (
 	ChecksFail  Reason = "checks"
 	Conflict    Reason = "conflict"
 	PartsClosed Reason = "sub-issues"
+	Summoned    Reason = "summoned"
 )
 
 // Chore is a job that needs no agent.
@@ -41,6 +43,7 @@ const (
 	Complete Chore = "complete" // the pull request was merged
 	Abandon  Chore = "abandon"  // the pull request was closed unmerged
 	Repair   Chore = "repair"   // undo a move by the Project's automation
+	Decline  Chore = "decline"  // tell a person why their summons gets no session
 	Park     Chore = "park"     // a limit is reached
 	Attach   Chore = "attach"   // a person has the workspace
 )
@@ -50,6 +53,7 @@ func (c Chore) Words() string {
 	return map[Chore]string{
 		Enqueue: "put it on the board", Resend: "deliver its report", Bury: "take it over from a runner that died",
 		Complete: "its pull request was merged", Abandon: "its pull request was closed", Repair: "put its card back", Park: "park it: a limit is reached",
+		Decline: "decline a summons",
 	}[c]
 }
 
@@ -62,6 +66,12 @@ type Job struct {
 	Base   string `json:"base"`
 	Column string `json:"column"` // where the card was
 	Chore  Chore  `json:"chore,omitempty"`
+
+	IsPull bool `json:"is_pull,omitempty"` // Ref is a pull request
+	// Pull is the pull request that the job is about, and Head the ref of its commits if Branch is not on GitHub.
+	Pull    int      `json:"pull,omitempty"`
+	Head    string   `json:"head,omitempty"`
+	Summons *Summons `json:"summons,omitempty"`
 
 	// The rest is set for a session.
 	Reason  Reason  `json:"reason,omitempty"`
@@ -129,11 +139,12 @@ type Verify struct {
 
 // Work is what git says that a session did.
 type Work struct {
-	Start   string   `json:"start,omitempty"`   // the commit that it began on
-	Head    string   `json:"head,omitempty"`    // the one it ended on, once that is in the mirror
-	Commits []Commit `json:"commits,omitempty"` // the newest of this session's
-	Count   int      `json:"count,omitempty"`   // of this session's commits
-	Changed int      `json:"changed,omitempty"` // files that differ from the base branch
+	Start    string    `json:"start,omitempty"`    // the commit that it began on
+	Head     string    `json:"head,omitempty"`     // the one it ended on, once that is in the mirror
+	Commits  []Commit  `json:"commits,omitempty"`  // the newest of this session's
+	Count    int       `json:"count,omitempty"`    // of this session's commits
+	Changed  int       `json:"changed,omitempty"`  // files that differ from the base branch
+	Findings []Finding `json:"findings,omitempty"` // the points of a review
 	// Target is the branch that Head must be pushed to, if any.
 	Target string `json:"target,omitempty"`
 	// Refused says why the work is not on the issue's branch.

@@ -35,6 +35,8 @@ type Record struct {
 	Approved   bool   `json:"approved,omitempty"`   // the plan
 	Asked      *Ask   `json:"asked,omitempty"`
 
+	Calls []Call `json:"calls,omitempty"` // the summons that hb has taken up
+
 	Vouched string    `json:"vouched,omitempty"` // the Digest of the request that hb last accepted
 	Column  string    `json:"column,omitempty"`  // where hb left the card
 	Touched time.Time `json:"touched,omitzero"`  // when hb last wrote to the issue
@@ -49,6 +51,7 @@ type Lease struct {
 // Session is one run of an agent, counted from the moment its lease was taken.
 type Session struct {
 	Run     string    `json:"run"`
+	Source  Source    `json:"source,omitempty"`
 	Persona string    `json:"persona"`
 	Harness string    `json:"harness"`
 	Started time.Time `json:"started"`
@@ -130,6 +133,13 @@ func (r Record) Branch(number int) string {
 		return fmt.Sprintf("%sissue-%d", BranchPrefix, number)
 	}
 	return fmt.Sprintf("%sissue-%d-%d", BranchPrefix, number, r.Generation+1)
+}
+
+// IssueOf returns the issue whose Branch this is.
+func IssueOf(branch string) (number int, ok bool) {
+	var generation int
+	_, _ = fmt.Sscanf(branch, BranchPrefix+"issue-%d-%d", &number, &generation) // the first has no second number
+	return number, number > 0 && Record{Generation: max(generation-1, 0)}.Branch(number) == branch
 }
 
 // Held reports whether a runner has the issue now.

@@ -30,6 +30,7 @@ const (
 	Queued      Outcome = "queued"      // the issue was put on the board
 	Repaired    Outcome = "repaired"    // a move by the Project's automation was undone
 	Attached    Outcome = "attached"    // a person worked in the session's workspace
+	Declined    Outcome = "declined"    // a summons was answered without a session
 	Superseded  Outcome = "superseded"  // another runner took the issue over; only commits were saved
 )
 
@@ -48,6 +49,7 @@ type Result struct {
 	Persona   string    `json:"persona,omitempty" jsonschema:"route: the persona that takes the issue"`
 	Priority  string    `json:"priority,omitempty" jsonschema:"route: a new priority for the issue"`
 	Subtasks  []Subtask `json:"subtasks,omitempty" jsonschema:"split: the sub-issues to create, in order"`
+	Points    []Point   `json:"points,omitempty" jsonschema:"the points of your review, the gravest first"`
 }
 
 // Subtask is one part of a split.
@@ -64,6 +66,7 @@ type Choices struct {
 	Outcomes   []Outcome `json:"outcomes"`
 	Personas   []string  `json:"personas,omitempty"`
 	Priorities []string  `json:"priorities,omitempty"`
+	Review     bool      `json:"review,omitempty"` // the result may have points
 }
 
 // Check returns r with its names spelled as in c, or an error, worded for the
@@ -78,6 +81,17 @@ func (c Choices) Check(r Result) (Result, error) {
 	need("outcome", string(r.Outcome))
 	need("summary", r.Summary)
 	errs = append(errs, choose("outcome", &r.Outcome, c.Outcomes))
+	if r.Points = slices.Clone(r.Points); !c.Review {
+		r.Points = nil
+	}
+	if len(r.Points) > MaxPoints {
+		errs = append(errs, fmt.Errorf(`"points" may list up to %d, not %d`, MaxPoints, len(r.Points)))
+	}
+	for i, p := range r.Points {
+		need("severity", p.Severity)
+		need("comment", p.Comment)
+		errs = append(errs, choose("severity", &r.Points[i].Severity, Severities()))
+	}
 	switch r.Outcome {
 	case Blocked, Escalate:
 		need("question", r.Question)

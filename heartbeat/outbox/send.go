@@ -1,6 +1,7 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -60,6 +61,13 @@ func (s *Sender) apply(ctx context.Context, e job.Effect) error {
 		return s.part(ctx, *e.Part)
 	case e.Comment != nil:
 		return s.comment(ctx, *e.Comment)
+	case e.Review != nil:
+		return s.review(ctx, *e.Review)
+	case e.React != "":
+		if err := s.GitHub.React(ctx, e.React); !Refused(err) { // a courtesy, which must not hold up the work
+			return err
+		}
+		return nil
 	}
 	return s.card(ctx, *e.Card)
 }
@@ -76,11 +84,35 @@ func (s *Sender) pull(ctx context.Context, e job.PullEffect) error {
 }
 
 func (s *Sender) comment(ctx context.Context, e job.CommentEffect) error {
-	if slices.ContainsFunc(s.Issue.Posts, func(p job.Post) bool { return p.Key == e.Key }) {
+	if s.Issue.Has(e.Key) {
 		return nil
 	}
 	if pull := s.Issue.Pull; pull != nil {
 		e.Text = strings.ReplaceAll(e.Text, job.PullLink, pull.URL)
 	}
-	return s.GitHub.Comment(ctx, s.Issue.ID, job.Mark(e.Key, e.Text))
+	if e.Thread != "" {
+		if err := s.GitHub.Reply(ctx, e.Thread, job.Mark(e.Key, e.Text)); !Refused(err) { // the thread may have been deleted
+			return err
+		}
+	}
+	return s.GitHub.Comment(ctx, cmp.Or(e.Subject, s.Issue.ID), job.Mark(e.Key, e.Text))
+}
+
+// review loses no point: if GitHub refuses a line or the commit, they all go in the body.
+func (s *Sender) review(ctx context.Context, e job.ReviewEffect) error {
+	if s.Issue.Has(e.Key) || s.Issue.Pull == nil {
+		return nil
+	}
+	e.Body, e.Inline = job.Mark(e.Key, e.Body), slices.Clone(e.Inline)
+	for i, remark := range e.Inline {
+		e.Inline[i].Text = job.Mark(e.Key+"/point", remark.Text)
+	}
+	err := s.GitHub.Review(ctx, s.Issue.Pull.ID, e)
+	if !Refused(err) {
+		return err
+	}
+	if e.Body, e.Inline = job.Mark(e.Key, e.Whole), nil; e.Stance == job.Commenting { // no verdict goes to commits that nobody read
+		e.Commit = s.Issue.Pull.Head
+	}
+	return s.GitHub.Review(ctx, s.Issue.Pull.ID, e)
 }

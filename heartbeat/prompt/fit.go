@@ -15,6 +15,7 @@ const (
 	latest       // hb's last report, which holds the question, the plan or the next steps
 	unresolved
 	failure
+	changed
 	related
 	older
 )

@@ -63,6 +63,10 @@ func gather(f Facts) *pile {
 	if f.Issue.Pull != nil {
 		p.pull(f.Issue.Pull, f.Record.Reviewed)
 	}
+	p.section = "What the pull request changes"
+	for _, file := range f.Diff {
+		p.add(entry{heading: "A file's diff", text: literal(file), rank: changed, limit: maxPost})
+	}
 	return p
 }
 

@@ -31,6 +31,8 @@ type Facts struct {
 	Start   job.Start
 	// Setup is set if setup failed on hb's own branch, for the agent to repair.
 	Setup *job.Verify
+	// Diff is what the pull request changes, file by file, if the job is about one.
+	Diff []string
 	// Resumed means that the native session continues, so only what is new is needed.
 	Resumed bool
 }
@@ -41,6 +43,9 @@ func System(f Facts) string { return render("system.tmpl", view{Facts: f}) }
 // Job is the issue, why it is worked on now, and how the session may end.
 func Job(f Facts) string {
 	v := view{Facts: f, Request: request(f.Issue)}
+	if s := f.Job.Summons; s != nil {
+		v.Asked = quote(prose(s.Text), maxPost)
+	}
 	v.background = gather(f).fit(maxJob - len(render("job.tmpl", v)))
 	return render("job.tmpl", v)
 }
@@ -52,6 +57,7 @@ func Fix(v job.Verify) string { return render("fix.tmpl", v) }
 type view struct {
 	Facts
 	Request string
+	Asked   string // in a summons
 	background
 }
 

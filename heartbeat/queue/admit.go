@@ -20,20 +20,20 @@ type Facts struct {
 	Parent job.Record // of the parent issue, if hb split this one off it
 	Board  job.Board
 	Now    time.Time
+	// Source is what brought the issue up, unless the board did. Nothing written before Since counts for it.
+	Source job.Source
+	Since  time.Time
 }
 
 // Admit returns the job that an issue needs and its record as it is to stand
 // under the lease, or why it needs none.
 func Admit(f Facts, r Rules) (job.Job, job.Record, *job.Skip) {
 	is, rec := f.Issue, f.Record
-	j := job.Job{Ref: is.Ref, Title: is.Title, Source: job.FromBoard, Branch: rec.Branch(is.Number), Base: is.Home.DefaultBranch, Column: is.Status}
-	skip := Glance(is.Item, rec, r, f.Now)
-	if skip == nil {
-		j.Chore, skip = r.owed(f)
+	j := job.Job{Ref: is.Ref, Title: is.Title, Source: job.FromBoard, Branch: rec.Branch(is.Number), Base: is.Home.DefaultBranch, Column: is.Status, IsPull: is.IsPull}
+	if f.Source == job.FromSummons {
+		return r.admitSummons(j, f)
 	}
-	if j.Chore == job.Resend || j.Chore == job.Bury {
-		j.Source = job.FromRecovery
-	}
+	j, skip := r.settle(j, f, Glance(is.Item, rec, r, f.Now))
 	if skip != nil || j.Chore != "" {
 		return j, rec, skip
 	}
@@ -54,6 +54,17 @@ func Admit(f Facts, r Rules) (job.Job, job.Record, *job.Skip) {
 		return j, rec, nil
 	}
 	return r.assign(j, f, rec), rec, nil
+}
+
+// settle gives the job the chore that comes before any session, unless the issue is skipped already.
+func (r Rules) settle(j job.Job, f Facts, skip *job.Skip) (job.Job, *job.Skip) {
+	if skip == nil {
+		j.Chore, skip = r.owed(f)
+	}
+	if j.Chore == job.Resend || j.Chore == job.Bury {
+		j.Source = job.FromRecovery
+	}
+	return j, skip
 }
 
 // owed finds what is left over from earlier jobs, which is due whether or not the issue is ready.

@@ -30,6 +30,8 @@ type Notes struct {
 	Watched []string `json:"watched"`
 	// Day is all machines' sessions, as of this machine's last look at the records.
 	Day []job.Session `json:"day"`
+	// Feeds follow each repository's changes.
+	Feeds map[string]*Feed `json:"feeds"`
 
 	changed bool
 }
@@ -51,6 +53,9 @@ func LoadNotes(path string, r Rules) Notes {
 	}
 	if rules := fmt.Sprintf("%x", h.Sum64()); notes.Rules != rules || notes.Items == nil {
 		notes.Rules, notes.Items = rules, map[string]Note{}
+	}
+	if notes.Feeds == nil || !r.Summons.Enabled {
+		notes.Feeds = map[string]*Feed{}
 	}
 	return notes
 }

@@ -88,14 +88,18 @@ func (r Rules) mayHaveRecord(it job.Item, notes Notes) bool {
 
 // Glance settles an item from its record alone, where it can, which saves reading the issue.
 func Glance(it job.Item, rec job.Record, r Rules, now time.Time) *job.Skip {
-	switch {
-	case rec.Held(now):
-		// Look again soon: the end of a session need not show on the board.
-		return &job.Skip{Standing: job.Running, Why: "another beat is working on it", Until: minTime(rec.Lease.Expires, now.Add(time.Minute))}
-	case rec.Version == 0:
+	if rec.Version == 0 {
 		return r.screenNew(it)
 	}
-	return nil
+	return held(rec, now)
+}
+
+func held(rec job.Record, now time.Time) *job.Skip {
+	if !rec.Held(now) {
+		return nil
+	}
+	// Look again soon: the end of a session need not show on the board.
+	return &job.Skip{Standing: job.Running, Why: "another beat is working on it", Until: minTime(rec.Lease.Expires, now.Add(time.Minute))}
 }
 
 // screenNew is screen for an issue that hb has no reason to look for outside Todo and In Progress.

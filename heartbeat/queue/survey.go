@@ -42,18 +42,30 @@ type lane struct {
 
 // Open makes the first request. With explain, it also reads some of the items
 // that the filter keeps out, to be able to say why.
-func Open(ctx context.Context, gh *github.Client, r Rules, notes *Notes, explain bool) (*Survey, error) {
-	s := &Survey{
-		github: gh, rules: r,
-		ask:     github.Survey{Owner: r.Project.Owner, Project: r.Project.Number, Filter: github.Filter{Label: r.Queue.Label, Assignee: r.Queue.Assignee}},
-		started: &lane{Lane: github.Lane{Columns: r.Status.Started(), Size: startedPage}},
-		todo:    []*lane{{Lane: github.Lane{Columns: r.Status.Todo, OpenOnly: true, Size: todoPage}}},
+func Open(ctx context.Context, gh *github.Client, r Rules, notes *Notes, explain bool) (s *Survey, err error) {
+	s = &Survey{github: gh, rules: r, started: &lane{}}
+	if r.Project == nil {
+		s.found, err = gh.Survey(ctx, github.Survey{Recent: r.recent(gh, gh)})
+	} else {
+		err = s.openBoard(ctx, notes, explain)
 	}
+	if err != nil {
+		return nil, err
+	}
+	return s, s.follow(ctx, notes)
+}
+
+func (s *Survey) openBoard(ctx context.Context, notes *Notes, explain bool) error {
+	r := s.rules
+	s.ask = github.Survey{Owner: r.Project.Owner, Project: r.Project.Number, Filter: github.Filter{Label: r.Queue.Label, Assignee: r.Queue.Assignee}}
+	s.started = &lane{Lane: github.Lane{Columns: r.Status.Started(), Size: startedPage}}
+	s.todo = []*lane{{Lane: github.Lane{Columns: r.Status.Todo, OpenOnly: true, Size: todoPage}}}
 	for _, repo := range r.Repos {
 		s.ask.Filter.Repos = append(s.ask.Filter.Repos, repo.Repo)
 	}
 	first, unfiltered := s.ask, &lane{Lane: github.Lane{Size: 100}}
 	first.Cards, first.Strays = slices.Clone(newest(notes.Watched, mostWatched)), r.Queue.Label != ""
+	first.Recent = r.recent(s.github, s.github)
 	lanes := []*lane{s.started, s.todo[0]}
 	if explain {
 		lanes = append(lanes, unfiltered)
@@ -65,14 +77,14 @@ func Open(ctx context.Context, gh *github.Client, r Rules, notes *Notes, explain
 		s.found, err = s.read(ctx, first, unfiltered)
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := checkBoard(s.found.Board, r); err != nil {
-		return nil, err
+		return err
 	}
 	for !s.started.done {
 		if _, err := s.read(ctx, s.ask, s.started); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	for _, card := range first.Cards {
@@ -81,7 +93,7 @@ func Open(ctx context.Context, gh *github.Client, r Rules, notes *Notes, explain
 		}
 	}
 	s.rest = unfiltered.items
-	return s, nil
+	return nil
 }
 
 func (s *Survey) read(ctx context.Context, ask github.Survey, lanes ...*lane) (github.Surveyed, error) {

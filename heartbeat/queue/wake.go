@@ -15,12 +15,15 @@ func (r Rules) wake(is job.Issue, rec job.Record, now time.Time) (job.Record, *j
 	if !r.wakesIn(is.Status, rec) {
 		return rec, r.wrongColumn(is.Item)
 	}
-	replies := rec.Heard.Unheard(is.Posts)
+	aside := r.aside(rec)
+	replies := slices.DeleteFunc(rec.Heard.Unheard(is.Posts), aside)
 	var reason job.Reason
 	switch wait := rec.Wait; {
+	case r.halted(is, rec) && !r.released(is, rec):
+		return rec, &job.Skip{Standing: job.Stuck, Why: "a person said `/hb stop`; it carries on after a reply"}
 	case len(replies) > 0 && wait.For == job.Approval:
 		reason = job.Revise
-		if approves(is, wait, replies[len(replies)-1]) {
+		if r.approves(is, wait, replies[len(replies)-1]) {
 			reason, rec.Approved = job.Approved, true
 		}
 		rec.Tally = job.Tally{}
@@ -29,7 +32,7 @@ func (r Rules) wake(is job.Issue, rec job.Record, now time.Time) (job.Record, *j
 	case r.released(is, rec):
 		reason, rec.Tally = cmp.Or(rec.Reason, job.Continue), job.Tally{}
 	case wait.For == job.Verdict:
-		if reason = pullNews(is.Pull, rec); reason == "" {
+		if reason = pullNews(is.Pull, rec, aside); reason == "" {
 			return rec, waiting("its pull request awaits review")
 		}
 		rec.Tally.Rounds++
@@ -45,10 +48,10 @@ func (r Rules) wake(is job.Issue, rec job.Record, now time.Time) (job.Record, *j
 		return rec, waiting("it is finished, unless someone replies")
 	}
 
-	rec.Reason, rec.Wait, rec.Heard = cmp.Or(reason, rec.Reason, job.New), job.Wait{}, rec.Heard.Past(replies)
+	rec.Reason, rec.Wait, rec.Heard = cmp.Or(reason, rec.Reason, job.New), job.Wait{}, rec.Heard.Past(rec.Heard.Unheard(is.Posts))
 	// Whatever woke it, the session is shown all that has happened on the pull request.
 	if pull := is.Pull; pull != nil {
-		rec.Reviewed = rec.Reviewed.Past(rec.Reviewed.Unheard(pull.Feedback()))
+		rec.Reviewed = rec.Reviewed.Past(rec.Reviewed.Unheard(pull.Feedback(nil)))
 		if pull.ChecksFailed {
 			rec.Checked = pull.Head
 		}
@@ -87,9 +90,9 @@ func (r Rules) released(is job.Issue, rec job.Record) bool {
 }
 
 // approves reports whether reply is `/hb approve`, written when the plan could be read as it now stands.
-func approves(is job.Issue, wait job.Wait, reply job.Post) bool {
+func (r Rules) approves(is job.Issue, wait job.Wait, reply job.Post) bool {
 	line, _, _ := strings.Cut(strings.TrimSpace(reply.Text), "\n")
-	if !job.SameName(strings.TrimRight(strings.Join(strings.Fields(line), " "), ".!"), "/hb approve") {
+	if r.order(reply) != (order{name: approve}) || !strings.Contains(strings.ToLower(line), approve) || len(strings.Fields(line)) != 2 {
 		return false
 	}
 	plan := slices.IndexFunc(is.Posts, func(p job.Post) bool { return p.Key == wait.Key })
@@ -98,11 +101,11 @@ func approves(is job.Issue, wait job.Wait, reply job.Post) bool {
 }
 
 // pullNews is what has happened on the pull request that no session has seen.
-func pullNews(pull *job.Pull, rec job.Record) job.Reason {
+func pullNews(pull *job.Pull, rec job.Record, aside func(job.Post) bool) job.Reason {
 	switch {
 	case pull == nil:
 		return ""
-	case len(rec.Reviewed.Unheard(pull.Feedback())) > 0:
+	case len(rec.Reviewed.Unheard(pull.Feedback(aside))) > 0:
 		return job.Feedback
 	case pull.Conflicts && pull.Head != rec.Conflicted:
 		return job.Conflict

@@ -41,7 +41,9 @@ func (v *verdict) bury() {
 	}
 	s := v.rec.Sessions[dead]
 	s.Outcome = job.Failed
-	v.rec = v.rec.With(s)
+	if v.rec = v.rec.With(s); s.Source == job.FromSummons { // its call has counted the try
+		return
+	}
 	v.rec.Tally.Failures++
 	v.rec.Tally.USD += s.Dollars()
 	v.retryAt(v.Now)

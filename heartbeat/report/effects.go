@@ -41,6 +41,9 @@ type verdict struct {
 
 // Opening shows on the board that a session has begun.
 func Opening(j job.Job, cfg *config.Config) job.Effect {
+	if j.Summons != nil {
+		return job.Effect{React: j.Summons.Post}
+	}
 	return job.Effect{Card: &job.CardEffect{
 		Add: []string{cfg.Labels.Working}, Remove: []string{cfg.Labels.Blocked, cfg.Labels.Plan},
 		From: j.Column, To: cfg.Status.InProgress,
@@ -51,16 +54,21 @@ func Opening(j job.Job, cfg *config.Config) job.Effect {
 func Effects(f Facts) job.Record {
 	v := &verdict{Facts: f, rec: f.Record, wait: f.Record.Wait}
 	v.card.Remove = []string{f.Config.Labels.Working}
-	if f.Run.Job.Chore != "" {
+	var source job.Source
+	switch j := f.Run.Job; {
+	case j.Summons != nil:
+		source = job.FromSummons
+		v.summons()
+	case j.Chore != "":
 		v.chore()
-	} else {
+	default:
 		v.session()
 	}
 	if v.card.To != "" {
 		v.rec.Column = v.card.To
 	}
 	v.rec.Wait = v.wait
-	v.rec.Pending = &job.Delivery{Run: f.Run.ID, Outcome: v.outcome, Branch: f.Run.Job.Branch}
+	v.rec.Pending = &job.Delivery{Run: f.Run.ID, Source: source, Outcome: v.outcome, Branch: f.Run.Job.Branch}
 	if f.Issue.ID != "" {
 		v.rec.Pending.Effects = v.effects()
 	}
@@ -76,7 +84,11 @@ func (v *verdict) effects() []job.Effect {
 	for _, part := range v.parts {
 		effects = append(effects, job.Effect{Part: &part})
 	}
-	if !v.silent {
+	switch {
+	case v.silent:
+	case v.Run.Job.Summons != nil:
+		return append(effects, v.answer())
+	default:
 		effects = append(effects, job.Effect{Comment: &job.CommentEffect{Key: v.Run.ID, Text: v.comment()}})
 	}
 	v.card.Remove = slices.DeleteFunc(v.card.Remove, func(label string) bool { return job.HasName(v.card.Add, label) })

@@ -69,12 +69,16 @@ func (v *verdict) unavailable() {
 func (v *verdict) failed() {
 	v.outcome = job.Failed
 	v.rec.Tally.Failures++
-	v.note = "The session gave no result: " + v.Secrets.Outgoing(v.Run.Attempt.Detail, 2000)
+	v.note = v.noResult()
 	v.retryAt(v.Now.Add(retry.Backoff(v.rec.Tally.Failures, 5*time.Minute, 2*time.Hour)))
 	if v.Run.Stop == job.Died { // no fault of the issue, unless it keeps happening
 		v.silent = true
 		v.retryAt(v.Now)
 	}
+}
+
+func (v *verdict) noResult() string {
+	return "The session gave no result: " + v.Secrets.Outgoing(v.Run.Attempt.Detail, 2000)
 }
 
 func (v *verdict) result(r job.Result) {

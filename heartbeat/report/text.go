@@ -22,7 +22,7 @@ func (v *verdict) comment() string {
 	}
 
 	page.Beat, page.Footer = v.rec.Beats, v.footer()
-	if v.wait.For == job.Timer {
+	if v.wait.For == job.Timer && run.Job.Summons == nil {
 		page.Ask = "hb tries again after " + v.wait.Until.UTC().Format("15:04 MST") + "."
 	}
 	if r := run.Result(); r != nil {

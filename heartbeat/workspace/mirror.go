@@ -31,15 +31,18 @@ func (s Site) mirror() git.Repo {
 type tips struct{ base, remote, saved string }
 
 func (s Site) tips(ctx context.Context, j job.Job) (tips, error) {
-	out, err := s.mirror().Run(ctx, "for-each-ref", "--format=%(refname) %(objectname)", heads+j.Base, heads+j.Branch, saved+j.Branch)
+	out, err := s.mirror().Run(ctx, "for-each-ref", "--format=%(refname) %(objectname)", heads+j.Base, head(j), saved+j.Branch)
 	ids := map[string]string{}
 	for line := range strings.SplitSeq(out, "\n") {
 		ref, id, _ := strings.Cut(line, " ")
 		ids[ref] = id
 	}
-	t := tips{ids[heads+j.Base], ids[heads+j.Branch], ids[saved+j.Branch]}
+	t := tips{ids[heads+j.Base], ids[head(j)], ids[saved+j.Branch]}
 	if err == nil && t.base == "" {
 		err = fmt.Errorf("%s has no branch %s to start from; push a first commit to it", s.Repo.Repo, j.Base)
+	}
+	if err == nil && t.remote == "" && j.Head != "" {
+		err = fmt.Errorf("GitHub no longer has the commits of pull request %d", j.Pull)
 	}
 	return t, err
 }

@@ -6,6 +6,7 @@
 package workspace
 
 import (
+	"cmp"
 	"path/filepath"
 	"strconv"
 
@@ -33,7 +34,15 @@ type Workspace struct {
 }
 
 // Refs are what the caller fetches into the mirror before Prepare and Assess.
-func Refs(j job.Job) []string { return []string{heads + j.Base, heads + "hb/*"} }
+func Refs(j job.Job) []string {
+	if j.Pull != 0 { // as patterns, they fetch nothing instead of failing if a branch has been deleted
+		return []string{heads + j.Base + "*", head(j) + "*"}
+	}
+	return []string{heads + j.Base, heads + "hb/*"}
+}
+
+// head is the ref of the job's commits on GitHub.
+func head(j job.Job) string { return cmp.Or(j.Head, heads+j.Branch) }
 
 // SideBranch takes work that cannot go on the issue's branch.
 func SideBranch(run job.Run) string {

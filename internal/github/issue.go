@@ -14,14 +14,15 @@ import (
 // Reading names an issue and what to read with it.
 type Reading struct {
 	Ref     job.Ref
+	IsPull  bool
 	Project string // the id of the Project whose card is wanted
 	Branch  string // whose pull request is wanted
 	// Since asks for all comments back to then, not just the last hundred.
 	Since time.Time
 }
 
-// mostPages bounds how far back comments are read.
-const mostPages = 30
+// mostCommentPages bounds how far back comments are read.
+const mostCommentPages = 30
 
 type commentPage struct {
 	Nodes    []comment
@@ -88,17 +89,30 @@ type fullIssue struct {
 	BlockedBy nodes[linked] `graphql:"blockedBy(first: 50)"`
 }
 
+// home is what every read asks of the repository.
+type home struct {
+	ID               string
+	ViewerPermission string
+	DefaultBranchRef named
+	Labels           nodes[job.Option] `graphql:"labels(first: 100)"`
+}
+
+func (h home) convert() job.Home {
+	return job.Home{ID: h.ID, DefaultBranch: h.DefaultBranchRef.Name, Labels: h.Labels.Nodes}
+}
+
 // Issue reads an issue as it is now, and settles whose text in it is trusted.
 func (c *Client) Issue(ctx context.Context, r Reading) (job.Issue, error) {
+	c = c.For(r.Ref.Repo.Owner)
+	if r.IsPull {
+		return c.pullAsIssue(ctx, r.Ref)
+	}
 	var q struct {
 		Viewer     struct{ Login string }
 		Repository struct {
-			ID               string
-			ViewerPermission string
-			DefaultBranchRef named
-			Labels           nodes[job.Option] `graphql:"labels(first: 100)"`
-			Issue            fullIssue         `graphql:"issue(number: $number)"`
-			Pulls            nodes[fullPull]   `graphql:"pullRequests(headRefName: $branch, first: 3, orderBy: {field: CREATED_AT, direction: DESC})"`
+			home
+			Issue fullIssue       `graphql:"issue(number: $number)"`
+			Pulls nodes[fullPull] `graphql:"pullRequests(headRefName: $branch, first: 3, orderBy: {field: CREATED_AT, direction: DESC})"`
 		} `graphql:"repository(owner: $owner, name: $name)"`
 	}
 	v := issueVars(r.Ref)
@@ -109,7 +123,7 @@ func (c *Client) Issue(ctx context.Context, r Reading) (job.Issue, error) {
 	repo := q.Repository
 	is := c.convertIssue(repo.Issue, r.Project)
 	is.Ref = r.Ref // as the config spells it
-	is.Home = job.Home{ID: repo.ID, DefaultBranch: repo.DefaultBranchRef.Name, Labels: repo.Labels.Nodes}
+	is.Home = repo.convert()
 	// A fork's branch can have the same name.
 	if i := slices.IndexFunc(repo.Pulls.Nodes, func(p fullPull) bool { return !p.IsCrossRepository }); i >= 0 {
 		is.Pull = repo.Pulls.Nodes[i].convert()
@@ -130,7 +144,7 @@ func issueVars(ref job.Ref) vars {
 
 func (c *Client) earlierComments(ctx context.Context, r Reading, page commentPage) ([]comment, error) {
 	all := page.Nodes
-	for n := 1; n < mostPages && page.PageInfo.HasPreviousPage && !r.Since.IsZero() && len(all) > 0 && !all[0].CreatedAt.Before(r.Since); n++ {
+	for n := 1; n < mostCommentPages && page.PageInfo.HasPreviousPage && !r.Since.IsZero() && len(all) > 0 && !all[0].CreatedAt.Before(r.Since); n++ {
 		var q struct {
 			Repository struct {
 				Issue struct {
@@ -219,7 +233,7 @@ func (c *Client) vetIssue(ctx context.Context, is *job.Issue, self access) error
 	if pull := is.Pull; pull != nil {
 		posts = append(posts, pointers(pull.Comments)...)
 		for i := range pull.Reviews {
-			posts = append(posts, &pull.Reviews[i].Post)
+			posts = append(append(posts, &pull.Reviews[i].Post), pointers(pull.Reviews[i].Remarks)...)
 		}
 		for _, thread := range pull.Threads {
 			posts = append(posts, pointers(thread.Posts)...)
@@ -230,6 +244,7 @@ func (c *Client) vetIssue(ctx context.Context, is *job.Issue, self access) error
 
 // ClosedBefore returns those of the issues that were closed before then, or are gone.
 func (c *Client) ClosedBefore(ctx context.Context, repo job.Repo, numbers []int, then time.Time) ([]int, error) {
+	c = c.For(repo.Owner)
 	type closable struct {
 		ID       string
 		ClosedAt *time.Time

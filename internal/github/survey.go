@@ -13,7 +13,8 @@ import (
 // Survey asks, in one request, for everything that could be a job.
 type Survey struct {
 	Owner   string // of the Project
-	Project int
+	Project int    // zero for none
+	Recent  []Recent
 	Filter  Filter
 	Lanes   []Lane
 	Cards   []string // read by id, whatever their column
@@ -48,6 +49,7 @@ type Surveyed struct {
 	Pages  []Page
 	Cards  []job.Item
 	Strays []job.Item
+	Recent []RecentPage
 }
 
 type boardItem struct {
@@ -59,12 +61,8 @@ type boardItem struct {
 }
 
 type itemPage struct {
-	Nodes      []boardItem
+	pageOf[boardItem]
 	TotalCount int
-	PageInfo   struct {
-		HasNextPage bool
-		EndCursor   string
-	}
 }
 
 type selectField struct {
@@ -113,6 +111,14 @@ func (c *Client) Survey(ctx context.Context, s Survey) (Surveyed, error) {
 	fields := []field{{expr: "repositoryOwner(login: $owner)", fields: []field{
 		{expr: "... on ProjectV2Owner", fields: []field{{expr: "projectV2(number: $project)", fields: project}}},
 	}}}
+	if s.Project == 0 {
+		fields, v = nil, vars{}
+	}
+	var recent []func() RecentPage
+	for i, r := range s.Recent {
+		f, answer := r.field(i, v)
+		fields, recent = append(fields, f), append(recent, answer)
+	}
 	if len(s.Cards) > 0 {
 		v["cards"] = ids(s.Cards)
 		fields = append(fields, field{expr: "nodes(ids: $cards)", into: &cards})
@@ -121,6 +127,9 @@ func (c *Client) Survey(ctx context.Context, s Survey) (Surveyed, error) {
 		v["strays"] = githubv4.String(s.strayQuery())
 		fields = append(fields, field{expr: "search(query: $strays, type: ISSUE, first: 5)", into: &strays})
 	}
+	if len(fields) == 0 {
+		return out, nil
+	}
 	// A Project with no Priority, or a deleted card, is NOT_FOUND beside the rest.
 	if err := c.queryFields(ctx, fields, v); err != nil && !Is(err, NotFound) {
 		return out, err
@@ -128,14 +137,14 @@ func (c *Client) Survey(ctx context.Context, s Survey) (Surveyed, error) {
 
 	out.Board.Status, out.Board.Priority = status.convert(), priority.convert()
 	for _, p := range pages {
-		page := Page{Total: p.TotalCount}
-		if p.PageInfo.HasNextPage {
-			page.Next = p.PageInfo.EndCursor
-		}
+		page := Page{Total: p.TotalCount, Next: p.next()}
 		for _, n := range p.Nodes {
 			page.Items = c.appendIssue(page.Items, n)
 		}
 		out.Pages = append(out.Pages, page)
+	}
+	for _, answer := range recent {
+		out.Recent = append(out.Recent, answer())
 	}
 	for _, n := range cards {
 		out.Cards = c.appendIssue(out.Cards, n.Item)

@@ -13,7 +13,10 @@ const mask = "[redacted]"
 
 // Redactor masks known secrets and well-known token shapes. It is safe for
 // concurrent use. A nil Redactor masks the shapes only.
-type Redactor struct{ known, all *matcher }
+type Redactor struct {
+	known, all *matcher
+	current    func() *Redactor // if set, it stands in for this one
+}
 
 // New returns a Redactor for secrets, as they are and in their JSON, URL and
 // base64 forms. Values shorter than eight bytes are ignored: they would match
@@ -26,6 +29,9 @@ func New(secrets ...string) *Redactor {
 var shapesOnly = sync.OnceValue(func() *Redactor { return New() })
 
 func (r *Redactor) orShapes() *Redactor {
+	if r != nil && r.current != nil {
+		return r.current()
+	}
 	if r == nil || r.all == nil {
 		return shapesOnly()
 	}

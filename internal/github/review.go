@@ -1,0 +1,38 @@
+package github
+
+import (
+	"context"
+
+	"github.com/shurcooL/githubv4"
+
+	"hb/heartbeat/job"
+)
+
+// React shows that hb has seen a post. Repeating it changes nothing.
+func (c *Client) React(ctx context.Context, post string) error {
+	var b batch
+	b.add("addReaction", githubv4.AddReactionInput{SubjectID: post, Content: githubv4.ReactionContentEyes})
+	return c.send(ctx, b)
+}
+
+// Reply posts in a review thread.
+func (c *Client) Reply(ctx context.Context, thread, body string) error {
+	var b batch
+	b.add("addPullRequestReviewThreadReply", githubv4.AddPullRequestReviewThreadReplyInput{PullRequestReviewThreadID: thread, Body: githubv4.String(body)})
+	return c.send(ctx, b)
+}
+
+// Review submits a review, whole or not at all.
+func (c *Client) Review(ctx context.Context, pull string, r job.ReviewEffect) error {
+	threads := convert(r.Inline, func(remark job.Remark) *githubv4.DraftPullRequestReviewThread {
+		return &githubv4.DraftPullRequestReviewThread{
+			Path: new(githubv4.String(remark.Path)), Line: new(githubv4.Int(remark.Line)), Side: new(githubv4.DiffSideRight), Body: githubv4.String(remark.Text),
+		}
+	})
+	var b batch
+	b.add("addPullRequestReview", githubv4.AddPullRequestReviewInput{
+		PullRequestID: pull, CommitOID: new(githubv4.GitObjectID(r.Commit)), Event: new(githubv4.PullRequestReviewEvent(r.Stance)),
+		Body: new(githubv4.String(r.Body)), Threads: &threads,
+	})
+	return c.send(ctx, b)
+}
