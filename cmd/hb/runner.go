@@ -20,13 +20,17 @@ func (a *app) offlineRunner(ctx context.Context) (*heartbeat.Runner, error) {
 		return nil, err
 	}
 	dir, err := config.StateDir()
+	github.Recall(p.config, state.Dir(dir))
 	rules := queue.Rules{Config: p.config, File: p.source.Path(config.FileName), Team: p.team}
 	return &heartbeat.Runner{Rules: rules, Checkout: p.source.Checkout, State: state.Dir(dir), Warn: func(err error) { explain(a.stderr, err) }}, err
 }
 
+// connect finds the credentials, and the repositories that the Apps discover.
 func connect(r *heartbeat.Runner) (err error) {
-	r.GitHub, err = github.Connect(r.Repos[0].Host)
-	return err
+	if r.GitHub, err = github.Open(r.Config); err != nil {
+		return err
+	}
+	return r.GitHub.Discover(context.Background(), r.Config, r.State)
 }
 
 // parseIssue reads 42, #42, acme/api#42, acme/api/42 or an issue's address. A bare number is in home.

@@ -3,7 +3,7 @@ package github
 
 import (
 	"context"
-	"fmt"
+	"encoding/json"
 	"io"
 	"net/http"
 	"strings"
@@ -18,6 +18,8 @@ import (
 
 // Client talks to one GitHub host with one identity.
 type Client struct {
+	all       *identities
+	isApp     bool
 	transport *transport
 	http      *http.Client
 	graphQL   *githubv4.Client
@@ -25,19 +27,6 @@ type Client struct {
 
 	mu      sync.Mutex
 	writers map[string]bool // by repository and login
-}
-
-// Connect finds the token for host as gh does. It makes no request.
-func Connect(host string) (*Client, error) {
-	token, _ := auth.TokenForHost(host)
-	if token == "" {
-		variable := "GH_TOKEN"
-		if auth.IsEnterprise(host) {
-			variable = "GH_ENTERPRISE_TOKEN"
-		}
-		return nil, &Error{Kind: BadToken, Message: fmt.Sprintf("no token for %s; run `gh auth login -h %[1]s -s project`, or set %s", host, variable)}
-	}
-	return newClient(host, func(context.Context) (string, error) { return strings.TrimSpace(token), nil }), nil
 }
 
 // endpoints follows gh's rules for where a host serves its pages and its APIs.
@@ -52,20 +41,21 @@ func endpoints(host string) (web, rest, graphQL string) {
 	return scheme + host, scheme + "api." + host, scheme + "api." + host + "/graphql"
 }
 
-func newClient(host string, token func(context.Context) (string, error)) *Client {
-	web, rest, graphQL := endpoints(host)
-	t := &transport{host: host, token: token}
+func (s *identities) client(token func(context.Context) (string, error)) *Client {
+	web, rest, graphQL := endpoints(s.host)
+	t := &transport{host: s.host, clock: &s.clock, next: http.DefaultTransport, token: func(ctx context.Context) (string, error) {
+		secret, err := token(ctx)
+		s.remember(secret)
+		return secret, err
+	}}
 	client := &http.Client{Transport: t}
-	return &Client{transport: t, http: client, graphQL: githubv4.NewEnterpriseClient(graphQL, client), rest: rest, web: web, writers: map[string]bool{}}
+	return &Client{all: s, transport: t, http: client, graphQL: githubv4.NewEnterpriseClient(graphQL, client), rest: rest, web: web, writers: map[string]bool{}}
 }
-
-// For returns the client whose identity reaches an owner's repositories. Owners that share an identity get the same one.
-func (c *Client) For(string) *Client { return c }
 
 // Now is the time by GitHub's clock, which all machines share.
 func (c *Client) Now() time.Time { return c.transport.now() }
 
-// Token is the credential in force, for git and for redaction.
+// Token is the credential in force, for git.
 func (c *Client) Token(ctx context.Context) (string, error) { return c.transport.token(ctx) }
 
 // URL is where repo's pages are, and with ".git" its git data.
@@ -92,9 +82,22 @@ func (c *Client) mutate(ctx context.Context, m any, input githubv4.Input, v vars
 }
 
 // get reads a path of the REST API.
-func (c *Client) get(ctx context.Context, path string) (body []byte, err error) {
-	err = exchange(ctx, &call{}, func(ctx context.Context) error {
-		req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.rest+path, nil)
+func (c *Client) get(ctx context.Context, path string) ([]byte, error) {
+	return c.restBytes(ctx, &call{}, http.MethodGet, path)
+}
+
+// restJSON decodes the reply to a request that has no body.
+func (c *Client) restJSON(ctx context.Context, kind *call, method, path string, into any) error {
+	body, err := c.restBytes(ctx, kind, method, path)
+	if err == nil && json.Unmarshal(body, into) != nil {
+		return unanswered("its reply was not JSON")
+	}
+	return err
+}
+
+func (c *Client) restBytes(ctx context.Context, kind *call, method, path string) (body []byte, err error) {
+	err = exchange(ctx, kind, func(ctx context.Context) error {
+		req, err := http.NewRequestWithContext(ctx, method, c.rest+path, nil)
 		if err != nil {
 			return err
 		}
@@ -116,6 +119,8 @@ func exchange(ctx context.Context, c *call, do func(context.Context) error) erro
 		return context.Cause(ctx)
 	case c.failure != nil:
 		return c.failure
+	case c.noToken != nil:
+		return c.noToken
 	}
 	return err
 }

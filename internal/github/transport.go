@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"hb/internal/retry"
@@ -37,33 +38,44 @@ type call struct {
 	graphQL bool
 	write   bool
 	failure *Error
+	noToken error // why nothing was sent
 }
 
 type callKey struct{}
 
 // transport is the one place that authenticates, times out, retries and sorts failures.
 type transport struct {
+	*clock
 	host  string
+	next  http.RoundTripper
 	token func(context.Context) (string, error)
+	// refused, if set, is told of a bad token, and token then has another.
+	refused func(token string)
 
 	mu    sync.Mutex
-	skew  time.Duration
 	quota Quota
 }
 
 // RoundTrip repeats a read until it is answered. It repeats a write only when
-// a rate limit kept it from being applied; otherwise the caller must look first.
+// a rate limit or a lapsed token kept it from being applied; otherwise the caller must look first.
 func (t *transport) RoundTrip(req *http.Request) (resp *http.Response, err error) {
 	ctx := req.Context()
 	c := ctx.Value(callKey{}).(*call)
-	token, err := t.token(ctx)
-	if err != nil {
-		return nil, err
-	}
+	renewable := t.refused != nil
 	for range retry.Attempts(ctx) {
+		var token string
+		if token, c.noToken = t.token(ctx); c.noToken != nil {
+			c.failure = nil
+			return nil, c.noToken
+		}
 		resp, c.failure = t.send(req, token, c.graphQL) //nolint:bodyclose // it has been read into memory
 		if c.failure == nil {
 			break
+		}
+		if c.failure.Kind == BadToken && renewable {
+			renewable = false
+			t.refused(token)
+			continue
 		}
 		wait := c.failure.RetryAt.Sub(t.now())
 		again := c.failure.Kind == Unanswered && !c.write ||
@@ -86,10 +98,10 @@ func (t *transport) send(original *http.Request, token string, graphQL bool) (*h
 		req.Body, _ = req.GetBody() // it is in memory
 	}
 	req.Header.Set("User-Agent", "hb")
-	if req.Response == nil || req.Response.Request.URL.Host == req.URL.Host { // the token follows no redirect to another host
+	if token != "" && (req.Response == nil || req.Response.Request.URL.Host == req.URL.Host) { // the token follows no redirect to another host
 		req.Header.Set("Authorization", "Bearer "+token)
 	}
-	resp, err := http.DefaultTransport.RoundTrip(req)
+	resp, err := t.next.RoundTrip(req)
 	if err != nil {
 		return nil, unanswered(err.Error())
 	}
@@ -122,22 +134,25 @@ func readTail(r io.Reader) ([]byte, error) {
 }
 
 func (t *transport) observe(header http.Header, graphQL bool) {
+	if date, err := http.ParseTime(header.Get("Date")); err == nil {
+		t.set(date)
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if date, err := http.ParseTime(header.Get("Date")); err == nil {
-		// The header counts whole seconds, so following it closely would make time run backwards.
-		if skew := time.Until(date); (skew - t.skew).Abs() >= 2*time.Second {
-			t.skew = skew
-		}
-	}
 	if quota, ok := readQuota(header); ok && graphQL {
 		t.quota = quota
 	}
 }
 
-// now is wall-clock time, which unlike Go's monotonic time runs on while a laptop sleeps.
-func (t *transport) now() time.Time {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return time.Now().Add(t.skew).UTC().Round(0)
+// clock follows GitHub's.
+type clock struct{ skew atomic.Int64 }
+
+func (c *clock) set(date time.Time) {
+	// The header counts whole seconds, so following it closely would make time run backwards.
+	if skew := time.Until(date); (skew - time.Duration(c.skew.Load())).Abs() >= 2*time.Second {
+		c.skew.Store(int64(skew))
+	}
 }
+
+// now is wall-clock time, which unlike Go's monotonic time runs on while a laptop sleeps.
+func (c *clock) now() time.Time { return time.Now().Add(time.Duration(c.skew.Load())).UTC().Round(0) }

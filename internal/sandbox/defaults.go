@@ -61,7 +61,7 @@ func place(variable, usual string) string {
 }
 
 func credentials() []string {
-	const inConfig = `gh hub glab-cli github-copilot git/credentials gcloud doctl hcloud op rclone sops
+	const inConfig = `gh hub hb/apps glab-cli github-copilot git/credentials gcloud doctl hcloud op rclone sops
 		containers/auth.json helm/registry pypoetry/auth.toml composer/auth.json google-chrome chromium`
 	const inData = `keyrings kwalletd gem/credentials uv/credentials fish/fish_history`
 	home := os.Getenv("HOME")

@@ -26,6 +26,9 @@ func (d Dir) Queue(repo job.Repo, name string) string {
 	return d.join("queues", flat(repo.Key()), name)
 }
 
+// App is a file that is cached about the App installation that key names.
+func (d Dir) App(key, name string) string { return d.join("apps", flat(key), name) }
+
 // Outbox holds the jobs that are not finished.
 func (d Dir) Outbox() string { return d.join("outbox") }
 

@@ -12,6 +12,9 @@ func (p *project) levelOf(a *account) level {
 	if a == p.owner {
 		return admin
 	}
+	if a.within == p.owner {
+		return write
+	}
 	return max(a.level, read)
 }
 

@@ -34,7 +34,8 @@ func (h *Hub) restAPI(by *account, r *http.Request) reply {
 	}
 	c := &call{Hub: h, by: by}
 	for pattern, serve := range map[string]func(parts []string) reply{
-		"GET /user": c.restViewer,
+		"GET /installation/repositories":            func([]string) reply { return c.installationRepos(r.URL.Query()) },
+		"GET /user":                                 c.restViewer,
 		"GET /repos/*/*/collaborators/*/permission": c.restPermission,
 		"GET /repos/*/*/actions/jobs/*/logs":        c.restJobLog,
 	} {

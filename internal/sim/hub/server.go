@@ -80,6 +80,9 @@ func (h *Hub) answer(r *http.Request) reply {
 	if name, service, ok := gitRoute(r); ok {
 		return h.weathered(r, tooManyRequests, func() reply { return h.git(r, name, service, body) })
 	}
+	if serve := h.appRoute(r, body); serve != nil {
+		return h.weathered(r, tooManyRequests, serve)
+	}
 	return h.api(r, body)
 }
 
@@ -88,7 +91,7 @@ func (h *Hub) api(r *http.Request, body []byte) reply {
 	h.locked(func() {
 		h.counts.Requests++
 		_, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		by = h.tokens[token]
+		by = h.bearer(token)
 	})
 	if by == nil {
 		return h.weathered(r, tooManyRequests, func() reply { return messageReply(http.StatusUnauthorized, "Bad credentials") })

@@ -1,0 +1,152 @@
+package github
+
+import (
+	"context"
+	"crypto/rsa"
+	"fmt"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/bradleyfalzon/ghinstallation/v2"
+	"github.com/golang-jwt/jwt/v4"
+
+	"hb/heartbeat/config"
+	"hb/internal/state"
+)
+
+// tokenMargin is how long a token must yet live. One git command, however slow, gets one token.
+const tokenMargin = 10 * time.Minute
+
+// installation issues the tokens of one App on one owner. ghinstallation's own
+// Transport would forget its token with each beat, and goes by this machine's clock.
+type installation struct {
+	config.App
+	key   func() (*rsa.PrivateKey, error)
+	asApp *Client // authenticates with a JWT
+	file  string
+
+	mu    sync.Mutex
+	grant grant
+}
+
+// grant is an installation token, as GitHub sends it and as it is cached.
+type grant struct {
+	Token   string    `json:"token"`
+	Expires time.Time `json:"expires_at"`
+}
+
+// appFile names something that is cached about app.
+func appFile(dir state.Dir, host string, app config.App, name string) string {
+	return dir.App(strings.ToLower(fmt.Sprintf("%s/%s/%d", host, app.Owner, app.ID)), name)
+}
+
+func (s *identities) install(app config.App, dir state.Dir) (*Client, error) {
+	pem, err := readKey(app)
+	if err != nil {
+		return nil, err
+	}
+	in := &installation{App: app, file: appFile(dir, s.host, app, "token.json"), asApp: s.client(noToken)}
+	in.key = sync.OnceValues(func() (*rsa.PrivateKey, error) { return jwt.ParseRSAPrivateKeyFromPEM([]byte(pem)) })
+	in.grant, _ = state.Load[grant](in.file) // it is a cache
+	in.asApp.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	in.asApp.transport.refused = func(string) {} // the refusal has set the clock, so the next JWT may pass
+	if in.asApp.transport.next, err = ghinstallation.NewAppsTransportWithOptions(http.DefaultTransport, app.ID, ghinstallation.WithSigner(in)); err != nil {
+		return nil, err
+	}
+	s.remember(pem)
+	c := s.client(in.token)
+	c.isApp, c.transport.refused = true, in.forget
+	return c, nil
+}
+
+func noToken(context.Context) (string, error) { return "", nil }
+
+// readKey takes a key as it is saved or pasted: with a BOM, CRLF, or \n for its line breaks.
+func readKey(app config.App) (string, error) {
+	text := os.Getenv(app.KeyEnv)
+	if app.Key != "" {
+		info, err := os.Stat(app.Key)
+		var data []byte
+		if err == nil && info.Mode().IsRegular() && info.Size() < 64<<10 {
+			data, err = os.ReadFile(app.Key)
+		}
+		if text = string(data); err != nil {
+			return "", keyError(app, "cannot be read ("+err.Error()+")")
+		}
+	}
+	text = strings.TrimSpace(strings.NewReplacer("\ufeff", "", "\r", "", `\n`, "\n").Replace(text))
+	if !strings.Contains(text, "PRIVATE KEY-----") {
+		return "", keyError(app, "holds no private key")
+	}
+	return text, nil
+}
+
+func keyError(app config.App, problem string) error {
+	where := app.Key
+	if where == "" {
+		where = "$" + app.KeyEnv
+	}
+	return &config.Error{File: where, Problem: problem, Remedy: fmt.Sprintf("put there the whole .pem from the settings page of App %d", app.ID)}
+}
+
+// Sign makes a JWT by GitHub's clock, in place of the claims that go by this machine's.
+func (in *installation) Sign(jwt.Claims) (string, error) {
+	key, err := in.key()
+	if err != nil {
+		return "", err
+	}
+	now := in.asApp.Now()
+	return ghinstallation.NewRSASigner(jwt.SigningMethodRS256, key).Sign(jwt.RegisteredClaims{
+		Issuer: strconv.FormatInt(in.ID, 10), IssuedAt: jwt.NewNumericDate(now.Add(-time.Minute)), ExpiresAt: jwt.NewNumericDate(now.Add(5 * time.Minute)),
+	})
+}
+
+func (in *installation) token(ctx context.Context) (string, error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.grant.Expires.Before(in.asApp.Now().Add(tokenMargin)) {
+		fresh, err := in.issue(ctx)
+		if err != nil {
+			return "", err
+		}
+		in.grant = fresh
+		_ = state.Save(in.file, fresh) // without it, the next beat asks again
+	}
+	return in.grant.Token, nil
+}
+
+// forget drops a token that GitHub has refused.
+func (in *installation) forget(token string) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.grant.Token == token {
+		in.grant = grant{}
+		_ = state.Remove(in.file)
+	}
+}
+
+func (in *installation) issue(ctx context.Context) (g grant, err error) {
+	if _, err := in.key(); err != nil {
+		return g, keyError(in.App, "holds no whole RSA key")
+	}
+	var found struct{ ID int64 }
+	if err = in.asApp.restJSON(ctx, &call{}, http.MethodGet, "/orgs/"+in.Owner+"/installation", &found); Is(err, NotFound) {
+		err = in.asApp.restJSON(ctx, &call{}, http.MethodGet, "/users/"+in.Owner+"/installation", &found)
+	}
+	if err == nil { // a second token does no harm, so this is repeated like a read
+		err = in.asApp.restJSON(ctx, &call{}, http.MethodPost, fmt.Sprintf("/app/installations/%d/access_tokens", found.ID), &g)
+	}
+	switch {
+	case Is(err, BadToken):
+		err = &Error{Kind: BadToken, Message: fmt.Sprintf("GitHub refused the key of App %d; check the id and the key in `apps` against the App's settings page", in.ID)}
+	case Is(err, NotFound, Refused):
+		err = &Error{Kind: BadToken, Message: fmt.Sprintf("App %d is not installed on %s, or is suspended there (%v); install it from its settings page", in.ID, in.Owner, err)}
+	case err == nil && g.Token == "":
+		err = unanswered("its reply held no token")
+	}
+	return g, err
+}
