@@ -68,8 +68,15 @@ func (r *Runner) takeSlot() (unlock func(), err error) {
 	return unlock, err
 }
 
+// in is r with the identity that reaches repo.
+func (r *Runner) in(repo job.Repo) *Runner {
+	there := *r
+	there.GitHub = r.GitHub.For(repo.Owner)
+	return &there
+}
+
 func (r *Runner) records(repo job.Repo) lease.Store {
-	mirror := git.NewMirror(r.State.Mirror(repo), r.GitHub.URL(repo)+".git", r.GitHub.Token)
+	mirror := git.NewMirror(r.State.Mirror(repo), r.GitHub.URL(repo)+".git", r.GitHub.For(repo.Owner).Token)
 	return lease.Store{Mirror: mirror, Prefix: r.RecordRefs, Term: r.Limits.Lease, Now: r.GitHub.Now}
 }
 
@@ -80,7 +87,7 @@ func (r *Runner) site(ctx context.Context, in job.Repo) workspace.Site {
 	return site
 }
 
-// secrets masks the token, and what looks secret in hb's environment and in
+// secrets masks the tokens and App keys, and what looks secret in hb's environment and in
 // the files that an agent may read: the copied ones and its harness's login.
 func (r *Runner) secrets(ctx context.Context, copied []string) *redact.Redactor {
 	env := os.Environ()
@@ -100,6 +107,6 @@ func (r *Runner) secrets(ctx context.Context, copied []string) *redact.Redactor 
 	for _, login := range harness.Logins() {
 		env = append(env, redact.Fields(login)...)
 	}
-	token, _ := r.GitHub.Token(ctx) // without one, nothing is sent
-	return redact.New(append(redact.SecretsIn(env), token)...)
+	_, _ = r.GitHub.Token(ctx) // so that Secrets lists it; without one, nothing is sent
+	return redact.Following(r.GitHub.Secrets, redact.SecretsIn(env)...)
 }

@@ -72,11 +72,12 @@ func runBeat(ctx context.Context, a *app, opts beatOptions) error {
 	if err != nil {
 		return err
 	}
+	unconnected := connect(r) // --issue may name a repository that this discovers
 	if err := opts.narrow(r); err != nil {
 		return err
 	}
-	if err := connect(r); err != nil {
-		return err
+	if unconnected != nil {
+		return unconnected
 	}
 	if opts.dryRun || opts.prompt {
 		return runDryRun(ctx, a, r, opts)

@@ -19,6 +19,7 @@ func repoVars(repo job.Repo) vars {
 
 // EnsureLabel returns the label's id, and creates it if the repository lacks it.
 func (c *Client) EnsureLabel(ctx context.Context, repo job.Repo, label Label) (id string, created bool, err error) {
+	c = c.For(repo.Owner)
 	v := repoVars(repo)
 	v["label"] = githubv4.String(label.Name)
 	for attempt := range retry.Attempts(ctx) {

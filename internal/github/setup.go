@@ -71,6 +71,7 @@ func (f SelectField) Names() []string {
 // SetupRepo reads a repository and its linked Projects, which also proves that
 // the token may read Projects.
 func (c *Client) SetupRepo(ctx context.Context, repo job.Repo) (SetupRepo, error) {
+	c = c.For(repo.Owner)
 	type login struct{ Login string }
 	var q struct {
 		Viewer     login

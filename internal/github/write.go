@@ -74,7 +74,7 @@ func (c *Client) AddCard(ctx context.Context, board job.Board, issue string) (st
 	var m struct {
 		Add struct{ Item struct{ ID string } } `graphql:"addProjectV2ItemById(input: $input)"`
 	}
-	err := c.mutate(ctx, &m, githubv4.AddProjectV2ItemByIdInput{ProjectID: board.ID, ContentID: issue}, nil)
+	err := c.forBoard().mutate(ctx, &m, githubv4.AddProjectV2ItemByIdInput{ProjectID: board.ID, ContentID: issue}, nil)
 	return m.Add.Item.ID, err
 }
 
@@ -109,6 +109,12 @@ func (c *Client) Edit(ctx context.Context, board job.Board, e Edit) error {
 	}
 	if e.Close {
 		b.add("closeIssue", githubv4.CloseIssueInput{IssueID: e.Issue})
+	}
+	if c.forBoard() != c { // the card is another identity's, and takes a request of its own
+		if err := c.send(ctx, b); err != nil {
+			return err
+		}
+		c, b = c.forBoard(), batch{}
 	}
 	if !board.Priority.OnIssue { // an organisation's own field is not hb's to set
 		set(board.Priority, e.Priority)
