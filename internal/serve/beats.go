@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -116,9 +115,11 @@ func (s *Server) beat(ctx context.Context) (e ending) {
 		e.busy = report.State == heartbeat.Busy
 		s.emit(Event{Kind: Kind(report.State), Text: text, Job: report.Entry})
 	}
-	if said := strings.TrimPrefix(stderr.String(), "hb: "); said != "" {
+	switch said := strings.TrimPrefix(stderr.String(), "hb: "); {
+	case ctx.Err() != nil && (said == "" || strings.HasSuffix(said, " signal received\n")): // it was stopped, as asked
+	case said != "":
 		s.log(Failed, "%s", said)
-	} else if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
+	case err != nil:
 		s.log(Failed, "a beat ended early (%v); the next one finishes its job", err)
 	}
 	return e

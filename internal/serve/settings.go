@@ -75,5 +75,5 @@ func (s *Server) complain(last *string, err error) {
 
 func (s *Server) summary() string {
 	r := s.Runner()
-	return fmt.Sprintf("%s with %s on the schedule %q, next at %s", r.Repos[0].Repo, job.Plural(r.Slots, "slot"), r.Schedule, s.next.Local().Format("Mon 15:04"))
+	return fmt.Sprintf("%s with %s on the schedule %q, next at %s", r.Repos[0].Repo, job.Plural(r.Slots, "slot"), r.Schedule, s.next.Local().Format("Jan 2 15:04"))
 }
