@@ -94,6 +94,6 @@ func capture(dir state.Dir) (env, withheld []string) {
 
 func maybeSecret(name, value string) bool {
 	login := strings.HasSuffix(strings.ToUpper(name), "_PROXY") && strings.Contains(value, "@")
-	webhook := strings.HasPrefix(name, "HB_NOTIFY") // its address is its password
+	webhook := strings.HasPrefix(name, "HB_NOTIFY") && strings.ContainsAny(value, "/ ") // an address or a command, not a switch
 	return login || webhook || len(redact.SecretsIn([]string{name + "=" + value})) > 0
 }
