@@ -41,6 +41,10 @@ func (t *task) announce(ctx context.Context) {
 	switch {
 	case rec.Pending != nil && rec.Pending.Refusals == 1 && !t.lost:
 		e.Kind, what, e.Message = notify.Blocked, "has a report that GitHub refuses", rec.Pending.Refused
+	case j.Summons != nil && entry.Outcome == job.Blocked:
+		e.Kind, what = notify.Blocked, "is blocked"
+	case j.Summons != nil && j.Pull == 0 && entry.Outcome == job.Done && entry.Commits > 0 && entry.Pull != "":
+		e.Kind, what, e.URL = notify.Pull, "has a pull request to review", entry.Pull
 	case rec.Pending != nil, rec.Wait.Key != t.Run.ID && !resent, t.Run.Stop == job.Asked:
 		return
 	case rec.Wait.For == job.Answer:

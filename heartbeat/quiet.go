@@ -25,6 +25,5 @@ func (s *search) hushed(c *candidate, fresh bool) (pause.Pause, bool) {
 	}
 	// Only its record says whose turn it is on started work: a reader may have been asked.
 	known := fresh || s.Status.IsTodo(c.Issue.Status)
-	who, _ := s.Team.Find(c.job.Persona)
-	return p, known && who.Access == job.Write
+	return p, known && s.Team.Get(c.job.Persona).Access == job.Write
 }

@@ -45,6 +45,9 @@ person; 2 for bad usage or config; 75 when GitHub or the model is out of reach.`
 				return usagef("--finish picks no work; leave out --dry-run, --prompt and --issue")
 			}
 			err := runBeat(cmd.Context(), a, opts)
+			if cause := context.Cause(cmd.Context()); cause != nil && err == cause { //nolint:errorlint // joined with another error, it is news
+				return nil // the signal came before there was a job
+			}
 			a.summarizeError(err)
 			if opts.outageOK && explain(io.Discard, err) == exitTryLater {
 				return exitError{err, 0}
