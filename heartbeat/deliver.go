@@ -98,7 +98,7 @@ func (p *parked) Error() string {
 }
 
 func (t *task) sender(is job.Issue) *outbox.Sender {
-	return &outbox.Sender{GitHub: t.GitHub, Board: t.Board, Reading: t.reading(), Issue: is, Confirm: t.lease.Confirm}
+	return &outbox.Sender{GitHub: t.GitHub, Board: t.Board, Inbox: t.Inbox(), Reading: t.reading(), Issue: is, Confirm: t.lease.Confirm}
 }
 
 func (t *task) effects() job.Record {
@@ -118,18 +118,29 @@ func (t *task) note(ctx context.Context, rec job.Record) {
 	notes, now := t.loadNotes(), t.GitHub.Now()
 	rules := t.Rules
 	rules.Issue = job.Ref{}
-	facts := queue.Facts{Issue: is, Record: rec, Board: t.Board, Now: now}
-	if _, _, skip := queue.Admit(facts, rules); skip != nil {
-		notes.Add(is.Item, *skip, now)
+	admit := func(source job.Source) *job.Skip {
+		_, _, skip := queue.Admit(queue.Facts{Issue: is, Record: rec, Board: t.Board, Now: now, Source: source, Since: notes.Since(source, is.Repo, now)}, rules)
+		return skip
 	}
-	facts.Source, facts.Since = job.FromSummons, notes.Since(is.Repo, now)
-	if _, _, skip := queue.Admit(facts, rules); skip != nil && skip.Standing == job.Foreign {
-		notes.Caught(is)
+	// The record at hand is either triage's or everyone else's.
+	held, source := t.Run.Job.Held(), job.FromSummons
+	if held {
+		source = job.FromTriage
+	} else {
+		if skip := admit(job.FromBoard); skip != nil {
+			notes.Add(is.Item, *skip, now)
+		}
+		notes.Watch(is.Card, is.Open)
 	}
-	notes.Watch(is.Card, is.Open)
+	if skip := admit(source); skip != nil && skip.Standing == job.Foreign {
+		notes.Caught(source, is)
+	}
+	if cards, _ := t.Inbox().List(is.Ref); t.Triage.Enabled && t.markStale(ctx, cards, is) == nil && rules.Unanswered(is, notes.Since(job.FromTriage, is.Repo, now)) != nil {
+		notes.Caught(job.FromTriage, is)
+	}
 	notes.Spend(t.Run.ID, rec)
 	t.saveNotes(&notes)
-	if t.Outcome == job.Merged || !is.Open {
+	if t.Outcome == job.Merged || !is.Open || held {
 		_ = t.space.Free(ctx) // otherwise it goes when it has lain idle
 	}
 }

@@ -31,15 +31,23 @@ func (s *search) hold(c *candidate, fresh bool) {
 		c.skip = &job.Skip{Standing: job.Ready, Why: p.String()}
 	} else if c.lacks = s.lacks(j); c.lacks != nil {
 		c.skip = &job.Skip{Standing: job.Ready, Why: c.lacks.Error()}
-	} else {
-		last := job.Session{Run: "~", Started: s.GitHub.Now()} // behind every session that has begun
-		c.budget, c.skip = queue.Budget(last, s.notes.Day, c.tally(), s.Limits)
-		if c.skip != nil && c.skip.Until.IsZero() && !fresh {
-			c.skip = nil
-		}
+	} else if s.budget(c); c.skip != nil && c.skip.Until.IsZero() && !fresh {
+		c.skip = nil
 	}
 	c.held = c.skip != nil
 	s.held = s.held || c.held
+}
+
+// holdLead is hold for a job that is not the board's, whose turn it does not end.
+func (s *search) holdLead(c *candidate) {
+	held := s.held
+	s.hold(c, true)
+	s.held = held
+}
+
+func (s *search) budget(c *candidate) {
+	last := job.Session{Run: "~", Source: c.job.Source, Started: s.GitHub.Now()} // behind every session that has begun
+	c.budget, c.skip = queue.Budget(last, s.notes.Day, c.tally(), s.Config)
 }
 
 // tally is what counts against the session's budget. A person's own request starts afresh.

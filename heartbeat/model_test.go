@@ -229,7 +229,7 @@ func (h *history) session(t *rapid.T, run *job.Run) bool {
 		t.Fatalf("%d sessions without a person", h.sessions)
 	}
 	h.mayStart, h.unheard, run.Launched = false, false, true
-	h.apply(report.Opening(run.Job, h.rules.Config))
+	h.apply(report.Opening(run.Job, h.rules.Config)[0])
 	if rapid.IntRange(0, 4).Draw(t, "meanwhile") == 4 {
 		h.person(t)
 	}

@@ -142,6 +142,9 @@ func (b *beat) end(ctx context.Context, err error, tell func(Report)) error {
 	case err == nil && b.sessions == 0:
 		err = b.lacking
 	}
+	if err == nil && ctx.Err() == nil && b.rest.State != Paused {
+		err = b.tendInbox(ctx)
+	}
 	if err = errors.Join(append(b.trouble, err)...); err == nil && b.jobs == 0 {
 		tell(b.rest)
 	}

@@ -41,6 +41,11 @@ func (t *task) announce(ctx context.Context) {
 	switch {
 	case rec.Pending != nil && rec.Pending.Refusals == 1 && !t.lost:
 		e.Kind, what, e.Message = notify.Blocked, "has a report that GitHub refuses", rec.Pending.Refused
+	case j.Held():
+		if result := t.Run.Result(); entry.Outcome != job.Failed && (entry.Outcome != job.Drafted || result.Action == job.Nothing) {
+			return
+		}
+		e.Kind, what = notify.Card, "has a card in the inbox"
 	case j.Summons != nil && entry.Outcome == job.Blocked:
 		e.Kind, what = notify.Blocked, "is blocked"
 	case j.Summons != nil && j.Pull == 0 && entry.Outcome == job.Done && entry.Commits > 0 && entry.Pull != "":

@@ -57,7 +57,7 @@ func (b *beat) resume(ctx context.Context, ref job.Ref, unlock func()) (*task, e
 	if err := store.Mirror.Fetch(ctx, append(workspace.Refs(e.Run.Job), store.Refs())...); err != nil {
 		return nil, err
 	}
-	stored, err := store.Get(ctx, ref.Number)
+	stored, err := b.recordsOf(e.Run.Job).Get(ctx, ref.Number)
 	if err != nil {
 		return nil, err
 	}

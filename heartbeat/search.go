@@ -24,8 +24,9 @@ type search struct {
 	notes  queue.Notes
 	pauses []pause.Pause
 
-	fetched map[job.Repo]error // nil until the records have been fetched
-	held    bool               // an item was ready, and could not be started here and now
+	read    map[github.Reading]job.Issue // leads
+	fetched map[job.Repo]error           // nil until the records have been fetched
+	held    bool                         // an item was ready, and could not be started here and now
 }
 
 // candidate is an item and the job that it needs, or why it gets none.
@@ -42,10 +43,10 @@ type candidate struct {
 }
 
 func (r *Runner) openSearch(ctx context.Context, notes queue.Notes, pauses []pause.Pause, explain bool) (s *search, err error) {
-	if r.Project == nil && !r.Summons.Enabled {
+	if r.Project == nil && !r.Summons.Enabled && !r.Triage.Enabled {
 		return nil, &config.Error{File: r.File, Key: "project", Problem: "is missing and summons are off, so there is no work to find", Remedy: "add `project: OWNER/NUMBER`"}
 	}
-	s = &search{Runner: r, notes: notes, pauses: pauses}
+	s = &search{Runner: r, notes: notes, pauses: pauses, read: map[github.Reading]job.Issue{}}
 	if s.survey, err = queue.Open(ctx, r.GitHub, r.Rules, &s.notes, explain); err != nil {
 		return nil, err
 	}
@@ -57,15 +58,34 @@ func (s *search) pick() queue.Decision {
 	return queue.Pick(s.survey.Snapshot(), s.notes, s.Rules, s.GitHub.Now())
 }
 
-// candidates yields the items worth a look, best first. It reads more of the
-// board only when those so far have led to nothing.
+// candidates yields the items worth a look, source by source. Triage comes
+// last, unless it has waited its turn.
 func (s *search) candidates(ctx context.Context) iter.Seq2[job.Item, error] {
+	sources := []job.Source{job.FromSummons, job.FromBoard, job.FromTriage}
+	if s.notes.TriageFirst() {
+		slices.Reverse(sources[1:])
+	}
 	return func(yield func(job.Item, error) bool) {
-		for _, it := range s.notes.Leads(job.FromSummons, s.Rules, s.GitHub.Now()) {
-			if !yield(it, nil) {
-				return
+		for _, source := range sources {
+			if source == job.FromBoard {
+				for it, err := range s.onBoard(ctx) {
+					if !yield(it, err) {
+						return
+					}
+				}
+			}
+			for _, it := range s.notes.Leads(source, s.Rules, s.GitHub.Now()) {
+				if !yield(it, nil) {
+					return
+				}
 			}
 		}
+	}
+}
+
+// onBoard yields the board's items, best first. It reads more of the board only when those so far have led to nothing.
+func (s *search) onBoard(ctx context.Context) iter.Seq2[job.Item, error] {
+	return func(yield func(job.Item, error) bool) {
 		if s.Issue.Number != 0 {
 			yield(job.Item{Ref: s.Issue}, nil)
 			return
@@ -90,8 +110,11 @@ func (s *search) candidates(ctx context.Context) iter.Seq2[job.Item, error] {
 
 // consider finds an item's job. What would hold it back anyway is checked first, which costs no request.
 func (s *search) consider(ctx context.Context, it job.Item) (c candidate, err error) {
-	if it.Source == job.FromSummons {
+	switch it.Source {
+	case job.FromSummons:
 		return s.considerSummons(ctx, it)
+	case job.FromTriage:
+		return s.considerTriage(ctx, it)
 	}
 	c.Issue.Item = it
 	todo := s.Status.IsTodo(it.Status)
@@ -214,6 +237,11 @@ func (s *search) fetch(ctx context.Context, also job.Repo, refs ...string) {
 			}
 			failed := store.Mirror.Fetch(ctx, wanted...)
 			sessions, err := store.Sessions(ctx, s.GitHub.Now().Add(-queue.Day))
+			if s.Triage.Enabled && err == nil {
+				var drafts []job.Session
+				drafts, err = s.judged(repo.Repo).Sessions(ctx, s.GitHub.Now().Add(-queue.Day))
+				sessions = append(sessions, drafts...)
+			}
 			mu.Lock()
 			defer mu.Unlock()
 			s.fetched[repo.Repo], day = cmp.Or(failed, err), append(day, sessions...)

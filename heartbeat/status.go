@@ -67,7 +67,7 @@ func (r *Runner) Standings(ctx context.Context) (Standings, error) {
 func (r *Runner) spend() Spend {
 	spend := Spend{MostSessions: r.Limits.Day.Sessions, MostUSD: r.Limits.Day.USD}
 	for _, s := range r.loadNotes().Day {
-		if r.GitHub.Now().Sub(s.Started) >= queue.Day {
+		if r.GitHub.Now().Sub(s.Started) >= queue.Day || s.Source == job.FromTriage {
 			continue
 		}
 		spend.Sessions++

@@ -1,6 +1,7 @@
 package heartbeat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -12,15 +13,11 @@ import (
 
 // considerSummons finds the job that a changed issue or pull request asks for. Most ask for none, which takes one request to see.
 func (s *search) considerSummons(ctx context.Context, it job.Item) (c candidate, err error) {
-	c.Issue.Item, c.Source, c.Since = it, it.Source, s.notes.Since(it.Repo, s.GitHub.Now())
-	reading := s.reading(it, job.Record{})
-	if it.Lead.Branch != "" {
-		reading.Branch = it.Lead.Branch
-	}
-	is, err := s.GitHub.For(it.Repo.Owner).Issue(ctx, reading)
+	c.Issue.Item, c.Source, c.Since = it, it.Source, s.notes.Since(it.Source, it.Repo, s.GitHub.Now())
+	is, err := s.readLead(ctx, it)
 	if err == nil && s.Summoned(is, c.Since) {
 		if c.stored, err = s.record(ctx, it.Ref); err == nil {
-			if c.stored.ID != "" || reading != s.reading(it, job.Record{}) {
+			if c.stored.ID != "" || it.Number != it.Lead.Number {
 				is = job.Issue{}
 			}
 			err = s.admit(ctx, &c, is)
@@ -39,8 +36,20 @@ func (s *search) considerSummons(ctx context.Context, it job.Item) (c candidate,
 	return c, err
 }
 
-// holdSummons is hold for a person who waits for an answer: what this machine
-// cannot do at all is declined, and nothing keeps the board from its turn.
+// readLead reads a changed item once for all the sources that follow it.
+func (s *search) readLead(ctx context.Context, it job.Item) (is job.Issue, err error) {
+	reading := s.reading(it, job.Record{})
+	reading.Branch = cmp.Or(it.Lead.Branch, reading.Branch)
+	if is, read := s.read[reading]; read {
+		return is, nil
+	}
+	if is, err = s.GitHub.Issue(ctx, reading); err == nil && s.Triage.Enabled && len(s.read) < 100 {
+		s.read[reading] = is
+	}
+	return is, err
+}
+
+// holdSummons is hold for a person who waits for an answer: what this machine cannot do at all is declined.
 func (s *search) holdSummons(c *candidate) {
 	j := &c.job
 	if info, _ := harness.Describe(j.Harness); j.Access == job.Untrusted && !info.Untrusted {
@@ -51,7 +60,5 @@ func (s *search) holdSummons(c *candidate) {
 		j.Chore, j.Summons.Note = job.Decline, "The machine that took this lacks `"+j.Harness+"`, or a tool that `"+j.Persona+"` needs. `hb doctor` there says which."
 		return
 	}
-	held := s.held
-	s.hold(c, true)
-	s.held = held
+	s.holdLead(c)
 }

@@ -42,8 +42,8 @@ type task struct {
 
 func (r *Runner) newTask(ctx context.Context, e outbox.Entry, stored lease.Stored, unlock func()) *task {
 	ref := e.Run.Job.Ref
-	t := &task{Runner: r.in(ref.Repo), Entry: e, unlock: unlock, site: r.site(ctx, ref.Repo), lease: r.records(ref.Repo).Open(ref.Number, e.Run.ID, stored)}
-	t.space = t.site.Open(ref.Number)
+	t := &task{Runner: r.in(ref.Repo), Entry: e, unlock: unlock, site: r.site(ctx, ref.Repo), lease: r.recordsOf(e.Run.Job).Open(ref.Number, e.Run.ID, stored)}
+	t.space = t.site.For(e.Run.Job)
 	t.transcript = journal.NewTranscript(r.State.Transcript(e.Run.ID), t.site.Secrets, func(event job.Event) {
 		if r.Watch != nil {
 			r.Watch(e.Run, event)
@@ -155,16 +155,16 @@ func (s *search) reread(ctx context.Context, t *task, c *candidate) error {
 	again.Issue, again.Now = is, s.GitHub.Now()
 	again.job, again.woken, c.skip = queue.Admit(again.Facts, s.Rules)
 	if now := again.job; c.skip == nil && (now.Chore != "" || now.Persona != j.Persona || now.Access != j.Access || now.Column != j.Column ||
-		now.Branch != j.Branch || !reflect.DeepEqual(now.Summons, j.Summons)) {
+		now.Branch != j.Branch || !reflect.DeepEqual(now.Summons, j.Summons) || !reflect.DeepEqual(now.Sight, j.Sight)) {
 		c.skip = &job.Skip{Standing: job.Ready, Why: "it changed just as it was taken"}
 	}
 	if c.skip != nil {
 		return nil
 	}
 	session, _ := t.lease.Record().Session(t.Run.ID)
-	t.budget, c.skip = queue.Budget(session, s.notes.Day, again.tally(), s.Limits)
+	t.budget, c.skip = queue.Budget(session, s.notes.Day, again.tally(), s.Config)
 	t.budget, t.issue, c.held = min(t.budget, c.budget), is, c.skip != nil
-	s.held = s.held || c.held
+	s.held = s.held || c.held && j.Source == job.FromBoard
 	if c.skip == nil && !reflect.DeepEqual(again.woken, c.woken) { // a comment came in between
 		t.Run.Job = again.job
 		return t.lease.Write(ctx, t.counted(again))

@@ -10,6 +10,7 @@ import (
 
 	"hb/heartbeat/job"
 	"hb/heartbeat/journal"
+	"hb/heartbeat/lease"
 	"hb/internal/state"
 )
 
@@ -57,13 +58,13 @@ func (r *Runner) tidy(ctx context.Context) error {
 			continue
 		}
 		lock := func(number int) (func(), error) { return r.lockIdle(job.Ref{Repo: repo.Repo, Number: number}) }
-		errs = append(errs, r.dropOldRecords(ctx, repo.Repo), site.Tidy(ctx, workspaceLife, lock))
+		errs = append(errs, r.dropOldRecords(ctx, repo.Repo, r.records(repo.Repo)), r.dropOldRecords(ctx, repo.Repo, r.judged(repo.Repo)), site.Tidy(ctx, workspaceLife, lock))
 	}
 	return errors.Join(slices.DeleteFunc(errs, Passing)...)
 }
 
-func (r *Runner) dropOldRecords(ctx context.Context, repo job.Repo) error {
-	store, then := r.records(repo), r.GitHub.Now().Add(-recordLife)
+func (r *Runner) dropOldRecords(ctx context.Context, repo job.Repo, store lease.Store) error {
+	then := r.GitHub.Now().Add(-recordLife)
 	old, err := store.Older(ctx, then)
 	if err != nil {
 		return err

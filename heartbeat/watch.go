@@ -52,7 +52,7 @@ func (s *session) watch(parent context.Context) (_ context.Context, stop func())
 				interrupt(job.IssueClosed)
 			case slices.ContainsFunc(s.Stops(is), func(id string) bool { return !slices.Contains(stops, id) }):
 				interrupt(job.Asked)
-			case err == nil && run.Job.Summons == nil && is.MovedByPerson(s.Status.InProgress):
+			case err == nil && run.Job.Source == job.FromBoard && is.MovedByPerson(s.Status.InProgress):
 				interrupt(job.CardMoved)
 			}
 		}

@@ -60,8 +60,15 @@ func (s *session) prepare(ctx context.Context) (err error) {
 	s.transcript.Say("Preparing the workspace")
 	var start job.Start
 	var group errgroup.Group
-	group.Go(func() error { return s.sender(s.issue).Send(ctx, report.Opening(j, s.Config)) })
+	group.Go(func() error { return s.sender(s.issue).Send(ctx, report.Opening(j, s.Config)...) })
 	group.Go(func() error { return s.readLogs(ctx, s.issue) })
+	var similar []job.Similar
+	group.Go(func() (err error) {
+		if j.Held() {
+			similar, err = s.GitHub.Similar(ctx, j.Ref, j.Title)
+		}
+		return err
+	})
 	group.Go(func() (err error) {
 		start, err = s.space.Prepare(ctx, s.Run)
 		return err
@@ -72,6 +79,7 @@ func (s *session) prepare(ctx context.Context) (err error) {
 	s.begun.Store(true)
 	s.Run.Work.Start = start.Commit
 	s.facts = s.promptFacts(j, s.issue, s.before)
+	s.Run.Similar, s.facts.Similar = similar, similar
 	if s.facts.Start = start; j.Pull != 0 {
 		if s.facts.Diff, err = s.space.Diff(ctx, j, start.Commit); err != nil {
 			return err

@@ -37,6 +37,11 @@ func assemble(src config.Source, cfg *config.Config, drafts []draft) (Team, erro
 			Remedy: "add `default: true` to the config.yaml of the one that takes unlabelled issues",
 		})
 	}
+	if cfg != nil && cfg.Triage.Persona != config.TriagePersona && !job.HasName(team.Names(), cfg.Triage.Persona) {
+		err = errors.Join(err, &config.Error{
+			File: src.Path(config.FileName), Key: "triage.persona", Problem: "names no persona", Remedy: config.Suggest(cfg.Triage.Persona, team.Names()),
+		})
+	}
 	if err != nil {
 		return nil, err
 	}

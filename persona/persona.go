@@ -4,6 +4,7 @@ package persona
 import (
 	"hb/heartbeat/config"
 	"hb/heartbeat/job"
+	"hb/templates"
 )
 
 // Persona is one folder under .hb/personas.
@@ -47,10 +48,13 @@ func (t Team) Find(name string) (Persona, bool) {
 // Generalist works a request that names only a harness, unless the team has a persona of that name.
 const Generalist = "generalist"
 
-// Get returns the persona with that name, or else one with no role and the default settings.
+// Get returns the persona with that name, or else the built-in one: for any name but triage, one with no role.
 func (t Team) Get(name string) Persona {
 	if p, found := t.Find(name); found {
 		return p
+	}
+	if name == config.TriagePersona {
+		return Persona{Name: name, Access: job.Read, MaxTurns: 30, Soul: templates.TriageSoul}
 	}
 	return Persona{Name: name, Access: job.Write, MaxTurns: DefaultMaxTurns}
 }

@@ -5,7 +5,12 @@ import (
 	"strings"
 )
 
-// Prompts holds what hb tells an agent: prompt/system.tmpl, job.tmpl, outcomes.tmpl and fix.tmpl.
+// TriageSoul is the built-in triage persona's SOUL.md.
+//
+//go:embed prompt/triage-soul.md
+var TriageSoul string
+
+// Prompts holds what hb tells an agent.
 //
 //go:embed prompt/*.tmpl
 var Prompts embed.FS

@@ -19,6 +19,7 @@ type Config struct {
 	Status  Status
 	Labels  Labels
 	Summons Summons
+	Triage  Triage
 	Apps    []App
 
 	Schedule string

@@ -53,6 +53,7 @@ type file struct {
 	Webhook Webhook   `yaml:"webhook" jsonschema:"how GitHub wakes hb serve"`
 
 	Summons    Summons    `yaml:"summons" jsonschema:"requests in comments"`
+	Triage     Triage     `yaml:"triage" jsonschema:"drafts of answers to outsiders, for the inbox"`
 	RecordRefs string     `yaml:"record_refs" jsonschema:"the prefix of the git refs that hold hb's records"`
 	Repos      []repoFile `yaml:"repos" jsonschema:"more repositories on the same board"`
 	Apps       []App      `yaml:"apps" jsonschema:"the GitHub Apps that hb acts as, one for each owner"`
@@ -121,6 +122,7 @@ func defaults() file {
 	f.Status.Todo, f.Status.InProgress, f.Status.Done = status.Todo, status.InProgress, status.Done
 	f.Labels.Working, f.Labels.Blocked, f.Labels.Plan, f.Labels.PlanFirst = labels.Working, labels.Blocked, labels.Plan, labels.PlanFirst
 	f.Sandbox.Enabled = true
+	f.Triage = defaultTriage()
 	f.Summons = Summons{Enabled: true, Trigger: DefaultTrigger, Branches: []string{"hb/*"}}
 	f.Quiet.Allow = "none"
 

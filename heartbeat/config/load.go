@@ -85,6 +85,7 @@ func loadWith(src Source, envPrefix string) (*Config, error) {
 	d.checkStatus(c.Status)
 	d.checkLabels(c)
 	d.checkSummons(c.Summons)
+	c.Triage = d.triage(f.Triage, c)
 	d.checkSchedule(c.Schedule)
 	c.Quiet, c.Webhook = d.quiet(f.Quiet), d.webhook(f.Webhook, &c.Sandbox)
 	d.checkLease(c.Limits.Lease)

@@ -26,6 +26,11 @@ func resultSchema(c job.Choices) *jsonschema.Schema {
 	if narrow(s.Properties["points"].Items, "severity", job.Severities()); !c.Review {
 		drop(s, "points")
 	}
+	if narrow(s, "action", c.Actions); len(c.Actions) == 0 {
+		drop(s, "reply", "translation", "labels")
+	} else {
+		drop(s, "next_steps", "title")
+	}
 	for field, outcomes := range map[string][]job.Outcome{
 		"title":    {job.Done},
 		"question": {job.Blocked, job.Escalate},
@@ -50,9 +55,11 @@ func narrow[T ~string](object *jsonschema.Schema, field string, options []T) {
 	}
 }
 
-func drop(object *jsonschema.Schema, field string) {
-	delete(object.Properties, field)
-	object.PropertyOrder = slices.DeleteFunc(object.PropertyOrder, func(name string) bool { return name == field })
+func drop(object *jsonschema.Schema, fields ...string) {
+	for _, field := range fields {
+		delete(object.Properties, field)
+	}
+	object.PropertyOrder = slices.DeleteFunc(object.PropertyOrder, func(name string) bool { return slices.Contains(fields, name) })
 }
 
 // strict rewrites s for OpenAI's strict mode, where every field is required and an optional one may be null.

@@ -25,6 +25,8 @@ type Effect struct {
 	Review  *ReviewEffect  `json:"review,omitempty"`
 	Card    *CardEffect    `json:"card,omitempty"`
 	React   string         `json:"react,omitempty"` // to this post
+	Close   bool           `json:"close,omitempty"` // as not planned
+	Draft   *Draft         `json:"draft,omitempty"` // goes to the inbox, not to GitHub
 }
 
 // PullEffect opens the pull request of the delivery's branch, unless it has one.

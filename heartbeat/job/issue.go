@@ -93,6 +93,7 @@ type Pull struct {
 	ID           string
 	URL          string
 	Branch, Base string
+	Committed    time.Time // its head, by the author's clock; only read for a pull request by itself
 	Fork, Draft  bool
 	Comments     []Post
 	Reviews      []Review

@@ -8,6 +8,7 @@ type Source string
 // The sources, in the order they are served.
 const (
 	FromRecovery Source = "recovery"
+	FromTriage   Source = "triage"
 	FromPerson   Source = "attach" // not served: a person starts it
 	FromSummons  Source = "summons"
 	FromBoard    Source = "board"
@@ -29,6 +30,7 @@ const (
 	ChecksFail  Reason = "checks"
 	Conflict    Reason = "conflict"
 	PartsClosed Reason = "sub-issues"
+	Triage      Reason = "triage"
 	Summoned    Reason = "summoned"
 )
 
@@ -72,6 +74,7 @@ type Job struct {
 	Pull    int      `json:"pull,omitempty"`
 	Head    string   `json:"head,omitempty"`
 	Summons *Summons `json:"summons,omitempty"`
+	Sight   *Sight   `json:"sight,omitempty"` // of the item that triage judges
 
 	// The rest is set for a session.
 	Reason  Reason  `json:"reason,omitempty"`
@@ -81,6 +84,9 @@ type Job struct {
 	Access  Access  `json:"access,omitempty"`
 	Choices Choices `json:"choices,omitzero"`
 }
+
+// Held reports whether the job writes nothing to GitHub: its record stays on this machine, and its effects wait in the inbox.
+func (j Job) Held() bool { return j.Sight != nil }
 
 // Standing sorts the reasons for passing an item over.
 type Standing string
@@ -113,6 +119,8 @@ type Run struct {
 	Stop     Stop     `json:"stop,omitempty"`
 	Verify   *Verify  `json:"verify,omitempty"`
 	Work     Work     `json:"work,omitzero"`
+
+	Similar []Similar `json:"similar,omitempty"` // as triage was shown them
 }
 
 // Stop is what interrupted a session. It is the cause of its context's end.

@@ -35,7 +35,8 @@ type Record struct {
 	Approved   bool   `json:"approved,omitempty"`   // the plan
 	Asked      *Ask   `json:"asked,omitempty"`
 
-	Calls []Call `json:"calls,omitempty"` // the summons that hb has taken up
+	Calls  []Call `json:"calls,omitempty"`  // the summons that hb has taken up
+	Judged string `json:"judged,omitempty"` // the version that triage last drafted for
 
 	Vouched string    `json:"vouched,omitempty"` // the Digest of the request that hb last accepted
 	Column  string    `json:"column,omitempty"`  // where hb left the card

@@ -30,6 +30,7 @@ const (
 	Queued      Outcome = "queued"      // the issue was put on the board
 	Repaired    Outcome = "repaired"    // a move by the Project's automation was undone
 	Attached    Outcome = "attached"    // a person worked in the session's workspace
+	Drafted     Outcome = "drafted"     // triage put a card in the inbox
 	Declined    Outcome = "declined"    // a summons was answered without a session
 	Superseded  Outcome = "superseded"  // another runner took the issue over; only commits were saved
 )
@@ -50,6 +51,11 @@ type Result struct {
 	Priority  string    `json:"priority,omitempty" jsonschema:"route: a new priority for the issue"`
 	Subtasks  []Subtask `json:"subtasks,omitempty" jsonschema:"split: the sub-issues to create, in order"`
 	Points    []Point   `json:"points,omitempty" jsonschema:"the points of your review, the gravest first"`
+
+	Action      Action   `json:"action,omitempty" jsonschema:"what should come next; required"`
+	Reply       string   `json:"reply,omitempty" jsonschema:"the text to post, in Markdown"`
+	Translation string   `json:"translation,omitempty" jsonschema:"only if you were asked for one"`
+	Labels      []string `json:"labels,omitempty" jsonschema:"labels to add"`
 }
 
 // Subtask is one part of a split.
@@ -66,7 +72,9 @@ type Choices struct {
 	Outcomes   []Outcome `json:"outcomes"`
 	Personas   []string  `json:"personas,omitempty"`
 	Priorities []string  `json:"priorities,omitempty"`
-	Review     bool      `json:"review,omitempty"` // the result may have points
+	Review     bool      `json:"review,omitempty"`  // the result may have points
+	Actions    []Action  `json:"actions,omitempty"` // of triage
+	Labels     []string  `json:"labels,omitempty"`
 }
 
 // Check returns r with its names spelled as in c, or an error, worded for the
@@ -80,7 +88,7 @@ func (c Choices) Check(r Result) (Result, error) {
 	}
 	need("outcome", string(r.Outcome))
 	need("summary", r.Summary)
-	errs = append(errs, choose("outcome", &r.Outcome, c.Outcomes))
+	errs = append(errs, choose("outcome", &r.Outcome, c.Outcomes), c.checkTriage(&r))
 	if r.Points = slices.Clone(r.Points); !c.Review {
 		r.Points = nil
 	}

@@ -111,7 +111,7 @@ func (l *Lease) swap(ctx context.Context, rec job.Record, branches ...git.Update
 	ref, rejections := l.store.ref(l.number), 0
 	for range retry.Attempts(ctx) {
 		old := l.current.Load().ID
-		err = l.store.Mirror.Push(ctx, append([]git.Update{{Ref: ref, To: id, From: &old}}, branches...)...)
+		err = l.store.push(ctx, append([]git.Update{{Ref: ref, To: id, From: &old}}, branches...)...)
 		rejected := errors.As(err, new(*git.Rejection))
 		if !rejected && !errors.Is(err, git.ErrUnreachable) {
 			break

@@ -26,6 +26,7 @@ type Store struct {
 	Prefix string // of the refs
 	Term   time.Duration
 	Now    func() time.Time
+	Local  bool // the records are only in the mirror, and never pushed or fetched
 }
 
 // Stored is a record and the commit that holds it. It is zero for an issue without one.
@@ -102,7 +103,15 @@ func (s Store) Delete(ctx context.Context, records map[int]string) error {
 	if len(updates) == 0 {
 		return nil
 	}
-	return s.Mirror.Push(ctx, updates...)
+	return s.push(ctx, updates...)
+}
+
+// push changes refs. Local ones need no comparison, since the issue's lock on this machine guards them.
+func (s Store) push(ctx context.Context, updates ...git.Update) error {
+	if !s.Local {
+		return s.Mirror.Push(ctx, updates...)
+	}
+	return s.Mirror.Set(ctx, updates...)
 }
 
 // write stores rec as the message of a commit with no parent and no files. The

@@ -15,6 +15,7 @@ import (
 type Sender struct {
 	GitHub *github.Client
 	Board  job.Board
+	Inbox  Inbox
 	// Reading is how to read the issue again, and Issue what it last showed.
 	Reading github.Reading
 	Issue   job.Issue
@@ -63,6 +64,12 @@ func (s *Sender) apply(ctx context.Context, e job.Effect) error {
 		return s.comment(ctx, *e.Comment)
 	case e.Review != nil:
 		return s.review(ctx, *e.Review)
+	case e.Draft != nil:
+		return s.Inbox.hold(ctx, *e.Draft)
+	case e.Close && !s.Issue.Open:
+		return nil
+	case e.Close:
+		return s.GitHub.Dismiss(ctx, s.Issue.Item)
 	case e.React != "":
 		if err := s.GitHub.React(ctx, e.React); !Refused(err) { // a courtesy, which must not hold up the work
 			return err

@@ -24,12 +24,16 @@ func request(is job.Issue) string {
 type pile struct {
 	entries   []entry
 	untrusted int
+	open      bool      // outsiders are heard too
 	section   string    // where the next entries go
 	seen      time.Time // a resumed session knows what is older
 }
 
 func gather(f Facts) *pile {
-	p := &pile{section: "Related issues"}
+	p := &pile{section: "Related issues", open: f.Job.Held()}
+	for _, s := range f.Similar {
+		p.add(entry{heading: fmt.Sprintf("Perhaps a duplicate of #%d (%s)", s.Number, state(s.Open)), text: literal(s.Title), rank: related, limit: maxRelated})
+	}
 	if f.Resumed {
 		p.seen = lastResult(f.Record, f.Persona.Name)
 	}
@@ -94,10 +98,20 @@ func (p *pile) link(kind string, l job.Linked, limit int) {
 	p.add(e)
 }
 
-func (p *pile) post(heading string, post job.Post, heard job.Cursor, r rank) {
-	if !post.Trusted {
+func (p *pile) leavesOut(post job.Post) bool {
+	out := !post.Trusted && !p.open
+	if out {
 		p.untrusted++
+	}
+	return out
+}
+
+func (p *pile) post(heading string, post job.Post, heard job.Cursor, r rank) {
+	if p.leavesOut(post) {
 		return
+	}
+	if !post.Trusted {
+		heading, r = heading+", an outsider", latest
 	}
 	heading += post.At.UTC().Format(", 2006-01-02 15:04 UTC")
 	if len(heard.Unheard([]job.Post{post})) > 0 {
@@ -140,8 +154,7 @@ func (p *pile) thread(t job.Thread, reviewed job.Cursor) {
 	e := entry{heading: "Unresolved thread", rank: unresolved, limit: maxPost}
 	var said []string
 	for _, post := range t.Posts {
-		if !post.Trusted {
-			p.untrusted++
+		if p.leavesOut(post) {
 			continue
 		}
 		said, e.at = append(said, post.Author+" wrote:\n"+prose(post.Text)), post.At

@@ -32,7 +32,8 @@ type Facts struct {
 	// Setup is set if setup failed on hb's own branch, for the agent to repair.
 	Setup *job.Verify
 	// Diff is what the pull request changes, file by file, if the job is about one.
-	Diff []string
+	Diff    []string
+	Similar []job.Similar
 	// Resumed means that the native session continues, so only what is new is needed.
 	Resumed bool
 }
@@ -46,8 +47,12 @@ func Job(f Facts) string {
 	if s := f.Job.Summons; s != nil {
 		v.Asked = quote(prose(s.Text), maxPost)
 	}
-	v.background = gather(f).fit(maxJob - len(render("job.tmpl", v)))
-	return render("job.tmpl", v)
+	page := "job.tmpl"
+	if f.Job.Held() {
+		page = "triage.tmpl"
+	}
+	v.background = gather(f).fit(maxJob - len(render(page, v)))
+	return render(page, v)
 }
 
 // Fix starts the one round in which an agent may make a failed verify pass.

@@ -30,8 +30,11 @@ type Facts struct {
 func Admit(f Facts, r Rules) (job.Job, job.Record, *job.Skip) {
 	is, rec := f.Issue, f.Record
 	j := job.Job{Ref: is.Ref, Title: is.Title, Source: job.FromBoard, Branch: rec.Branch(is.Number), Base: is.Home.DefaultBranch, Column: is.Status, IsPull: is.IsPull}
-	if f.Source == job.FromSummons {
+	switch f.Source {
+	case job.FromSummons:
 		return r.admitSummons(j, f)
+	case job.FromTriage:
+		return r.admitTriage(j, f)
 	}
 	j, skip := r.settle(j, f, Glance(is.Item, rec, r, f.Now))
 	if skip != nil || j.Chore != "" {

@@ -18,10 +18,15 @@ const Day = 24 * time.Hour
 // It is asked again once s is in its record. Of several runners that start
 // together the last then sees all, so together they never exceed the number of
 // sessions. Dollars are promised to running sessions in the order they started.
-func Budget(s job.Session, day []job.Session, tally job.Tally, limits config.Limits) (float64, *job.Skip) {
+// Triage has a day's budget of its own.
+func Budget(s job.Session, day []job.Session, tally job.Tally, cfg *config.Config) (float64, *job.Skip) {
+	limits, key, triage := cfg.Limits, "limits.day", s.Source == job.FromTriage
+	if triage {
+		limits.Day, key = config.DayLimits(cfg.Triage.Limits.Day), "triage.limits.day"
+	}
 	sessions, spent, promised, until := 0, 0.0, 0.0, s.Started.Add(Day)
 	for _, other := range day {
-		if other.Run == s.Run || s.Started.Sub(other.Started) >= Day {
+		if other.Run == s.Run || (other.Source == job.FromTriage) != triage || s.Started.Sub(other.Started) >= Day {
 			continue
 		}
 		sessions++
@@ -35,11 +40,11 @@ func Budget(s job.Session, day []job.Session, tally job.Tally, limits config.Lim
 	const cent = 0.01
 	switch left := limits.Day.USD - spent; {
 	case sessions >= limits.Day.Sessions:
-		return 0, &job.Skip{Standing: job.Ready, Until: until, Why: fmt.Sprintf("%s ran in the last 24 hours (limits.day.sessions)", job.Plural(sessions, "session"))}
+		return 0, &job.Skip{Standing: job.Ready, Until: until, Why: fmt.Sprintf("%s ran in the last 24 hours (%s.sessions)", job.Plural(sessions, "session"), key)}
 	case left < cent:
-		return 0, &job.Skip{Standing: job.Ready, Until: until, Why: fmt.Sprintf("$%.2f was spent in the last 24 hours (limits.day.usd)", spent)}
+		return 0, &job.Skip{Standing: job.Ready, Until: until, Why: fmt.Sprintf("$%.2f was spent in the last 24 hours (%s.usd)", spent, key)}
 	case left-promised < cent:
-		return 0, &job.Skip{Standing: job.Ready, Why: "the rest of the day's budget is promised to running sessions (limits.day.usd)"}
+		return 0, &job.Skip{Standing: job.Ready, Why: "the rest of the day's budget is promised to running sessions (" + key + ".usd)"}
 	default:
 		return min(limits.Session.USD, limits.Issue.USD-tally.USD, left-promised), nil
 	}

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -18,9 +19,10 @@ const (
 	lookBack = 24 * time.Hour
 )
 
-// Feed follows one repository's issues and pull requests by their latest change.
+// Feed follows one repository's issues and pull requests by their latest change, for one source.
 type Feed struct {
-	Since time.Time            `json:"since"` // earlier summons do not count
+	Began time.Time            `json:"began"`
+	Since time.Time            `json:"since"` // earlier posts do not count
 	Mark  time.Time            `json:"mark"`  // the latest change that a survey has shown
 	Seen  map[int]job.Activity `json:"seen"`  // the latest ones, as they were
 	Due   []Lead               `json:"due"`
@@ -29,14 +31,26 @@ type Feed struct {
 // Lead is a change that a source has yet to look at, oldest first.
 type Lead struct {
 	job.Activity
-	Source job.Source `json:"source"`
-	Until  time.Time  `json:"until,omitzero"`
+	Until time.Time `json:"until,omitzero"`
 }
+
+// sources lists those that follow a repository's changes.
+func (r Rules) sources(repo job.Repo) (sources []job.Source) {
+	if r.Summons.Enabled {
+		sources = append(sources, job.FromSummons)
+	}
+	if r.Triage.Covers(repo) {
+		sources = append(sources, job.FromTriage)
+	}
+	return sources
+}
+
+func feedKey(source job.Source, repo job.Repo) string { return string(source) + " " + repo.Key() }
 
 // recent asks for the latest changes in the repositories that gh's identity reaches.
 func (r Rules) recent(gh, identity *github.Client) (lanes []github.Recent) {
 	for _, repo := range r.Repos {
-		if r.Summons.Enabled && gh.For(repo.Owner) == identity {
+		if len(r.sources(repo.Repo)) > 0 && gh.For(repo.Owner) == identity {
 			lanes = append(lanes, github.Recent{Repo: repo.Repo, Size: recentPage, Label: r.Labels.Working}, github.Recent{Repo: repo.Repo, Size: recentPage, Pulls: true})
 		}
 	}
@@ -59,11 +73,15 @@ func (s *Survey) follow(ctx context.Context, notes *Notes) error {
 		asked[identity] = true
 	}
 	for pair := range slices.Chunk(pages, 2) {
-		feed := notes.feed(pair[0].Repo, pair[0].Labelled, s.github.Now())
+		var feeds []*Feed
+		for _, source := range s.rules.sources(pair[0].Repo) {
+			feeds = append(feeds, notes.feed(source, pair[0], s.rules, s.github.Now()))
+		}
 		var changes []job.Activity
 		for _, page := range pair {
 			for n := 0; ; n++ {
-				if changes = append(changes, page.Changes...); page.After == "" || n == mostRecentPages || feed.covers(changes[len(changes)-1]) {
+				changes = append(changes, page.Changes...)
+				if page.After == "" || n == mostRecentPages || !slices.ContainsFunc(feeds, func(f *Feed) bool { return !f.covers(changes[len(changes)-1]) }) {
 					break
 				}
 				page.Size = 100
@@ -74,21 +92,33 @@ func (s *Survey) follow(ctx context.Context, notes *Notes) error {
 				page = found.Recent[0]
 			}
 		}
-		notes.changed = feed.take(changes) || notes.changed
+		for _, feed := range feeds {
+			notes.changed = feed.take(changes) || notes.changed
+		}
 	}
 	return nil
 }
 
-// feed begins no earlier than hb's label was made, which is when hb was set up there.
-func (n *Notes) feed(repo job.Repo, labelled, now time.Time) *Feed {
-	if n.Feeds[repo.Key()] == nil {
-		since := now.Truncate(time.Second)
-		if !labelled.IsZero() {
-			since = maxTime(labelled, since.Add(-lookBack))
-		}
-		n.Feeds[repo.Key()], n.changed = &Feed{Since: since, Mark: since, Seen: map[int]job.Activity{}}, true
+// feed starts a source's feed, or rewinds it. Summons begin no earlier than hb's label was made, which is when hb was set up there.
+func (n *Notes) feed(source job.Source, page github.RecentPage, r Rules, now time.Time) *Feed {
+	key := feedKey(source, page.Repo)
+	f := n.Feeds[key]
+	if f == nil {
+		f = &Feed{Began: now.Truncate(time.Second)}
+		n.Feeds[key] = f
 	}
-	return n.Feeds[repo.Key()]
+	since := f.Since
+	switch {
+	case source == job.FromTriage:
+		since, _ = r.Triage.From(f.Began)
+	case since.IsZero():
+		since = maxTime(cmp.Or(page.Labelled, f.Began), f.Began.Add(-lookBack))
+	}
+	if f.Since.IsZero() || since.Before(f.Since) {
+		f.Mark, f.Seen, n.changed = since, map[int]job.Activity{}, true
+	}
+	f.Since = since
+	return f
 }
 
 // covers reports whether all changes before a have been taken already.
@@ -107,10 +137,8 @@ func (f *Feed) take(changes []job.Activity) (news bool) {
 			continue
 		}
 		news, f.Seen[a.Number], f.Mark = true, a, maxTime(f.Mark, a.Updated)
-		if a.Posts > 0 || !a.Created.Before(f.Since) {
-			f.drop(job.FromSummons, a.Number)
-			f.Due = append(f.Due, Lead{Activity: a, Source: job.FromSummons})
-		}
+		f.drop(a.Number)
+		f.Due = append(f.Due, Lead{Activity: a})
 	}
 	if news {
 		maps.DeleteFunc(f.Seen, func(_ int, a job.Activity) bool { return a.Updated.Before(f.Mark.Add(-time.Minute)) })
@@ -118,18 +146,24 @@ func (f *Feed) take(changes []job.Activity) (news bool) {
 	return news
 }
 
-func (f *Feed) drop(source job.Source, number int) {
-	f.Due = slices.DeleteFunc(f.Due, func(l Lead) bool { return l.Source == source && l.Number == number })
+func (f *Feed) drop(number int) {
+	f.Due = slices.DeleteFunc(f.Due, func(l Lead) bool { return l.Number == number })
 }
 
 // Leads lists the items that a source should look at now, oldest first.
-func (n Notes) Leads(source job.Source, r Rules, now time.Time) (items []job.Item) {
+func (n *Notes) Leads(source job.Source, r Rules, now time.Time) (items []job.Item) {
 	for _, repo := range r.Repos {
-		feed := n.Feeds[repo.Key()]
-		for i := 0; feed != nil && i < len(feed.Due); i++ {
-			l := feed.Due[i]
+		feed := n.Feeds[feedKey(source, repo.Repo)]
+		if feed == nil || !slices.Contains(r.sources(repo.Repo), source) {
+			continue
+		}
+		// These need no reading: no place for a new summons, or one of hb's own pull requests.
+		feed.Due = slices.DeleteFunc(feed.Due, func(l Lead) bool {
+			return source == job.FromSummons && l.Posts == 0 && l.Created.Before(feed.Since) || source == job.FromTriage && l.Issue() != l.Number
+		})
+		for _, l := range feed.Due {
 			ref := job.Ref{Repo: repo.Repo, Number: l.Issue()}
-			if l.Source == source && (r.Issue.Number == 0 && !now.Before(l.Until) || r.Issue == ref || r.Issue == job.Ref{Repo: repo.Repo, Number: l.Number}) {
+			if r.Issue.Number == 0 && !now.Before(l.Until) || r.Issue.Repo == ref.Repo && (r.Issue == ref || r.Issue.Number == l.Number) {
 				items = append(items, job.Item{Ref: ref, Title: l.Title, IsPull: l.IsPull && ref.Number == l.Number, Source: source, Lead: l.Activity})
 			}
 		}
@@ -138,29 +172,30 @@ func (n Notes) Leads(source job.Source, r Rules, now time.Time) (items []job.Ite
 	return items
 }
 
-// Since is the time before which summons in repo do not count.
-func (n Notes) Since(repo job.Repo, now time.Time) time.Time {
-	if feed := n.Feeds[repo.Key()]; feed != nil {
+// Since is the time before which posts in repo do not count for a source.
+func (n Notes) Since(source job.Source, repo job.Repo, now time.Time) time.Time {
+	switch feed := n.Feeds[feedKey(source, repo)]; {
+	case feed == nil:
+		return now
+	case source == job.FromSummons:
 		return maxTime(feed.Since, now.Add(-job.SummonsLife))
+	default:
+		return feed.Since
 	}
-	return now
 }
 
 // Settle drops a lead that has come to nothing, or puts it off.
 func (n *Notes) Settle(it job.Item, skip job.Skip) {
-	feed := n.Feeds[it.Repo.Key()]
-	if feed == nil {
-		return
-	}
-	feed.drop(it.Source, it.Lead.Number)
+	feed := n.Feeds[feedKey(it.Source, it.Repo)]
+	feed.drop(it.Lead.Number)
 	if n.changed = true; skip.Standing != job.Foreign {
-		feed.Due = append(feed.Due, Lead{it.Lead, it.Source, skip.Until})
+		feed.Due = append(feed.Due, Lead{it.Lead, skip.Until})
 	}
 }
 
-// Caught notes that the issue, as read, holds no summons to answer, which saves the next beat from reading it.
-func (n *Notes) Caught(is job.Issue) {
-	feed := n.Feeds[is.Repo.Key()]
+// Caught notes that the issue, as read, holds nothing for a source, which saves the next beat from reading it.
+func (n *Notes) Caught(source job.Source, is job.Issue) {
+	feed := n.Feeds[feedKey(source, is.Repo)]
 	if feed == nil {
 		return
 	}
@@ -170,13 +205,6 @@ func (n *Notes) Caught(is job.Issue) {
 	}
 	for _, a := range read {
 		feed.Seen[a.Number], n.changed = a, true
-		feed.drop(job.FromSummons, a.Number)
+		feed.drop(a.Number)
 	}
-}
-
-func maxTime(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

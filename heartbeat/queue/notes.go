@@ -30,7 +30,7 @@ type Notes struct {
 	Watched []string `json:"watched"`
 	// Day is all machines' sessions, as of this machine's last look at the records.
 	Day []job.Session `json:"day"`
-	// Feeds follow each repository's changes.
+	// Feeds follow each repository's changes, for each source.
 	Feeds map[string]*Feed `json:"feeds"`
 
 	changed bool
@@ -54,7 +54,7 @@ func LoadNotes(path string, r Rules) Notes {
 	if rules := fmt.Sprintf("%x", h.Sum64()); notes.Rules != rules || notes.Items == nil {
 		notes.Rules, notes.Items = rules, map[string]Note{}
 	}
-	if notes.Feeds == nil || !r.Summons.Enabled {
+	if notes.Feeds == nil {
 		notes.Feeds = map[string]*Feed{}
 	}
 	return notes

@@ -119,7 +119,7 @@ func (r Rules) onPull(j *job.Job, is job.Issue, name string) (why string) {
 	pull := is.Pull
 	j.Base, j.Branch, j.Pull = pull.Base, pull.Branch, pull.Number
 	if pull.Fork || !pull.Open { // its branch is not in the repository, or may be gone
-		j.Branch, j.Head = fmt.Sprintf("pull/%d", pull.Number), fmt.Sprintf("refs/pull/%d/head", pull.Number)
+		j.Branch, j.Head = fmt.Sprintf("pull/%d", pull.Number), pullHead(pull.Number)
 	}
 	switch {
 	case pull.Fork:
@@ -134,3 +134,5 @@ func (r Rules) onPull(j *job.Job, is job.Issue, name string) (why string) {
 	}
 	return ""
 }
+
+func pullHead(number int) string { return fmt.Sprintf("refs/pull/%d/head", number) }

@@ -39,15 +39,18 @@ type verdict struct {
 	mention bool
 }
 
-// Opening shows on the board that a session has begun.
-func Opening(j job.Job, cfg *config.Config) job.Effect {
-	if j.Summons != nil {
-		return job.Effect{React: j.Summons.Post}
+// Opening shows on GitHub that a session has begun.
+func Opening(j job.Job, cfg *config.Config) []job.Effect {
+	switch {
+	case j.Held():
+		return nil
+	case j.Summons != nil:
+		return []job.Effect{{React: j.Summons.Post}}
 	}
-	return job.Effect{Card: &job.CardEffect{
+	return []job.Effect{{Card: &job.CardEffect{
 		Add: []string{cfg.Labels.Working}, Remove: []string{cfg.Labels.Blocked, cfg.Labels.Plan},
 		From: j.Column, To: cfg.Status.InProgress,
-	}}
+	}}}
 }
 
 // Effects returns the record as it is to stand after the job, with the job's writes pending.
@@ -56,6 +59,10 @@ func Effects(f Facts) job.Record {
 	v.card.Remove = []string{f.Config.Labels.Working}
 	var source job.Source
 	switch j := f.Run.Job; {
+	case j.Held():
+		effects := v.triage()
+		v.rec.Pending = &job.Delivery{Run: f.Run.ID, Source: job.FromTriage, Outcome: v.outcome, Effects: effects}
+		return v.rec
 	case j.Summons != nil:
 		source = job.FromSummons
 		v.summons()

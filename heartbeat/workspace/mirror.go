@@ -8,7 +8,6 @@ import (
 
 	"hb/heartbeat/job"
 	"hb/internal/git"
-	"hb/internal/state"
 )
 
 const (
@@ -96,18 +95,5 @@ func (s Site) merge(ctx context.Context, ours, theirs, branch string) (string, [
 
 // setRef points ref at a commit, or deletes it if that is empty.
 func (s Site) setRef(ctx context.Context, ref, commit string) error {
-	args := []string{"update-ref", ref, commit + "^{commit}"}
-	if commit == "" {
-		args = []string{"update-ref", "-d", ref}
-	}
-	return s.Mirror.Locked(ctx, func() error {
-		// Under the mirror's lock, these can only be left from a git that was killed.
-		for _, name := range []string{ref, "packed-refs"} {
-			if err := state.Remove(s.Mirror.Dir + "/" + name + ".lock"); err != nil {
-				return err
-			}
-		}
-		_, err := s.mirror().Run(ctx, args...)
-		return err
-	})
+	return s.Mirror.Set(ctx, git.Update{Ref: ref, To: commit})
 }

@@ -39,7 +39,7 @@ func (s Site) Tidy(ctx context.Context, idle time.Duration, lock func(number int
 		if bad != nil || !w.idle(idle) {
 			continue
 		}
-		if unlock, busy := lock(number); busy == nil {
+		if unlock, busy := lock(max(number, -number)); busy == nil {
 			if w.idle(idle) {
 				err = errors.Join(err, w.Free(ctx))
 			}

@@ -54,6 +54,14 @@ func (s Site) Open(number int) *Workspace {
 	return &Workspace{s, filepath.Join(s.State.Workspaces(s.Repo.Repo), strconv.Itoa(number))}
 }
 
+// For is the job's workspace. Triage has one apart, under the negative number, which never held the files of `copy`.
+func (s Site) For(j job.Job) *Workspace {
+	if j.Held() {
+		return s.Open(-j.Ref.Number)
+	}
+	return s.Open(j.Ref.Number)
+}
+
 func (w *Workspace) path(name string) string { return filepath.Join(w.dir, name) }
 
 // Spool is a file for the harness's output, out of the agent's reach.

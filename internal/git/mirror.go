@@ -117,6 +117,29 @@ func (m *Mirror) Locked(ctx context.Context, do func() error) error {
 	return do()
 }
 
+// Set changes the mirror's own refs, whatever they were.
+func (m *Mirror) Set(ctx context.Context, updates ...Update) error {
+	var script strings.Builder
+	locks := []string{"packed-refs"}
+	for _, u := range updates {
+		if locks = append(locks, u.Ref); u.To == "" {
+			fmt.Fprintln(&script, "delete", u.Ref)
+		} else {
+			fmt.Fprintln(&script, "update", u.Ref, u.To+"^{commit}")
+		}
+	}
+	return m.Locked(ctx, func() error {
+		// Under the mirror's lock, these can only be left from a git that was killed.
+		for _, name := range locks {
+			if err := state.Remove(filepath.Join(m.Dir, name+".lock")); err != nil {
+				return err
+			}
+		}
+		_, err := m.Feed(ctx, script.String(), "update-ref", "--stdin")
+		return err
+	})
+}
+
 // Fetch makes these refs, or patterns with one *, the same here as on the remote.
 func (m *Mirror) Fetch(ctx context.Context, refs ...string) error {
 	args := []string{"fetch", "--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules", m.URL}

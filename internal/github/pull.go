@@ -107,6 +107,9 @@ func (c *Client) pullAsIssue(ctx context.Context, ref job.Ref) (job.Issue, error
 				Title   string
 				Locked  bool
 				Labels  nodes[named] `graphql:"labels(first: 100)"`
+				Commits nodes[struct {
+					Commit struct{ CommittedDate time.Time }
+				}] `graphql:"commits(last: 1)"`
 				Renames nodes[struct {
 					Renamed event `graphql:"... on RenamedTitleEvent"`
 				}] `graphql:"timelineItems(last: 1, itemTypes: [RENAMED_TITLE_EVENT])"`
@@ -120,6 +123,9 @@ func (c *Client) pullAsIssue(ctx context.Context, ref job.Ref) (job.Issue, error
 	is := job.Issue{Locked: p.Locked, Body: p.post(p.ID), Pull: p.convert(), Home: q.Repository.convert()}
 	is.URL, is.Item = is.Pull.URL, job.Item{
 		Ref: ref, ID: p.ID, IsPull: true, Title: p.Title, Open: is.Pull.Open, UpdatedAt: p.UpdatedAt, Labels: convert(p.Labels.Nodes, func(l named) string { return l.Name }),
+	}
+	for _, n := range p.Commits.Nodes {
+		is.Pull.Committed = n.Commit.CommittedDate
 	}
 	for _, n := range p.Renames.Nodes {
 		is.History = append(is.History, job.Change{Kind: job.Renamed, Actor: n.Renamed.Actor.login(), At: n.Renamed.CreatedAt})

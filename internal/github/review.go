@@ -36,3 +36,14 @@ func (c *Client) Review(ctx context.Context, pull string, r job.ReviewEffect) er
 	})
 	return c.send(ctx, b)
 }
+
+// Dismiss closes a pull request, or an issue as not planned.
+func (c *Client) Dismiss(ctx context.Context, it job.Item) error {
+	var b batch
+	if it.IsPull {
+		b.add("closePullRequest", githubv4.ClosePullRequestInput{PullRequestID: it.ID})
+	} else {
+		b.add("closeIssue", githubv4.CloseIssueInput{IssueID: it.ID, StateReason: new(githubv4.IssueClosedStateReasonNotPlanned)})
+	}
+	return c.send(ctx, b)
+}

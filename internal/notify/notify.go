@@ -25,11 +25,13 @@ type Kind string
 
 // The kinds of event.
 const (
-	Blocked Kind = "blocked" // an issue waits for an answer
-	Plan    Kind = "plan"    // a plan waits for approval
-	Pull    Kind = "pull"    // a new pull request waits for review
-	Paused  Kind = "paused"  // hb has paused itself
-	Test    Kind = "test"    // hb doctor --notify
+	Blocked  Kind = "blocked"  // an issue waits for an answer
+	Plan     Kind = "plan"     // a plan waits for approval
+	Pull     Kind = "pull"     // a new pull request waits for review
+	Paused   Kind = "paused"   // hb has paused itself
+	Card     Kind = "card"     // triage has put one in the inbox
+	Reminder Kind = "reminder" // cards have waited for triage.remind_after
+	Test     Kind = "test"     // hb doctor --notify
 )
 
 // Event is one notification, as a command or URL gets it.

@@ -101,6 +101,9 @@ func defineChecks(s *schema) {
 	s.plain("PullRequestCommit", "commit: Commit")
 	s.plain("StatusCheckRollup", "state, commit: Commit, contexts: StatusCheckRollupContextConnection")
 	define(s, "Commit", fields[commit]{
+		"committedDate": func(at commit, _ *call) any {
+			return either(at.repo.git("log", "-1", "--format=%cI", at.oid))
+		},
 		"oid":                                  func(at commit, _ *call) any { return at.oid },
 		"statusCheckRollup: StatusCheckRollup": func(at commit, _ *call) any { return rollup(at) },
 	})
