@@ -8,7 +8,6 @@ import (
 
 	"hb/heartbeat/harness"
 	"hb/heartbeat/job"
-	"hb/heartbeat/pause"
 	"hb/heartbeat/queue"
 	"hb/internal/state"
 )
@@ -65,8 +64,9 @@ func (r *Runner) DryRun(ctx context.Context) (Overview, error) {
 	return s.list(ctx, true)
 }
 
-// overview says where the items stand. It reads no more than an idle beat would, unless items have changed.
-func (r *Runner) overview(ctx context.Context, pauses []pause.Pause) (Overview, error) {
+// Overview says where the items stand. It reads no more than an idle beat would, unless items have changed.
+func (r *Runner) Overview(ctx context.Context) (Overview, error) {
+	pauses, _ := r.Pauses().Active() // StandingsOn reports a damaged file
 	s, err := r.openSearch(ctx, r.loadNotes(), pauses, false)
 	if err != nil {
 		return Overview{}, err

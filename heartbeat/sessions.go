@@ -150,10 +150,20 @@ func (r *Runner) Stoppable(ref job.Ref) (Session, error) {
 	return Session{}, fmt.Errorf("%d sessions are running; name one, as in `hb stop %s`", len(sessions), sessions[0].ref)
 }
 
+// AskToStop is Stop without the wait. If the session's beat has died, the next one heeds it.
+func (r *Runner) AskToStop(s Session) error { return r.outbox().AskToStop(s.run()) }
+
+// AskedToStop reports whether s is being stopped.
+func (r *Runner) AskedToStop(s Session) bool {
+	return s.Phase != Ended && r.outbox().AskedToStop(s.run())
+}
+
+func (s Session) run() job.Run { return job.Run{ID: s.Run, Job: job.Job{Ref: s.ref}} }
+
 // Stop ends s, waits until its work is saved and reported, and returns it as
 // it ended. It needs GitHub only if the session's beat has died.
 func (r *Runner) Stop(ctx context.Context, s Session) (Session, error) {
-	if err := r.outbox().AskToStop(job.Run{ID: s.Run, Job: job.Job{Ref: s.ref}}); err != nil {
+	if err := r.AskToStop(s); err != nil {
 		return s, err
 	}
 	for {

@@ -40,12 +40,18 @@ type Spend struct {
 
 // Standings combines the board with what this machine knows. With an error, it still holds the latter.
 func (r *Runner) Standings(ctx context.Context) (Standings, error) {
+	o, err := r.Overview(ctx)
+	s, localErr := r.StandingsOn(o, r.GitHub.Now())
+	return s, errors.Join(err, localErr)
+}
+
+// StandingsOn is Standings with the board as it was read earlier. It needs no token.
+func (r *Runner) StandingsOn(o Overview, now time.Time) (Standings, error) {
 	pauses, pausesErr := r.Pauses().Active()
 	here, outboxErr := r.Unfinished()
 	pulse, pulseErr := schedule.FolderOf(r.State, r.Repos[0].Repo).Pulse(r.Schedule, time.Now())
-	o, err := r.overview(ctx, pauses)
 	s := Standings{
-		Project: o.Project, StateDir: string(r.State), Pauses: append([]pause.Pause{}, pauses...), Day: r.spend(), MoreQueued: o.More,
+		Project: o.Project, StateDir: string(r.State), Pauses: append([]pause.Pause{}, pauses...), Day: r.spend(now), MoreQueued: o.More,
 		Schedule: pulse, Running: []Line{}, Blocked: []Line{}, Waiting: []Line{}, Queued: []Line{},
 	}
 	if p, quiet := r.quiet(); quiet {
@@ -61,13 +67,13 @@ func (r *Runner) Standings(ctx context.Context) (Standings, error) {
 			*list = append(*list, line)
 		}
 	}
-	return s, errors.Join(err, pausesErr, outboxErr, pulseErr)
+	return s, errors.Join(pausesErr, outboxErr, pulseErr)
 }
 
-func (r *Runner) spend() Spend {
+func (r *Runner) spend(now time.Time) Spend {
 	spend := Spend{MostSessions: r.Limits.Day.Sessions, MostUSD: r.Limits.Day.USD}
 	for _, s := range r.loadNotes().Day {
-		if r.GitHub.Now().Sub(s.Started) >= queue.Day || s.Source == job.FromTriage {
+		if now.Sub(s.Started) >= queue.Day || s.Source == job.FromTriage {
 			continue
 		}
 		spend.Sessions++
