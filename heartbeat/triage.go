@@ -32,6 +32,7 @@ func (s *search) considerTriage(ctx context.Context, it job.Item) (c candidate, 
 	cards, _ := s.Inbox().List(it.Ref)
 	c.job = job.Job{Ref: it.Ref, Source: it.Source}
 	if s.budget(&c); c.skip != nil && len(cards) == 0 {
+		c.held = true
 		return c, nil
 	}
 	is, err := s.readLead(ctx, it)

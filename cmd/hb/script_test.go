@@ -31,6 +31,7 @@ import (
 //	model HARNESS SCRIPT     point a real harness at the scripted model
 //	model sent               print what reached the model
 //	tool NAME...             put outside programs on the PATH; needs [tools]
+//	standin SCRIPT           put a `claude` on the PATH that runs this script
 //	exits CODE PROGRAM...    exec, with that exit code
 //	await FILE               wait until it exists
 func TestScript(t *testing.T) {
@@ -49,7 +50,7 @@ func TestScript(t *testing.T) {
 			return os.Getenv("HB_TEST_TOOLS") != "", nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"hub": cmdHub, "app": cmdApp, "model": cmdModel, "tool": cmdTool, "exits": cmdExits, "await": cmdAwait, "served": cmdServed,
+			"hub": cmdHub, "app": cmdApp, "model": cmdModel, "tool": cmdTool, "standin": cmdStandIn, "exits": cmdExits, "await": cmdAwait, "served": cmdServed,
 		},
 	})
 }
@@ -188,6 +189,11 @@ func cmdTool(ts *testscript.TestScript, _ bool, names []string) {
 		ts.Check(os.Symlink(program, filepath.Join(dir, name)))
 	}
 	ts.Setenv("PATH", dir+":"+ts.Getenv("PATH"))
+}
+
+func cmdStandIn(ts *testscript.TestScript, _ bool, args []string) {
+	cmdTool(ts, false, nil)
+	ts.Check(os.WriteFile(filepath.Join(ts.Getenv("WORK"), "tools", "claude"), []byte(model.StandIn(ts.MkAbs(args[0]))), 0o755))
 }
 
 func cmdExits(ts *testscript.TestScript, _ bool, args []string) {

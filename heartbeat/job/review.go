@@ -1,5 +1,7 @@
 package job
 
+import "strconv"
+
 // MaxPoints caps one review.
 const MaxPoints = 30
 
@@ -13,6 +15,14 @@ type Point struct {
 	Line     int    `json:"line,omitempty" jsonschema:"the line in the new version of the file"`
 	Comment  string `json:"comment" jsonschema:"what is wrong and what to do, in Markdown, for the author"`
 	Evidence string `json:"evidence,omitempty" jsonschema:"what in the code shows it"`
+}
+
+// Place is the point's file and line, as far as it names them.
+func (p Point) Place() string {
+	if p.File == "" || p.Line < 1 {
+		return p.File
+	}
+	return p.File + ":" + strconv.Itoa(p.Line)
 }
 
 // Finding is a point with what git says of its place.

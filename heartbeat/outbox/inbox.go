@@ -74,6 +74,20 @@ func (in Inbox) List(ref job.Ref) ([]job.Draft, error) {
 	return cards, err
 }
 
+// Decided returns the last card on ref that was sent or ignored.
+func (in Inbox) Decided(ref job.Ref) (last job.Draft, err error) {
+	files, _ := fs.Glob(os.DirFS(in.path("decided")), fmt.Sprint(ref.Number, "-*", extension))
+	for _, file := range files {
+		if d, _ := in.Get(strings.TrimSuffix(file, extension)); d.Ref.Key() == ref.Key() && d.Created.After(last.Created) {
+			last = d
+		}
+	}
+	if last.ID == "" {
+		return last, ErrNoCard
+	}
+	return last, nil
+}
+
 // Lock keeps other processes from changing cards.
 func (in Inbox) Lock(ctx context.Context) (unlock func(), err error) {
 	return state.Lock(ctx, in.path("lock"))

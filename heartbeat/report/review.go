@@ -17,10 +17,7 @@ const (
 func Review(secrets *redact.Redactor, text string, findings []job.Finding) job.ReviewEffect {
 	review := job.ReviewEffect{Body: text, Whole: text}
 	for _, f := range findings {
-		lead, place := "**"+f.Severity+"**", f.File
-		if f.Line > 0 && place != "" {
-			place += fmt.Sprint(":", f.Line)
-		}
+		lead, place := "**"+f.Severity+"**", f.Place()
 		said := f.Comment
 		if f.Evidence != "" {
 			said += "\n\n" + f.Evidence
