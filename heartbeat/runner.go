@@ -28,6 +28,8 @@ type Runner struct {
 	Checkout string // the user's, "" if there is none
 	State    state.Dir
 	GitHub   *github.Client
+	// ConfigDir is --config, "" if the config is the checkout's.
+	ConfigDir string
 	// OnlyFinish keeps a beat to the jobs that earlier ones left unfinished.
 	OnlyFinish bool
 	// Watch, if set, is shown each event of each session, redacted.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"hb/heartbeat"
 	"hb/heartbeat/config"
-	"hb/persona"
 )
 
 func newConfigCommand(a *app) *cobra.Command {
@@ -64,24 +64,12 @@ A list is a,b or [a, b]. Put -- before a value that starts with a dash.`,
 }
 
 func runConfigSet(ctx context.Context, a *app, key, value string, asJSON bool) error {
-	src, err := a.editable(ctx)
+	settings, caveats, err := heartbeat.Configure(ctx, a.configDir, key, value)
 	if err != nil {
 		return err
 	}
-	settings, err := config.Set(src, key, value, func(cfg *config.Config) error {
-		_, err := persona.With(src, cfg)
-		return err
-	})
-	if err != nil {
-		return fmt.Errorf("%w\nNothing was changed", err)
-	}
-	if inForce, err := config.Locate(ctx, ".", a.configDir); err != nil || inForce.Dir == "" {
-		fmt.Fprintln(a.stderr, "This is not the default branch. The change takes effect once it is committed there.")
-	}
-	for _, s := range settings {
-		if strings.HasPrefix(s.Origin, "$") {
-			fmt.Fprintf(a.stderr, "The file is changed, but %s overrides it here.\n", s.Origin)
-		}
+	for _, caveat := range caveats {
+		fmt.Fprintln(a.stderr, caveat)
 	}
 	if asJSON {
 		return a.printJSON(settings)

@@ -22,7 +22,7 @@ func (a *app) offlineRunner(ctx context.Context) (*heartbeat.Runner, error) {
 	dir, err := config.StateDir()
 	github.Recall(p.config, state.Dir(dir))
 	rules := queue.Rules{Config: p.config, File: p.source.Path(config.FileName), Team: p.team}
-	return &heartbeat.Runner{Rules: rules, Checkout: p.source.Checkout, State: state.Dir(dir), Warn: func(err error) { explain(a.stderr, err) }}, err
+	return &heartbeat.Runner{Rules: rules, Checkout: p.source.Checkout, ConfigDir: a.configDir, State: state.Dir(dir), Warn: func(err error) { explain(a.stderr, err) }}, err
 }
 
 // connect finds the credentials, and the repositories that the Apps discover.
