@@ -12,7 +12,7 @@ import (
 
 type demoOptions struct {
 	demo.Options
-	serve, json bool
+	json bool
 }
 
 func newDemoCommand(a *app) *cobra.Command {
@@ -23,8 +23,9 @@ func newDemoCommand(a *app) *cobra.Command {
 		Long: `Watch hb work a simulated board, with no token and no agent.
 
 It runs real beats against a simulated GitHub, with a scripted agent, in a
-scratch folder that it removes. With --serve it runs no beat: it is a playground
-for your own hb and gh commands, until you interrupt it.
+scratch folder that it removes. With --serve it leaves the board to you: it is a
+playground for your own hb and gh commands, until you interrupt it. On the demo's
+own board, its inbox starts with three cards.
 
 A board file looks like this:
 
@@ -53,7 +54,7 @@ A board file looks like this:
 	}
 	f := cmd.Flags()
 	f.SortFlags = false
-	f.BoolVar(&opts.serve, "serve", false, "run a playground until interrupted")
+	f.BoolVar(&opts.Serve, "serve", false, "run a playground until interrupted")
 	f.StringVar(&opts.Dir, "dir", "", "use this `folder` and keep it; an earlier playground in it is replaced")
 	f.StringVar(&opts.Board, "board", "", "start from this YAML `file` instead of the demo's own board")
 	f.DurationVar(&opts.Latency, "latency", 0, "delay each request by this `time`, such as 100ms")
@@ -65,9 +66,9 @@ A board file looks like this:
 
 func runDemo(ctx context.Context, a *app, p *demo.Playground, opts demoOptions) error {
 	switch {
-	case !opts.serve && !opts.json:
+	case !opts.Serve && !opts.json:
 		return p.Tour(ctx, a.stdout)
-	case !opts.serve:
+	case !opts.Serve:
 		if err := p.Tour(ctx, io.Discard); err != nil {
 			return err
 		}
@@ -81,6 +82,16 @@ func runDemo(ctx context.Context, a *app, p *demo.Playground, opts demoOptions) 
 			return err
 		}
 	default:
+		var cards string
+		if p.HasCards() {
+			cards = `
+Outsiders have sent a question, a duplicate and a pull request, and a script has
+drafted the answers. Decide on them there too:
+
+  hb inbox    # in the terminal
+  hb serve    # in the browser; it also starts to work the board
+`
+		}
 		a.printf(`A simulated GitHub is running at %s.
 %s
 
@@ -92,9 +103,9 @@ In another terminal:
   hb status
   gh issue list
   curl $HB_DEMO_URL/_state
-
+%s
 Press Ctrl-C to stop. The simulator forgets its issues then.
-`, p.URL, p.Agent(), demo.Quote(p.EnvFile()), demo.Quote(p.Checkout()))
+`, p.URL, p.Agent(), demo.Quote(p.EnvFile()), demo.Quote(p.Checkout()), cards)
 	}
 	<-ctx.Done()
 	return nil

@@ -39,6 +39,7 @@ type Options struct {
 	Harness string // a real agent, in place of the scripted one
 	PassKey bool   // give it the provider's API key
 	Latency time.Duration
+	Serve   bool // it is for a person to drive, and not for the tour
 }
 
 // Playground is a simulated GitHub, and a checkout in which `hb init` has been run.
@@ -59,6 +60,9 @@ func Start(ctx context.Context, opts Options) (_ *Playground, err error) {
 	board, err := loadBoard(opts.Board)
 	if err != nil {
 		return nil, err
+	}
+	if opts.HasCards() {
+		board.Labels = cardLabels()
 	}
 	if p.Harness, err = realHarness(opts.Harness); err != nil {
 		return nil, err
@@ -89,6 +93,11 @@ func Start(ctx context.Context, opts Options) (_ *Playground, err error) {
 	}
 	if err := p.checkOut(ctx, board); err != nil {
 		return nil, err
+	}
+	if opts.HasCards() {
+		if err := p.fillInbox(ctx); err != nil {
+			return nil, err
+		}
 	}
 	if _, err := p.hub.Act(user, "latency", opts.Latency.String()); err != nil {
 		return nil, err

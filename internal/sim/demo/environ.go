@@ -109,9 +109,13 @@ func Quote(text string) string {
 
 // hb runs the real hb in the checkout, and returns its standard output.
 func (p *Playground) hb(ctx context.Context, args ...string) ([]byte, error) {
+	return p.hbWith(ctx, p.environ(), args...)
+}
+
+func (p *Playground) hbWith(ctx context.Context, env []string, args ...string) ([]byte, error) {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, p.program, args...)
-	cmd.Dir, cmd.Env, cmd.Stderr = p.Checkout(), p.environ(), &stderr
+	cmd.Dir, cmd.Env, cmd.Stderr = p.Checkout(), env, &stderr
 	// In a group of its own it gets one signal for a Ctrl-C, not two, and so ends in order.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }

@@ -20,7 +20,7 @@ type tour struct {
 	*Playground
 	out      io.Writer
 	said     map[string]bool // what the owner has done, so as to do nothing twice
-	report   string // the first that came with a pull request
+	report   string          // the first that came with a pull request
 	reported int
 }
 
