@@ -13,6 +13,12 @@ func (r *Runner) Lacks(p persona.Persona, repo job.Repo) error {
 	return r.lacks(job.Job{Ref: job.Ref{Repo: repo}, Persona: p.Name, Harness: r.HarnessFor(p, repo)})
 }
 
+// Triager is the persona that triages repo, or why a beat would refuse it.
+func (r *Runner) Triager(repo job.Repo) (persona.Persona, error) {
+	p := r.Team.Get(r.Triage.Persona)
+	return p, unfitForTriage(r.HarnessFor(p, repo), p.Name)
+}
+
 // ProbeRecords pushes a ref beside repo's records, and removes it.
 func (r *Runner) ProbeRecords(ctx context.Context, repo job.Repo) error {
 	return r.records(repo).Probe(ctx)

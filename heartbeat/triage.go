@@ -56,11 +56,17 @@ func (s *search) considerTriage(ctx context.Context, it job.Item) (c candidate, 
 		s.notes.Settle(it, *c.skip)
 		return c, nil
 	}
-	if info, _ := harness.Describe(c.job.Harness); !info.Untrusted {
-		c.lacks = fmt.Errorf("triage cannot use %s, which would run or load what outsiders send; give the persona %q `harness: claude`, as docs/triage.md shows", c.job.Harness, c.job.Persona)
+	if c.lacks = unfitForTriage(c.job.Harness, c.job.Persona); c.lacks != nil {
 		c.skip = &job.Skip{Standing: job.Ready, Why: c.lacks.Error()}
 		return c, nil
 	}
 	s.holdLead(&c)
 	return c, nil
+}
+
+func unfitForTriage(name, persona string) error {
+	if info, _ := harness.Describe(name); info.Untrusted {
+		return nil
+	}
+	return fmt.Errorf("triage cannot use %s, which would run or load what outsiders send; give the persona %q `harness: claude`, as docs/triage.md shows", name, persona)
 }

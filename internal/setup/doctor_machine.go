@@ -14,13 +14,14 @@ import (
 	"hb/internal/git"
 	"hb/internal/notify"
 	"hb/internal/sandbox"
+	"hb/persona"
 )
 
 func (d *doctor) checkMachine(ctx context.Context) {
 	d.checkGit(ctx)
 	equipped, asked := true, map[string]bool{}
 	for _, repo := range d.Repos {
-		for _, p := range d.Team {
+		for _, p := range slices.Concat(d.Team, d.checkTriage(repo)) {
 			equipped = d.passes("tools", d.Lacks(p, repo.Repo), "install it") && equipped
 			name := d.HarnessFor(p, repo.Repo)
 			if key := fmt.Sprint(name, repo.Env); !asked[key] {
@@ -41,6 +42,22 @@ func (d *doctor) checkMachine(ctx context.Context) {
 	if p, halted, err := d.Halt(); d.passes("state", err, "check HB_STATE_DIR") && halted {
 		d.note(Warn, "pause", p.String(), "run `hb unpause`")
 	}
+}
+
+// checkTriage returns the built-in persona if it is to run in repo, since the team does not list it.
+func (d *doctor) checkTriage(repo config.Repo) persona.Team {
+	if !d.Triage.Covers(repo.Repo) {
+		return nil
+	}
+	p, err := d.Triager(repo.Repo)
+	if !d.passes("triage", err, "") {
+		return nil
+	}
+	d.ok("triage", "%s is triaged by %s, with no shell", repo.Repo, d.HarnessFor(p, repo.Repo))
+	if _, listed := d.Team.Find(p.Name); listed {
+		return nil
+	}
+	return persona.Team{p}
 }
 
 func (d *doctor) checkGit(ctx context.Context) {
