@@ -28,6 +28,7 @@ type Config struct {
 	Limits   Limits
 	Quiet    Quiet
 	Webhook  Webhook
+	Web      Web
 
 	CloseOnDone    bool
 	ProtectedPaths []string

@@ -51,6 +51,7 @@ type file struct {
 
 	Quiet   quietFile `yaml:"quiet" jsonschema:"the hours in which no session starts"`
 	Webhook Webhook   `yaml:"webhook" jsonschema:"how GitHub wakes hb serve"`
+	Web     Web       `yaml:"web" jsonschema:"the page of hb serve"`
 
 	Summons    Summons    `yaml:"summons" jsonschema:"requests in comments"`
 	Triage     Triage     `yaml:"triage" jsonschema:"drafts of answers to outsiders, for the inbox"`
@@ -125,6 +126,7 @@ func defaults() file {
 	f.Triage = defaultTriage()
 	f.Summons = Summons{Enabled: true, Trigger: DefaultTrigger, Branches: []string{"hb/*"}}
 	f.Quiet.Allow = "none"
+	f.Web = Web{Enabled: true, Listen: "8378"}
 
 	session, issue, day := &f.Limits.Session, &f.Limits.Issue, &f.Limits.Day
 	session.Time, session.Silence, session.USD, session.Tokens = 45*time.Minute, 15*time.Minute, 10, 20_000_000

@@ -88,6 +88,7 @@ func loadWith(src Source, envPrefix string) (*Config, error) {
 	c.Triage = d.triage(f.Triage, c)
 	d.checkSchedule(c.Schedule)
 	c.Quiet, c.Webhook = d.quiet(f.Quiet), d.webhook(f.Webhook, &c.Sandbox)
+	c.Web = d.web(f.Web)
 	d.checkLease(c.Limits.Lease)
 	if err := d.Err(); err != nil {
 		return nil, err
