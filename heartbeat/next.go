@@ -142,7 +142,7 @@ func (b *beat) end(ctx context.Context, err error, tell func(Report)) error {
 	case err == nil && b.sessions == 0:
 		err = b.lacking
 	}
-	if err == nil && ctx.Err() == nil && b.rest.State != Paused {
+	if err == nil && ctx.Err() == nil && !b.OnlyFinish {
 		err = b.tendInbox(ctx)
 	}
 	if err = errors.Join(append(b.trouble, err)...); err == nil && b.jobs == 0 {

@@ -27,6 +27,9 @@ func (r *Runner) tendInbox(ctx context.Context) error {
 	if !r.Inbox().Due(r.GitHub.Now()) {
 		return nil
 	}
+	if _, halted, err := r.Halt(); halted || err != nil {
+		return err
+	}
 	cards, _ := r.Inbox().List(job.Ref{}) // `hb inbox` names a damaged one
 	for _, d := range cards {
 		if d.Stage != job.Sending {

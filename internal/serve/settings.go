@@ -37,7 +37,7 @@ func (s *Server) apply(ctx context.Context, r *heartbeat.Runner) (err error) {
 func (s *Server) reread(ctx context.Context) {
 	old := s.Runner()
 	r, err := s.load(ctx)
-	if err == nil && r.Repos[0].Repo.Key() != old.Repos[0].Repo.Key() {
+	if err == nil && r.Repos[0].Key() != old.Repos[0].Key() {
 		err = fmt.Errorf("`repo` is no longer %s; restart hb serve", old.Repos[0].Repo)
 	}
 	if s.read = time.Now(); ctx.Err() != nil {

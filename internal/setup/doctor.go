@@ -81,7 +81,7 @@ func (d *doctor) passes(name string, err error, fix string) bool {
 	if err == nil {
 		return true
 	}
-	if several, ok := err.(interface{ Unwrap() []error }); ok && errors.As(err, new(*config.Error)) { //nolint:errorlint // only the outermost
+	if several, ok := err.(interface{ Unwrap() []error }); ok && errors.As(err, new(*config.Error)) {
 		for _, one := range several.Unwrap() {
 			d.passes(name, one, fix)
 		}
@@ -159,7 +159,7 @@ func (d *doctor) checkProject(ctx context.Context) {
 		return
 	}
 	d.ok("project", "%s, %q", d.Project, b.Title)
-	if d.passes("columns", b.checkColumns(d.File, d.Config.Status), "add the column, or correct `status` in the config") {
+	if d.passes("columns", b.checkColumns(d.File, d.Status), "add the column, or correct `status` in the config") {
 		d.ok("columns", "%s", strings.Join(b.Field("Status").Names(), ", "))
 	}
 }
