@@ -45,6 +45,8 @@ func (anthropic) answer(w http.ResponseWriter, r Request, step Step, id string) 
 		tool, input = strings.Join(strings.Fields(step.Arg), "__"), "{}"
 	case step.Verb == MCP:
 		tool, input = "mcp__"+strings.Join(strings.Fields(step.Arg), "__"), "{}"
+	case step.Verb == Call:
+		tool, input, _ = strings.Cut(step.Arg, " ")
 	case step.Verb == Result && slices.Contains(r.Tools, resultTool):
 		tool, input = resultTool, step.Arg
 	}

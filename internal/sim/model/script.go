@@ -14,6 +14,7 @@ const (
 	Say    Verb = "say"    // TEXT: answer in words, which ends the turn without a result
 	Shell  Verb = "shell"  // CMD: call the shell tool
 	MCP    Verb = "mcp"    // SERVER TOOL: call an MCP tool, with no arguments
+	Call   Verb = "call"   // TOOL JSON: call any tool; in Anthropic's protocol only
 	Result Verb = "result" // JSON: give the result, in the way that the harness asks for it
 	Loop   Verb = "loop"   // [CMD]: call the shell tool until a request offers none, as in a wrap-up
 	Stall  Verb = "stall"  // never answer this one request
@@ -44,7 +45,7 @@ func Parse(script string) ([]Step, error) {
 		}
 		step := Step{Verb(verb), strings.TrimSpace(arg)}
 		if !step.valid() {
-			return nil, fmt.Errorf("line %d: %q is none of: say TEXT, shell CMD, mcp SERVER TOOL, result JSON, loop [CMD], stall, fail login|limit|credit|outage",
+			return nil, fmt.Errorf("line %d: %q is none of: say TEXT, shell CMD, mcp SERVER TOOL, call TOOL JSON, result JSON, loop [CMD], stall, fail login|limit|credit|outage",
 				i+1, strings.TrimSpace(line))
 		}
 		steps = append(steps, step)
@@ -58,6 +59,8 @@ func (s Step) valid() bool {
 		return s.Arg != ""
 	case MCP:
 		return len(strings.Fields(s.Arg)) == 2
+	case Call:
+		return len(strings.Fields(s.Arg)) > 1
 	case Loop:
 		return true
 	case Stall:
