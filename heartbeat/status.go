@@ -47,15 +47,12 @@ func (r *Runner) Standings(ctx context.Context) (Standings, error) {
 
 // StandingsOn is Standings with the board as it was read earlier. It needs no token.
 func (r *Runner) StandingsOn(o Overview, now time.Time) (Standings, error) {
-	pauses, pausesErr := r.Pauses().Active()
+	pauses, pausesErr := r.PausesInForce()
 	here, outboxErr := r.Unfinished()
 	pulse, pulseErr := schedule.FolderOf(r.State, r.Repos[0].Repo).Pulse(r.Schedule, time.Now())
 	s := Standings{
-		Project: o.Project, StateDir: string(r.State), Pauses: append([]pause.Pause{}, pauses...), Day: r.spend(now), MoreQueued: o.More,
+		Project: o.Project, StateDir: string(r.State), Pauses: pauses, Day: r.spend(now), MoreQueued: o.More,
 		Schedule: pulse, Running: []Line{}, Blocked: []Line{}, Waiting: []Line{}, Queued: []Line{},
-	}
-	if p, quiet := r.quiet(); quiet {
-		s.Pauses = append(s.Pauses, p)
 	}
 	for _, run := range here {
 		s.Running = append(s.Running, run.line())
@@ -68,6 +65,15 @@ func (r *Runner) StandingsOn(o Overview, now time.Time) (Standings, error) {
 		}
 	}
 	return s, errors.Join(pausesErr, outboxErr, pulseErr)
+}
+
+// PausesInForce are the stored pauses, and the quiet hours while they last.
+func (r *Runner) PausesInForce() ([]pause.Pause, error) {
+	pauses, err := r.Pauses().Active()
+	if p, quiet := r.quiet(); quiet {
+		pauses = append(pauses, p)
+	}
+	return append([]pause.Pause{}, pauses...), err
 }
 
 func (r *Runner) spend(now time.Time) Spend {

@@ -58,6 +58,12 @@ func (c *Client) Now() time.Time { return c.transport.now() }
 // Token is the credential in force, for git.
 func (c *Client) Token(ctx context.Context) (string, error) { return c.transport.token(ctx) }
 
+// WebURL is where a host's pages are.
+func WebURL(host string) string {
+	web, _, _ := endpoints(host)
+	return web
+}
+
 // URL is where repo's pages are, and with ".git" its git data.
 func (c *Client) URL(repo job.Repo) string { return c.web + "/" + repo.String() }
 

@@ -74,7 +74,7 @@ func show[T any](s *Site, p page[T]) view[T] {
 
 func newView[T any](s *Site, name, tab string, funcs template.FuncMap) view[T] {
 	parse := sync.OnceValue(func() *template.Template {
-		return template.Must(template.New("layout.html").Funcs(commonFuncs()).Funcs(funcs).ParseFS(files, "templates/layout.html", "templates/_*.html", "templates/"+name+".html"))
+		return template.Must(template.New("layout.html").Funcs(commonFuncs()).Funcs(s.jobFuncs()).Funcs(funcs).ParseFS(files, "templates/layout.html", "templates/_*.html", "templates/"+name+".html"))
 	})
 	return func(w http.ResponseWriter, status int, note *flash, data T) {
 		r := s.Runner()

@@ -40,6 +40,7 @@ func New(b Backend) (*Site, error) {
 	show(s, page[struct{}]{path: "/", template: "problem", load: func(*http.Request) (struct{}, error) { return struct{}{}, errNotFound }})
 	// In the order of their tabs.
 	s.inboxPages()
+	s.runPages()
 	return s, nil
 }
 

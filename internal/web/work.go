@@ -1,0 +1,142 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"hb/heartbeat"
+	"hb/heartbeat/job"
+	"hb/heartbeat/journal"
+)
+
+const (
+	mostLines  = 50 // of each part of the queue
+	mostRecent = 5
+)
+
+// workPage is hb status and hb sessions.
+type workPage struct {
+	heartbeat.Standings
+	Sessions []liveSession   `json:"sessions"` // on this machine, and not ended
+	Recent   []journal.Entry `json:"recent"`
+	Board    freshness       `json:"board"`
+	Outdated bool            `json:"outdated"` // a job has ended since the board was read
+	Problem  string          `json:"problem,omitempty"`
+}
+
+type liveSession struct {
+	heartbeat.Session
+	Stopping bool `json:"stopping"`
+}
+
+type sessionPage struct {
+	liveSession
+	journal.Excerpt
+	Before int `json:"-"`
+}
+
+// part is a section of the queue.
+type part struct {
+	Name, Tone string
+	Count      int
+	Lines      []heartbeat.Line
+	More       bool
+}
+
+// Parts are those that have items.
+func (p workPage) Parts() (parts []part) {
+	add := func(name, tone string, lines []heartbeat.Line, more bool) {
+		if len(lines) > 0 {
+			parts = append(parts, part{name, tone, len(lines), lines[:min(len(lines), mostLines)], more || len(lines) > mostLines})
+		}
+	}
+	add("Also running", "blue", slices.DeleteFunc(slices.Clone(p.Running), func(l heartbeat.Line) bool {
+		return slices.ContainsFunc(p.Sessions, func(s liveSession) bool { return s.Repo == l.Repo && s.Issue == l.Issue })
+	}), false)
+	add("Blocked", "red", p.Blocked, false)
+	add("Queued", "green", p.Queued, p.MoreQueued)
+	add("Waiting", "yellow", p.Waiting, false)
+	return parts
+}
+
+// runPages registers the pages that follow the inbox.
+func (s *Site) runPages() {
+	index := new(journal.Index)
+	go s.Runner().Latest(index, 0) //nolint:errcheck // only so that the first visitor finds it built
+	s.workPages(index)
+	s.historyPage(index)
+	s.pullsPage()
+	s.settingsPages()
+}
+
+func (s *Site) workPages(index *journal.Index) {
+	board := newReading(s, "work", func(ctx context.Context, r *heartbeat.Runner) (heartbeat.Overview, bool, error) {
+		o, err := r.Overview(ctx)
+		return o, err == nil, err
+	})
+	show(s, page[workPage]{path: "/work", template: "work", tab: "Work", load: func(req *http.Request) (workPage, error) {
+		o, fresh := board.get(req)
+		return loadWork(s.Runner(), index, o, fresh), nil
+	}})
+
+	find := func(req *http.Request) (liveSession, error) {
+		r := s.Runner()
+		session, err := r.IndexedSession(index, req.PathValue("run"))
+		if errors.Is(err, heartbeat.ErrNoSession) {
+			err = fmt.Errorf("%w; History lists this machine's sessions", errNotFound)
+		}
+		return liveSession{session, err == nil && r.AskedToStop(session)}, err
+	}
+	show(s, page[sessionPage]{path: "/sessions/{run}", template: "session", tab: "Work", load: func(req *http.Request) (p sessionPage, err error) {
+		if p.Before, err = number("before", req.FormValue("before"), 0, 0, math.MaxInt32); err != nil {
+			return p, err
+		}
+		if p.liveSession, err = find(req); err != nil {
+			return p, err
+		}
+		p.Excerpt, err = journal.ReadExcerpt(s.Runner().State.Transcript(p.Run), int64(p.Before))
+		return p, err
+	}})
+	s.act("/sessions/{run}/stop", func(req *http.Request) (next, said string, err error) {
+		session, err := find(req)
+		if err != nil {
+			return "work", "", err
+		}
+		next = "sessions/" + url.PathEscape(session.Run)
+		if session.Phase == heartbeat.Ended {
+			return next, "", errors.New("the session had already ended")
+		}
+		if err = s.Runner().AskToStop(session.Session); err == nil && session.Phase == heartbeat.Orphaned {
+			s.BeatNow("a session is to be stopped")
+		}
+		return next, "hb stops the session, then saves and reports its work.", err
+	})
+}
+
+// loadWork shows what it can, whatever is damaged.
+func loadWork(r *heartbeat.Runner, index *journal.Index, o heartbeat.Overview, fresh freshness) workPage {
+	sessions, _ := r.Sessions(0) // the other two meet the same errors
+	latest, logErr := r.Latest(index, mostLines)
+	p := workPage{Sessions: []liveSession{}, Recent: latest[:min(len(latest), mostRecent)], Board: fresh}
+	for _, session := range sessions {
+		p.Sessions = append(p.Sessions, liveSession{session, r.AskedToStop(session)})
+	}
+	// Where an item stood before its last job says nothing now.
+	since := slices.DeleteFunc(slices.Clone(latest), func(e journal.Entry) bool { return e.Time.Before(fresh.Read.Truncate(time.Second)) })
+	o.Items = slices.DeleteFunc(slices.Clone(o.Items), func(l heartbeat.Line) bool {
+		return (l.Standing == job.Ready || l.Standing == job.Running) && slices.ContainsFunc(since, func(e journal.Entry) bool { return e.Repo == l.Repo && e.Issue == l.Issue })
+	})
+	p.Outdated = len(since) > 0 && !fresh.Read.IsZero()
+	var err error
+	p.Standings, err = r.StandingsOn(o, time.Now())
+	if err = errors.Join(err, logErr); err != nil {
+		p.Problem = err.Error()
+	}
+	return p
+}
