@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -50,7 +51,7 @@ func TestScript(t *testing.T) {
 			return os.Getenv("HB_TEST_TOOLS") != "", nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"hub": cmdHub, "app": cmdApp, "model": cmdModel, "tool": cmdTool, "standin": cmdStandIn, "exits": cmdExits, "await": cmdAwait, "served": cmdServed,
+			"hub": cmdHub, "app": cmdApp, "model": cmdModel, "tool": cmdTool, "standin": cmdStandIn, "exits": cmdExits, "await": cmdAwait, "served": cmdServed, "browser": cmdBrowser,
 		},
 	})
 }
@@ -62,6 +63,7 @@ type script struct {
 	world   *world
 	counted hub.Counts
 	model   *model.Server
+	browser context.Context
 }
 
 func setenv(ts *testscript.TestScript, pairs []string) {

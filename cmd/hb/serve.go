@@ -17,10 +17,12 @@ func newServeCommand(a *app) *cobra.Command {
 		Short: "Keep running beats: on the schedule, on webhooks, and while there is work",
 		Long: `Keep running beats: on the schedule, on webhooks, and while there is work.
 
-It runs up to "slots" beats at once, and follows changes to the config. Ctrl-C or
-SIGTERM stops the running sessions, and ends hb once their work is saved and reported.`,
+It runs up to "slots" beats at once, follows changes to the config, and shows the inbox,
+the queue and the history on a page that only this machine can open.
+Ctrl-C or SIGTERM stops the running sessions, and ends hb once their work is saved and reported.`,
 		Example: `  hb serve
-  hb serve now  # from another terminal`,
+  hb serve now   # from another terminal
+  hb serve page  # log in to its page`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runServe(cmd.Context(), a, json) },
 	}
 	cmd.Flags().BoolVar(&json, "json", false, "log one JSON object for each event")
@@ -35,7 +37,31 @@ SIGTERM stops the running sessions, and ends hb once their work is saved and rep
 			}
 			return serve.Wake(r)
 		},
-	})
+	}, newServePageCommand(a))
+	return cmd
+}
+
+func newServePageCommand(a *app) *cobra.Command {
+	var json bool
+	cmd := &cobra.Command{
+		Use:     "page",
+		Short:   "Print an address that logs one browser in to the page",
+		Example: `  xdg-open "$(hb serve page)"`,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			r, err := a.offlineRunner(cmd.Context())
+			if err != nil {
+				return err
+			}
+			doors, err := serve.FindPage(r)
+			if err == nil && json {
+				return a.printJSON(doors)
+			} else if err == nil {
+				a.printf("%s\n", doors.Login)
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&json, "json", false, "print JSON, with the API's address and the token's file")
 	return cmd
 }
 
@@ -55,5 +81,6 @@ func runServe(ctx context.Context, a *app, json bool) error {
 			a.printf("%s %-8s %s\n", e.Time.Format(time.DateTime), e.Kind, e.Text)
 		}
 	})
+	server.Connect, server.Attended = connect, isTerminal(a.stdout)
 	return server.Run(ctx)
 }

@@ -59,6 +59,7 @@ func bareEnv(dir string) ([]string, error) {
 		"HOME=" + filepath.Join(dir, "home"), "TMPDIR=" + filepath.Join(dir, "tmp"), "TZ=UTC",
 		"HB_STATE_DIR=" + filepath.Join(dir, "state"), "OUT=" + filepath.Join(dir, "out"), "GIT_CONFIG_NOSYSTEM=1",
 		"HB_NOTIFY=off", // or tests would reach the developer's desktop
+		"HB_WEB_LISTEN=0",
 	}, err
 }
 

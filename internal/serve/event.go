@@ -16,6 +16,7 @@ const (
 	Serving  Kind = "serving"
 	Reloaded Kind = "config"
 	Webhook  Kind = "webhook"
+	Page     Kind = "page"
 	Beat     Kind = "beat"
 	Working  Kind = "working"
 	Failed   Kind = "error"

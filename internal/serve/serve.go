@@ -24,6 +24,11 @@ const (
 
 // Server serves one config.
 type Server struct {
+	// Connect gives a runner its GitHub client, for the page.
+	Connect func(*heartbeat.Runner) error
+	// Attended says that the log goes to a terminal, so it may hold an address that logs in.
+	Attended bool
+
 	load    func(context.Context) (*heartbeat.Runner, error)
 	command []string
 	out     func(Event)
@@ -35,6 +40,7 @@ type Server struct {
 	settings
 	beats
 	hook       *hook
+	page       page
 	registered *schedule.Registration
 }
 
@@ -71,6 +77,7 @@ func (s *Server) Run(ctx context.Context) error {
 	}
 	defer s.registered.Close()
 	defer func() { s.hook.close() }()
+	defer s.page.close()
 	if err := s.apply(ctx, r); err != nil {
 		return err
 	}

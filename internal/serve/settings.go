@@ -30,7 +30,9 @@ func (s *Server) apply(ctx context.Context, r *heartbeat.Runner) (err error) {
 		err = s.registered.Reschedule(r.Schedule)
 	}
 	s.read = time.Now()
-	return errors.Join(err, s.listen(ctx, r))
+	err = errors.Join(err, s.listen(ctx, r))
+	s.showPage(ctx, r)
+	return err
 }
 
 // reread loads the config as a beat would, and reports each change and each mistake once.

@@ -11,7 +11,7 @@ import (
 	"sync"
 )
 
-//go:embed templates static
+//go:embed all:templates static
 var files embed.FS
 
 // page is one view of T: HTML at its path, and JSON at /api and its path.

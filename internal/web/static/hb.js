@@ -37,11 +37,12 @@ all("[data-refresh]").forEach(keepFresh);
 
 // Sending one card reloads the page, which must not cost the edits of the others.
 for (const box of all("textarea[data-keep]")) {
-  const key = box.dataset.keep;
-  const kept = JSON.parse(sessionStorage.getItem(key));
+  const kept = JSON.parse(sessionStorage.getItem(box.dataset.keep));
   if (kept?.from === box.defaultValue) box.value = kept.text;
-  box.addEventListener("input", () => sessionStorage.setItem(key, JSON.stringify({ from: box.defaultValue, text: box.value })));
 }
+addEventListener("input", ({ target: box }) => {
+  if (box.dataset.keep) sessionStorage.setItem(box.dataset.keep, JSON.stringify({ from: box.defaultValue, text: box.value }));
+});
 
 function step(by) {
   const stops = all("[data-stop]");
@@ -50,15 +51,14 @@ function step(by) {
   next?.scrollIntoView({ block: "nearest" });
 }
 
-// A key presses the control with that data-key: the one in the point or card that has the focus, or the page's only one.
+// A key presses the control with that data-key: the one in the point or card that has the focus, or one that belongs to neither.
 function press(key) {
   const selector = `[data-key="${CSS.escape(key)}"]`;
-  const scope = document.activeElement.closest(`[data-stop]:has(${selector})`) ?? document.activeElement.closest(`form:has(${selector})`);
-  const controls = all(selector, scope ?? document);
-  if (controls.length !== 1) return false;
-  if (controls[0].matches("textarea")) controls[0].focus();
-  else controls[0].click();
-  return true;
+  const focused = document.activeElement.closest("[data-stop]");
+  const control = focused?.querySelector(selector) ?? all(selector).find((c) => !c.closest("form[data-stop], .point"));
+  if (control?.matches("textarea")) control.focus();
+  else control?.click();
+  return control;
 }
 
 addEventListener("keydown", (event) => {
@@ -68,7 +68,7 @@ addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey) {
     if (key === "Enter" && press("send")) event.preventDefault();
   } else if (typing) {
-    if (key === "Escape") target.closest("[data-stop]")?.focus() ?? target.blur();
+    if (key === "Escape") target.closest("[data-stop]")?.focus();
   } else if (event.altKey) {
     // The browser's.
   } else if (key === "j" || key === "k") step(key === "j" ? 1 : -1);
