@@ -23,7 +23,7 @@ const mostMarkdown = 8000
 
 // commonFuncs are known to every template.
 func commonFuncs() template.FuncMap {
-	return template.FuncMap{"markdown": markdown, "ago": ago, "plural": job.Plural, "sentence": sentence, "add": func(a, b int) int { return a + b }}
+	return template.FuncMap{"markdown": markdown, "tone": tone, "ago": ago, "plural": job.Plural, "sentence": sentence, "add": func(a, b int) int { return a + b }}
 }
 
 // sentence starts text with a capital.
