@@ -51,7 +51,7 @@ func TestScript(t *testing.T) {
 			return os.Getenv("HB_TEST_TOOLS") != "", nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"hub": cmdHub, "app": cmdApp, "model": cmdModel, "tool": cmdTool, "standin": cmdStandIn, "exits": cmdExits, "await": cmdAwait, "served": cmdServed, "browser": cmdBrowser,
+			"hub": cmdHub, "app": cmdApp, "model": cmdModel, "tool": cmdTool, "standin": cmdStandIn, "exits": cmdExits, "await": cmdAwait, "served": cmdServed, "visit": cmdVisit, "browser": cmdBrowser,
 		},
 	})
 }
@@ -64,6 +64,7 @@ type script struct {
 	counted hub.Counts
 	model   *model.Server
 	browser context.Context
+	visitor *visitor
 }
 
 func setenv(ts *testscript.TestScript, pairs []string) {

@@ -31,7 +31,7 @@ func (s *Site) pullsPage() {
 	})
 	pulls.value = heartbeat.Pulls{Pulls: []github.OpenPull{}, Unread: []github.UnreadRepo{}}
 	show(s, page[pullsPage]{path: "/pulls", template: "pulls", tab: "Pull requests", load: func(req *http.Request) (pullsPage, error) {
-		all, fresh := pulls.get(req)
+		all, fresh := pulls.get(req, readingLife)
 		return pullsPage{all, fresh}, nil
 	}})
 }

@@ -11,11 +11,8 @@ import (
 	"hb/heartbeat/pause"
 )
 
-// How long a reading of GitHub serves a visitor, and one who asks for a new one.
-const (
-	readingLife  = 5 * time.Minute
-	readingFloor = 2 * time.Second
-)
+// readingLife is how long a reading of GitHub serves visitors.
+const readingLife = 5 * time.Minute
 
 // freshness says how far a reading can be relied on.
 type freshness struct {
@@ -40,16 +37,16 @@ type reading[T any] struct {
 func newReading[T any](s *Site, link string, fetch func(context.Context, *heartbeat.Runner) (T, bool, error)) *reading[T] {
 	r := &reading[T]{site: s, fetch: fetch}
 	s.act("/"+link+"/refresh", func(*http.Request) (next, said string, err error) {
-		r.renew(readingFloor)
+		r.renew(0)
 		return link, "", nil
 	})
 	return r
 }
 
 // get returns what there is. A page that only keeps itself fresh starts no new reading.
-func (r *reading[T]) get(req *http.Request) (T, freshness) {
+func (r *reading[T]) get(req *http.Request, life time.Duration) (T, freshness) {
 	if req.Header.Get("X-Refresh") == "" {
-		r.renew(readingLife)
+		r.renew(life)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -13,6 +13,7 @@ import (
 	"hb/heartbeat"
 	"hb/heartbeat/job"
 	"hb/heartbeat/journal"
+	"hb/heartbeat/pause"
 )
 
 const (
@@ -49,6 +50,12 @@ type part struct {
 	More       bool
 }
 
+// Paused reports whether a person has paused hb.
+func (p workPage) Paused() bool {
+	_, found := pause.Find(p.Pauses, pause.Operator)
+	return found
+}
+
 // Parts are those that have items.
 func (p workPage) Parts() (parts []part) {
 	add := func(name, tone string, lines []heartbeat.Line, more bool) {
@@ -81,8 +88,7 @@ func (s *Site) workPages(index *journal.Index) {
 		return o, err == nil, err
 	})
 	show(s, page[workPage]{path: "/work", template: "work", tab: "Work", load: func(req *http.Request) (workPage, error) {
-		o, fresh := board.get(req)
-		return loadWork(s.Runner(), index, o, fresh), nil
+		return loadWork(req, s.Runner(), index, board), nil
 	}})
 
 	find := func(req *http.Request) (liveSession, error) {
@@ -120,9 +126,14 @@ func (s *Site) workPages(index *journal.Index) {
 }
 
 // loadWork shows what it can, whatever is damaged.
-func loadWork(r *heartbeat.Runner, index *journal.Index, o heartbeat.Overview, fresh freshness) workPage {
+func loadWork(req *http.Request, r *heartbeat.Runner, index *journal.Index, board *reading[heartbeat.Overview]) workPage {
 	sessions, _ := r.Sessions(0) // the other two meet the same errors
 	latest, logErr := r.Latest(index, mostLines)
+	life := readingLife
+	if len(latest) > 0 { // a job changes the board
+		life = min(life, time.Since(latest[0].Time).Abs())
+	}
+	o, fresh := board.get(req, life)
 	p := workPage{Sessions: []liveSession{}, Recent: latest[:min(len(latest), mostRecent)], Board: fresh}
 	for _, session := range sessions {
 		p.Sessions = append(p.Sessions, liveSession{session, r.AskedToStop(session)})
