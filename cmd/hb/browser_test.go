@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/rogpeppe/go-internal/testscript"
 )
@@ -36,7 +37,14 @@ func cmdBrowser(ts *testscript.TestScript, _ bool, args []string) {
 	case "click":
 		ts.Check(chromedp.Do(ctx, chromedp.Click(chromedp.CSS(arg))))
 	case "press":
-		ts.Check(chromedp.Do(ctx, chromedp.KeyEvent(strings.Replace(arg, "Escape", "\x1b", 1))))
+		if arg == "Escape" {
+			ts.Check(chromedp.Do(ctx, chromedp.KeyEvent("\x1b")))
+			return
+		}
+		for _, key := range strings.Split(arg, "") { // KeyEvent would also type a key that the page has taken
+			_, err := chromedp.Call(ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: key, Text: key})
+			ts.Check(err)
+		}
 	case "submit":
 		action := chromedp.Click(chromedp.CSS(arg))
 		if arg == "ctrl" {
