@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"hb/heartbeat"
 	"hb/heartbeat/job"
@@ -32,6 +33,9 @@ func (s *Site) submitCard(w http.ResponseWriter, req *http.Request, again view[c
 		said = err.Error()
 	}
 	d, _ := s.Runner().Inbox().Get(req.PathValue("id")) // without one, the reply is still shown
+	if statusOf(err) == http.StatusConflict && d.Stage == job.Undecided {
+		said = "Not sent: " + strings.TrimPrefix(said, "card "+d.ID+": ")
+	}
 	if form.Has("reply") && d.Stage != job.Sending {
 		d.Reply = form.Get("reply")
 	}
