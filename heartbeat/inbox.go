@@ -76,7 +76,7 @@ func (r *Runner) ApproveCard(ctx context.Context, id string, a Approval) (job.Dr
 	case d.Stage == job.Ignored:
 		return d, unsendable(d, "it has been ignored")
 	}
-	sender := &outbox.Sender{GitHub: r.GitHub.For(d.Ref.Repo.Owner), Reading: github.Reading{Ref: d.Ref, IsPull: d.IsPull, Since: d.Created}, Confirm: func(context.Context) error { return nil }}
+	sender := &outbox.Sender{GitHub: r.GitHub.For(d.Ref.Repo.Owner), Reading: github.Reading{Ref: d.Ref, IsPull: d.IsPull, Since: d.Created}}
 	if cmp.Or(a.Action, d.Action) == job.Queue {
 		s, err := r.openSearch(ctx, r.loadNotes(), nil, false)
 		if err != nil {

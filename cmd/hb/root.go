@@ -45,7 +45,7 @@ func newRootCommand(a *app) *cobra.Command {
 	root.AddCommand(newDoctorCommand(a), newPrsCommand(a))
 	root.AddCommand(newConfigCommand(a), newAppCommand(a), newSkillCommand(a))
 	root.AddCommand(newScheduleCommand(a))
-	root.AddCommand(newServeCommand(a), newInboxCommand(a))
+	root.AddCommand(newServeCommand(a), newInboxCommand(a), newTalkCommand(a))
 	markUsageErrors(root)
 	return root
 }

@@ -35,3 +35,9 @@ func (is Issue) SplitBy() (run string, ok bool) {
 	run, _, ok = strings.Cut(is.Body.Key, partInfix)
 	return run, ok && is.Parent != nil
 }
+
+// TalkKey starts the keys of `hb talk`.
+const TalkKey = "talk/"
+
+// IsTalk reports whether the post is one agent's message to another.
+func (p Post) IsTalk() bool { return strings.HasPrefix(p.Key, TalkKey) }

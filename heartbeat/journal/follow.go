@@ -1,17 +1,12 @@
 package journal
 
 import (
-	"bufio"
 	"context"
-	"encoding/json"
-	"errors"
-	"io"
-	"io/fs"
-	"os"
 	"time"
 
 	"hb/heartbeat/job"
 	"hb/internal/retry"
+	"hb/internal/state"
 )
 
 // Follow shows each event of the transcript at path, and those that are added
@@ -19,8 +14,8 @@ import (
 func Follow(ctx context.Context, path string, live func() bool, show func(job.Event) error) error {
 	for offset := int64(0); ; {
 		more := live() // asked first, so that the last reading misses nothing
-		n, err := readEvents(path, offset, show)
-		if offset += n; err != nil || !more {
+		var err error
+		if offset, err = state.Lines[job.Event](path).From(offset, func(e job.Event, _ int64) error { return show(e) }); err != nil || !more {
 			return err
 		}
 		if !retry.Sleep(ctx, 100*time.Millisecond) {
@@ -29,26 +24,3 @@ func Follow(ctx context.Context, path string, live func() bool, show func(job.Ev
 	}
 }
 
-// readEvents shows the whole lines from offset on, and returns their length.
-func readEvents(path string, offset int64, show func(job.Event) error) (n int64, err error) {
-	f, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return 0, nil
-	}
-	if err != nil {
-		return 0, err
-	}
-	defer f.Close() //nolint:errcheck // only read
-	_, err = f.Seek(offset, io.SeekStart)
-	for lines := bufio.NewReader(f); err == nil; {
-		var line []byte
-		if line, err = lines.ReadBytes('\n'); errors.Is(err, io.EOF) {
-			return n, nil
-		}
-		var e job.Event
-		if n += int64(len(line)); err == nil && json.Unmarshal(line, &e) == nil {
-			err = show(e)
-		}
-	}
-	return n, err
-}

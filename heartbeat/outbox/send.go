@@ -19,7 +19,7 @@ type Sender struct {
 	// Reading is how to read the issue again, and Issue what it last showed.
 	Reading github.Reading
 	Issue   job.Issue
-	// Confirm is asked before each write, and fails if the right to write is gone.
+	// Confirm, if set, is asked before each write, and fails if the right to write is gone.
 	Confirm func(context.Context) error
 }
 
@@ -34,7 +34,7 @@ func (s *Sender) Send(ctx context.Context, effects ...job.Effect) error {
 					return err
 				}
 			}
-			if err = s.Confirm(ctx); err == nil {
+			if err = s.confirm(ctx); err == nil {
 				err = s.apply(ctx, effect)
 			}
 			// One refusal may only mean that the issue has changed since it was read.
@@ -47,6 +47,13 @@ func (s *Sender) Send(ctx context.Context, effects ...job.Effect) error {
 		}
 	}
 	return nil
+}
+
+func (s *Sender) confirm(ctx context.Context) error {
+	if s.Confirm == nil {
+		return nil
+	}
+	return s.Confirm(ctx)
 }
 
 // Refused reports whether err is GitHub saying no to a write, and not failing to answer.

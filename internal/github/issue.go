@@ -19,6 +19,8 @@ type Reading struct {
 	Branch  string // whose pull request is wanted
 	// Since asks for all comments back to then, not just the last hundred.
 	Since time.Time
+	// TrustSelf trusts the token's own account whatever its access.
+	TrustSelf bool
 }
 
 // mostCommentPages bounds how far back comments are read.
@@ -133,6 +135,9 @@ func (c *Client) Issue(ctx context.Context, r Reading) (job.Issue, error) {
 		return is, err
 	}
 	is.Posts = convert(earlier, comment.convert)
+	if r.TrustSelf {
+		repo.ViewerPermission = "WRITE"
+	}
 	return is, c.vetIssue(ctx, &is, access{q.Viewer.Login, repo.ViewerPermission})
 }
 

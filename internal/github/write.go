@@ -34,6 +34,15 @@ func (c *Client) OpenPull(ctx context.Context, repoID, head string, pull job.Pul
 	return m.CreatePullRequest.PullRequest.URL, err
 }
 
+// RepoID looks up what NewIssue needs of a repository.
+func (c *Client) RepoID(ctx context.Context, repo job.Repo) (string, error) {
+	var q struct {
+		Repository struct{ ID string } `graphql:"repository(owner: $owner, name: $name)"`
+	}
+	err := c.query(ctx, &q, repoVars(repo))
+	return q.Repository.ID, err
+}
+
 // NewIssue is an issue to create. Repo, Parent and Labels are ids.
 type NewIssue struct {
 	Repo, Parent string

@@ -21,6 +21,11 @@ func findRepo(ctx context.Context, checkout git.Repo, flag string) (job.Repo, er
 		}
 		return repo, nil
 	}
+	return Origin(ctx, checkout)
+}
+
+// Origin returns the repository on GitHub that a checkout's origin names.
+func Origin(ctx context.Context, checkout git.Repo) (job.Repo, error) {
 	const remedy = "point origin at the repository on GitHub, or pass --repo OWNER/NAME"
 	remote, err := checkout.Run(ctx, "config", "--get", "remote.origin.url")
 	if git.Exited(err, 1) {
