@@ -61,8 +61,8 @@ func (b *beat) next(ctx context.Context) (*task, error) {
 		return nil, err
 	}
 	defer b.saveNotes(&s.notes)
-	if q := b.GitHub.Quota(); q.Remaining < q.Limit/10 {
-		return nil, b.pauseGitHub(ctx, "a tenth of GitHub's hourly quota is left for your other tools", q.Reset)
+	if spent, err := b.spareQuota(ctx); spent {
+		return nil, err
 	}
 	defer b.freeClosed(ctx, s) // by then the closer looks have said which need nothing more
 
@@ -72,6 +72,9 @@ func (b *beat) next(ctx context.Context) (*task, error) {
 		}
 		if b.passed[it.Ref] {
 			continue
+		}
+		if spent, err := b.spareQuota(ctx); spent { // a flood of comments is a request each
+			return nil, err
 		}
 		t, err := b.try(ctx, s, it)
 		if t != nil || general(err) {
@@ -149,6 +152,14 @@ func (b *beat) end(ctx context.Context, err error, tell func(Report)) error {
 		tell(b.rest)
 	}
 	return err
+}
+
+// spareQuota pauses hb if little of the hourly quota is left.
+func (b *beat) spareQuota(ctx context.Context) (spent bool, err error) {
+	if q := b.GitHub.Quota(); q.Remaining < q.Limit/10 {
+		return true, b.pauseGitHub(ctx, "a tenth of GitHub's hourly quota is left for your other tools", q.Reset)
+	}
+	return false, nil
 }
 
 func (b *beat) pauseGitHub(ctx context.Context, why string, until time.Time) error {

@@ -1,12 +1,9 @@
 package heartbeat
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"iter"
 	"slices"
-	"sync"
 
 	"hb/heartbeat/config"
 	"hb/heartbeat/job"
@@ -144,109 +141,4 @@ func (s *search) consider(ctx context.Context, it job.Item) (c candidate, err er
 		s.hold(&c, true)
 	}
 	return c, nil
-}
-
-// look reads an item's record and, unless that settles it, its issue.
-func (s *search) look(ctx context.Context, it job.Item) (c candidate, err error) {
-	c.Issue.Item = it
-	var early sync.WaitGroup
-	var first job.Issue
-	var firstErr error
-	if s.fetched == nil && s.Status.IsTodo(it.Status) { // most likely it has no record
-		early.Go(func() { first, firstErr = s.GitHub.Issue(ctx, s.reading(it, job.Record{})) })
-	}
-	c.stored, err = s.record(ctx, it.Ref)
-	early.Wait()
-	if err == nil && it.ID != "" {
-		c.skip = queue.Glance(it, c.stored.Record, s.Rules, s.GitHub.Now())
-	}
-	if err == nil && c.skip == nil {
-		if firstErr != nil || c.stored.ID != "" {
-			first = job.Issue{}
-		}
-		err = s.admit(ctx, &c, first)
-	}
-	switch {
-	case errors.Is(err, lease.ErrUnreadable):
-		c.skip = &job.Skip{Standing: job.Stuck, Why: err.Error(), Until: s.GitHub.Now()}
-	case github.Is(err, github.NotFound):
-		c.skip = &job.Skip{Standing: job.Foreign, Why: "there is no such issue"}
-	default:
-		return c, err
-	}
-	return c, nil
-}
-
-// admit reads the issue, unless it is given, and has the last word on it.
-func (s *search) admit(ctx context.Context, c *candidate, is job.Issue) (err error) {
-	rec := c.stored.Record
-	for {
-		if is.ID == "" {
-			if is, err = s.GitHub.Issue(ctx, s.reading(c.Issue.Item, rec)); err != nil {
-				return err
-			}
-		}
-		// A branch whose pull request ended before this record began is used up.
-		if is.Pull == nil || is.IsPull || is.Pull.Open || rec.Proposed || rec.Pending != nil {
-			break
-		}
-		rec.Generation, is = rec.Generation+1, job.Issue{}
-	}
-	c.Issue, c.Record, c.Board, c.Now = is, rec, s.board, s.GitHub.Now()
-	if _, isPart := is.SplitBy(); isPart && is.Repo.Is(is.Parent.Repo.String()) {
-		parent, err := s.records(is.Repo).Get(ctx, is.Parent.Number)
-		if err != nil {
-			return err
-		}
-		c.Parent = parent.Record
-	}
-	c.job, c.woken, c.skip = queue.Admit(c.Facts, s.Rules)
-	return nil
-}
-
-func (s *search) reading(it job.Item, rec job.Record) github.Reading {
-	return github.Reading{Ref: it.Ref, IsPull: it.IsPull, Project: s.board.ID, Branch: rec.Branch(it.Number), Since: rec.Since()}
-}
-
-// record fetches all records the first time that one is needed.
-func (s *search) record(ctx context.Context, ref job.Ref) (lease.Stored, error) {
-	if s.fetched == nil {
-		s.fetch(ctx, job.Repo{})
-	}
-	if err := s.fetched[ref.Repo]; err != nil {
-		return lease.Stored{}, err
-	}
-	return s.records(ref.Repo).Get(ctx, ref.Number)
-}
-
-// fetch brings every repository's records up to date, one's other refs with
-// them, and notes the day's sessions. A repository that fails holds up only its own issues.
-func (s *search) fetch(ctx context.Context, also job.Repo, refs ...string) {
-	var (
-		all sync.WaitGroup
-		mu  sync.Mutex
-		day []job.Session
-	)
-	s.fetched = map[job.Repo]error{}
-	for _, repo := range s.Repos {
-		all.Go(func() {
-			store := s.records(repo.Repo)
-			wanted := []string{store.Refs()}
-			if repo.Repo == also {
-				wanted = append(wanted, refs...)
-			}
-			failed := store.Mirror.Fetch(ctx, wanted...)
-			sessions, err := store.Sessions(ctx, s.GitHub.Now().Add(-queue.Day))
-			if s.Triage.Enabled && err == nil {
-				var drafts []job.Session
-				drafts, err = s.judged(repo.Repo).Sessions(ctx, s.GitHub.Now().Add(-queue.Day))
-				sessions = append(sessions, drafts...)
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			s.fetched[repo.Repo], day = cmp.Or(failed, err), append(day, sessions...)
-		})
-	}
-	all.Wait()
-	s.notes.SetDay(day)
 }

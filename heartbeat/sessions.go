@@ -143,7 +143,7 @@ func (r *Runner) Stoppable(ref job.Ref) (Session, error) {
 	sessions, err := r.sessions(0, func(e journal.Entry) bool { return isOn(e, ref) })
 	switch len(sessions) {
 	case 0:
-		return Session{}, errors.Join(err, fmt.Errorf("%w%s is running on this machine; to stop one elsewhere, move its card or run `hb stop` there", ErrNoSession, on(ref)))
+		return Session{}, errors.Join(err, fmt.Errorf("%w%s is running on this machine; to stop one elsewhere, comment `/hb stop` on its issue", ErrNoSession, on(ref)))
 	case 1:
 		return sessions[0], nil
 	}

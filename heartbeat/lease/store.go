@@ -41,7 +41,12 @@ func (s Store) Refs() string { return s.Prefix + "/issues/*" }
 func (s Store) ref(number int) string { return s.Prefix + "/issues/" + strconv.Itoa(number) }
 
 // Fetch brings the mirror's records up to date.
-func (s Store) Fetch(ctx context.Context) error { return s.Mirror.Fetch(ctx, s.Refs()) }
+func (s Store) Fetch(ctx context.Context) error {
+	if s.Local {
+		return nil
+	}
+	return s.Mirror.Fetch(ctx, s.Refs())
+}
 
 // Get reads a record as of the last fetch.
 func (s Store) Get(ctx context.Context, number int) (Stored, error) {
@@ -106,7 +111,6 @@ func (s Store) Delete(ctx context.Context, records map[int]string) error {
 	return s.push(ctx, updates...)
 }
 
-// push changes refs. Local ones need no comparison, since the issue's lock on this machine guards them.
 func (s Store) push(ctx context.Context, updates ...git.Update) error {
 	if !s.Local {
 		return s.Mirror.Push(ctx, updates...)

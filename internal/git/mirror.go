@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -117,16 +118,20 @@ func (m *Mirror) Locked(ctx context.Context, do func() error) error {
 	return do()
 }
 
-// Set changes the mirror's own refs, whatever they were.
+// Set changes the mirror's own refs. Without From, an update replaces whatever is there.
 func (m *Mirror) Set(ctx context.Context, updates ...Update) error {
 	var script strings.Builder
 	locks := []string{"packed-refs"}
 	for _, u := range updates {
-		if locks = append(locks, u.Ref); u.To == "" {
-			fmt.Fprintln(&script, "delete", u.Ref)
-		} else {
-			fmt.Fprintln(&script, "update", u.Ref, u.To+"^{commit}")
+		words := []string{"delete", u.Ref}
+		if u.To != "" {
+			words = []string{"update", u.Ref, u.To + "^{commit}"}
 		}
+		if u.From != nil {
+			words = append(words, *u.From)
+		}
+		locks = append(locks, u.Ref)
+		script.WriteString(strings.Join(words, " ") + "\n")
 	}
 	return m.Locked(ctx, func() error {
 		// Under the mirror's lock, these can only be left from a git that was killed.
@@ -136,6 +141,9 @@ func (m *Mirror) Set(ctx context.Context, updates ...Update) error {
 			}
 		}
 		_, err := m.Feed(ctx, script.String(), "update-ref", "--stdin")
+		if Exited(err, 128) && updates[0].From != nil && !errors.Is(err, syscall.ENOSPC) {
+			return &Rejection{Reason: err.Error()}
+		}
 		return err
 	})
 }
@@ -162,8 +170,17 @@ func (m *Mirror) Fetch(ctx context.Context, refs ...string) error {
 				break
 			}
 		}
+		if err == nil && slices.ContainsFunc(refs, m.crowded) {
+			_, _ = m.Run(ctx, "pack-refs", "--all") // it only saves time
+		}
 		return err
 	})
+}
+
+// crowded reports whether many of a pattern's refs lie in files of their own, which every git command then opens.
+func (m *Mirror) crowded(pattern string) bool {
+	files, _ := os.ReadDir(filepath.Join(m.Dir, filepath.Dir(pattern)))
+	return len(files) > 100
 }
 
 // clearStaleLocks removes what a git that was killed left behind. The git of a
@@ -178,74 +195,4 @@ func (m *Mirror) clearStaleLocks() {
 		}
 		return nil
 	})
-}
-
-// Update moves one ref on the remote.
-type Update struct {
-	Ref string
-	To  string // empty deletes it
-	// From, if set, is the value that the ref must have, "" for none. Without it
-	// the update must be a fast-forward.
-	From *string
-}
-
-// Push applies all the updates or none. It tries once: after any error, the
-// caller reads the refs to learn what happened.
-func (m *Mirror) Push(ctx context.Context, updates ...Update) error {
-	args := []string{"push", "--porcelain", "--atomic", "--no-verify"}
-	specs := []string{m.URL}
-	for _, u := range updates {
-		if u.From != nil {
-			args = append(args, "--force-with-lease="+u.Ref+":"+*u.From)
-		}
-		specs = append(specs, u.To+":"+u.Ref) // a leading + would defeat the lease
-	}
-	remote, err := m.Authorized(ctx, m.Repo)
-	if err != nil {
-		return err
-	}
-	out, err := remote.Run(ctx, append(args, specs...)...)
-	var failure *Error
-	if !errors.As(err, &failure) {
-		return err
-	}
-	var reasons []string
-	for line := range strings.Lines(failure.Stderr) {
-		if said, ok := strings.CutPrefix(line, "remote:"); ok && strings.TrimSpace(said) != "" {
-			reasons = append(reasons, strings.TrimSpace(said))
-		}
-	}
-	if !strings.Contains(out, "rejected]") {
-		return diagnose(err)
-	}
-	for line := range strings.Lines(out) {
-		if _, why, ok := strings.Cut(line, "rejected] "); ok && !strings.Contains(why, "atomic") {
-			reasons = append(reasons, strings.Trim(why, "()\n"))
-			break
-		}
-	}
-	return &Rejection{strings.Join(reasons, "; ")}
-}
-
-// diagnose takes a failure over the network for an outage unless git names a lasting cause.
-func diagnose(err error) error {
-	var failure *Error
-	if !errors.As(err, &failure) || errors.Is(err, syscall.ENOSPC) {
-		return err
-	}
-	said := strings.ToLower(failure.Stderr)
-	if strings.Contains(said, "rate limit") {
-		return fmt.Errorf("%w: %w", ErrUnreachable, err)
-	}
-	for _, denied := range []string{"authentication failed", "could not read username", "error: 401", "error: 403", "not found", "permission"} {
-		if strings.Contains(said, denied) {
-			return fmt.Errorf("%w\nCheck that the token may read and write the repository's contents", err)
-		}
-	}
-	for _, lasting := range []string{"couldn't find remote ref", "not a git repository"} {
-		if strings.Contains(said, lasting) {
-			return err
-		}
-	}
-	return fmt.Errorf("%w: %w", ErrUnreachable, err)
 }

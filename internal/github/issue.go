@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -41,31 +40,6 @@ type linked struct {
 	Closed     bool
 	Repository repoName
 	text
-}
-
-type event struct {
-	CreatedAt time.Time
-	Actor     actor
-}
-
-type labelEvent struct {
-	event
-	Label named
-}
-
-type timelineItem struct {
-	Typename  string     `graphql:"__typename"`
-	Labeled   labelEvent `graphql:"... on LabeledEvent"`
-	Unlabeled labelEvent `graphql:"... on UnlabeledEvent"`
-	Assigned  event      `graphql:"... on AssignedEvent"`
-	Renamed   event      `graphql:"... on RenamedTitleEvent"`
-	Reopened  event      `graphql:"... on ReopenedEvent"`
-	Moved     struct {
-		event
-		Status       string
-		WasAutomated bool
-		Project      struct{ ID string }
-	} `graphql:"... on ProjectV2ItemStatusChangedEvent"`
 }
 
 type fullIssue struct {
@@ -204,27 +178,6 @@ func (c *Client) convertIssue(full fullIssue, project string) job.Issue {
 	return is
 }
 
-func (n timelineItem) convert(project string) (job.Change, bool) {
-	change := func(kind job.ChangeKind, e event, name string) job.Change {
-		return job.Change{Kind: kind, Name: name, Actor: e.Actor.login(), At: e.CreatedAt}
-	}
-	switch n.Typename {
-	case "LabeledEvent":
-		return change(job.Labeled, n.Labeled.event, n.Labeled.Label.Name), true
-	case "UnlabeledEvent":
-		return change(job.Unlabeled, n.Unlabeled.event, n.Unlabeled.Label.Name), true
-	case "AssignedEvent":
-		return change(job.Assigned, n.Assigned, ""), true
-	case "ReopenedEvent":
-		return change(job.Reopened, n.Reopened, ""), true
-	case "RenamedTitleEvent":
-		return change(job.Renamed, n.Renamed, ""), true
-	}
-	moved := change(job.Moved, n.Moved.event, n.Moved.Status)
-	moved.Automated = n.Moved.WasAutomated
-	return moved, n.Moved.Project.ID == project
-}
-
 func (c *Client) vetIssue(ctx context.Context, is *job.Issue, self access) error {
 	posts := append(pointers(is.Posts), &is.Body)
 	if is.Parent != nil {
@@ -245,34 +198,4 @@ func (c *Client) vetIssue(ctx context.Context, is *job.Issue, self access) error
 		}
 	}
 	return c.vet(ctx, is.Repo, self, posts, is.History)
-}
-
-// ClosedBefore returns those of the issues that were closed before then, or are gone.
-func (c *Client) ClosedBefore(ctx context.Context, repo job.Repo, numbers []int, then time.Time) ([]int, error) {
-	c = c.For(repo.Owner)
-	type closable struct {
-		ID       string
-		ClosedAt *time.Time
-		Closed   bool
-	}
-	var repoID string
-	found := make([]struct {
-		Issue closable `graphql:"... on Issue"`
-		Pull  closable `graphql:"... on PullRequest"`
-	}, len(numbers))
-	fields := []field{{expr: "id", into: &repoID}}
-	for i, n := range numbers {
-		fields = append(fields, field{expr: fmt.Sprintf("n%d: issueOrPullRequest(number: %[1]d)", n), into: &found[i]})
-	}
-	err := c.queryFields(ctx, []field{{expr: "repository(owner: $owner, name: $name)", fields: fields}}, repoVars(repo))
-	if err != nil && (repoID == "" || !Is(err, NotFound)) {
-		return nil, err
-	}
-	var closed []int
-	for i, f := range found {
-		if is := f.Issue; is.ID == "" || is.Closed && is.ClosedAt != nil && is.ClosedAt.Before(then) {
-			closed = append(closed, numbers[i])
-		}
-	}
-	return closed, nil
 }
