@@ -56,14 +56,19 @@ func newTrial(t testing.TB, config string, bodies ...string) *trial {
 	for i, body := range bodies {
 		board += fmt.Sprintf("  - {title: Task %d, body: %s, labels: [backend], status: Todo}\n", i+1, body)
 	}
+	return newTrialOn(t, board, "verify: 'true'\n"+config, trialAgent)
+}
+
+func newTrialOn(t testing.TB, board, config, agent string) *trial {
+	t.Helper()
 	tr := &trial{t: t}
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	tr.must(err)
 	tr.world, err = newWorld(dir, board)
 	tr.must(err)
 	t.Cleanup(func() { tr.must(tr.close()) })
-	tr.must(tr.configure("verify: 'true'\n" + config))
-	tr.must(os.WriteFile(filepath.Join(dir, "agent.sh"), []byte(trialAgent), 0o644))
+	tr.must(tr.configure(config))
+	tr.must(os.WriteFile(filepath.Join(dir, "agent.sh"), []byte(agent), 0o644))
 	bare, err := bareEnv(dir)
 	tr.must(err)
 	tr.env = slices.Concat(bare, tr.world.env)

@@ -36,6 +36,7 @@ func (h *Hub) git(req *http.Request, name, endpoint string, body []byte) reply {
 		protected []string
 	)
 	h.locked(func() {
+		h.gitTrips++
 		if r, by = h.repo(name), h.bearer(token); r != nil {
 			granted, protected = r.levelOf(cmp.Or(by, &account{})), r.protected
 		}

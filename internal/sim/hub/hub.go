@@ -48,6 +48,7 @@ type Hub struct {
 	onWrite    func(Write)
 	violations []string
 	counts     Counts
+	gitTrips   int
 }
 
 // call is one request or action. It runs with the hub's lock held.

@@ -77,6 +77,13 @@ type InlineState struct {
 	Resolved bool   `json:"resolved"` // its thread is
 }
 
+// Traffic returns the counts without the cost of a State, and the number of git's HTTP requests.
+func (h *Hub) Traffic() (api Counts, git int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.counts, h.gitTrips
+}
+
 // State returns a copy of the current state.
 func (h *Hub) State() State {
 	h.mu.Lock()
