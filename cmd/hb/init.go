@@ -38,6 +38,9 @@ It is safe to repeat: it replaces no file and changes no existing Project's fiel
 				return usagef("--project names an existing Project, so it cannot go with --create-project or --title")
 			}
 			opts.CreateProject = opts.CreateProject || opts.Title != ""
+			if opts.NoProject && (opts.CreateProject || opts.Project != "") {
+				return usagef("--no-project cannot go with a flag that names a Project; leave one out")
+			}
 			opts.QueueLabel = ifGiven(cmd, "queue-label", &queueLabel)
 			opts.Setup = ifGiven(cmd, "setup", &setupCommand)
 			opts.Verify = ifGiven(cmd, "verify", &verify)
@@ -51,6 +54,7 @@ It is safe to repeat: it replaces no file and changes no existing Project's fiel
 	f.StringVar(&opts.Repo, "repo", "", "the repository, as `OWNER/NAME` or a URL (default: origin)")
 	f.StringVar(&opts.Project, "project", "", "use this Project, as `OWNER/NUMBER` or a URL")
 	f.BoolVar(&opts.CreateProject, "create-project", false, "create a Project even if the repository has others")
+	f.BoolVar(&opts.NoProject, "no-project", false, "use no Project: only summons and triage run")
 	f.StringVar(&opts.Title, "title", "", "create a Project with this `title` (default: \"NAME (hb)\")")
 	f.StringArrayVar(&opts.Status.Todo, "todo", nil, "a `column` to take new work from; repeat for more")
 	f.StringVar(&opts.Status.InProgress, "in-progress", "", "the `column` of started work")
@@ -154,6 +158,8 @@ func printInit(a *app, src config.Source, report setup.Report) {
 		steps = append(steps, fmt.Sprintf("Queue an issue: assign it to %s and put it in %s. hb leaves all others alone.", cfg.Queue.Assignee, todo))
 	} else if cfg.Project != nil {
 		steps = append(steps, fmt.Sprintf("Queue an issue: add it to the Project, in %s.", todo))
+	} else {
+		steps = append(steps, fmt.Sprintf("Ask for work in a comment on any issue: `%s backend fix this`", cfg.Summons.Trigger))
 	}
 	steps = append(steps, "See what hb would take: `hb beat --dry-run`", "Work it: `hb beat`")
 	a.printf("\nNext:\n")

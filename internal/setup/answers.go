@@ -32,7 +32,7 @@ func (r *run) answer(b board) (a Answers, err error) {
 		a.Board = []string{r.remote.Viewer}
 	}
 	columns := slices.Concat(a.Status.Todo, []string{a.Status.InProgress, a.Status.InReview, a.Status.Done})
-	if !b.fresh {
+	if !b.fresh && !r.NoProject {
 		columns, a.QueueLabel = b.Field("Status").Names(), "agent-queue"
 	}
 	if r.QueueLabel != nil {

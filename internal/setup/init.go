@@ -18,6 +18,7 @@ type Options struct {
 	Repo          string
 	Project       string
 	CreateProject bool
+	NoProject     bool
 	Title         string // of the Project to create
 	Status        config.Status
 	QueueLabel    *string
@@ -99,7 +100,7 @@ func Init(ctx context.Context, src config.Source, opts Options, ask Asker) (Repo
 		}
 	}
 	report, err := r.finish(ctx, b, c)
-	if err == nil && !b.fresh {
+	if err == nil && !b.fresh && !r.NoProject {
 		// The link is for people: beats go by the config.
 		if err := r.link(ctx, b); err != nil {
 			report.Notes = append(report.Notes, fmt.Sprintf("hb will use the Project, but could not list it on the repository's page: %v", err))
@@ -191,7 +192,7 @@ func (r *run) notes(ctx context.Context, b board, c contents) (notes []string) {
 	note(c.text == "", "Kept %s as it is: flags do not change it. Edit it, or delete it to start over.", r.src.Path(config.FileName))
 	note(r.declined != "", "%s was not imported. To start from it instead, delete %s and run `hb init --import`.", r.declined, r.src.Name)
 	note(r.imported != nil, "Stop the old tool's schedule before the first beat: the two do not see each other's locks.")
-	note(cfg.Project == nil, "The config names no project, so there is no board to take work from.")
+	note(cfg.Project == nil, "The config names no project, so hb works only on summons and triage.")
 	note(cfg.Project != nil && cfg.Status.InReview == "", "No column is set for work in review. If you add one, name it in status.in_review.")
 	note(cfg.Project != nil && !b.fresh && b.Field("Priority").ID == "", "The Project has no Priority field, so issues are taken in board order.")
 	note(cfg.Repos[0].Verify == "", "No verify command is set, so hb opens pull requests without running your tests.")

@@ -24,6 +24,9 @@ type board struct {
 
 // chooseBoard reads, and writes nothing.
 func (r *run) chooseBoard(ctx context.Context) (board, error) {
+	if r.NoProject {
+		return board{}, nil
+	}
 	if r.Project != "" {
 		name, err := config.ParseProject(r.Project, r.repo.Host)
 		if err != nil {
