@@ -26,6 +26,9 @@ type project struct {
 	team   persona.Team
 }
 
+// taggedCommands are those that a build tag adds.
+var taggedCommands []*cobra.Command
+
 func newRootCommand(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "hb",
@@ -34,20 +37,44 @@ func newRootCommand(a *app) *cobra.Command {
   hb init            # set up this repository
   hb beat --dry-run  # what would be worked next, and why
   hb beat            # work the top item`,
+		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.PersistentFlags().StringVar(&a.configDir, "config", "", "read config and personas from this `folder` instead of .hb")
-	root.AddCommand(newInitCommand(a), newBeatCommand(a), newStatusCommand(a), newPauseCommand(a), newUnpauseCommand(a), newDemoCommand(a), newPersonaCommand(a))
-	root.AddCommand(newSessionsCommand(a), newFollowCommand(a), newStopCommand(a), newAttachCommand(a))
-	root.AddCommand(newDoctorCommand(a), newPrsCommand(a))
-	root.AddCommand(newConfigCommand(a), newAppCommand(a), newSkillCommand(a))
-	root.AddCommand(newScheduleCommand(a))
-	root.AddCommand(newServeCommand(a), newInboxCommand(a), newTalkCommand(a))
+	cobra.EnableCommandSorting = false // help lists commands in the order of use
+	addGroup(root, "Set up", newInitCommand(a), newDoctorCommand(a), newDemoCommand(a), newConfigCommand(a),
+		newPersonaCommand(a), newSkillCommand(a), newScheduleCommand(a), newAppCommand(a))
+	addGroup(root, "Run", newBeatCommand(a), newServeCommand(a), newPauseCommand(a), newUnpauseCommand(a))
+	addGroup(root, "Watch", newStatusCommand(a), newSessionsCommand(a), newFollowCommand(a), newStopCommand(a),
+		newAttachCommand(a), newPrsCommand(a))
+	addGroup(root, "Decide", newInboxCommand(a), newTalkCommand(a))
+	root.AddCommand(taggedCommands...)
+	addCompletion(root)
 	markUsageErrors(root)
 	return root
+}
+
+// addGroup adds commands under one heading of the help.
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+	}
+	root.AddCommand(commands...)
+}
+
+// addCompletion adds cobra's own command early, so that it has examples and exits 2 like the rest.
+func addCompletion(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"}) // just added
+	completion.Short = "Print the completion script for a shell"
+	completion.Example = "  source <(hb completion bash)"
+	for _, shell := range completion.Commands() {
+		shell.Example = "  hb completion " + shell.Name()
+	}
 }
 
 // markUsageErrors makes cobra's complaints about flags, arguments and unknown commands exit 2.
