@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"hb/heartbeat"
+	"hb/heartbeat/job"
 	"hb/internal/redact"
 )
 
@@ -32,7 +33,7 @@ func (a *app) summarize(report heartbeat.Report) {
 	}
 	var lines strings.Builder
 	for _, o := range outputs {
-		fmt.Fprintf(&lines, "%s=%s\n", o[0], strings.Join(strings.Fields(o[1]), " "))
+		fmt.Fprintf(&lines, "%s=%s\n", o[0], job.OneLine(o[1]))
 	}
 	a.appendTo("GITHUB_OUTPUT", lines.String())
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"hb/internal/shell"
 	"hb/internal/sim/demo"
 )
 
@@ -105,7 +106,7 @@ In another terminal:
   curl $HB_DEMO_URL/_state
 %s
 Press Ctrl-C to stop. The simulator forgets its issues then.
-`, p.URL, p.Agent(), demo.Quote(p.EnvFile()), demo.Quote(p.Checkout()), cards)
+`, p.URL, p.Agent(), shell.Quote(p.EnvFile()), shell.Quote(p.Checkout()), cards)
 	}
 	<-ctx.Done()
 	return nil

@@ -104,7 +104,7 @@ func printNext(a *app, r *heartbeat.Runner, n *heartbeat.Next) {
 		}
 	}
 	a.printTable([][]string{
-		{"Next", fmt.Sprintf("%s %s (%s)", issueName(r.Config, n.Ref.Repo.String(), n.Ref.Number), n.Title, n.Reason)},
+		{"Next", fmt.Sprintf("%s %s (%s)", r.IssueName(n.Ref.Repo.String(), n.Ref.Number), n.Title, n.Reason)},
 		{"Persona", fmt.Sprintf("%s, with %s access", n.Persona, n.Access)},
 		{"Harness", n.Harness + ", " + cmp.Or(n.Model, "its default model")},
 		{"Limits", strings.Join(limits, ", ")},
@@ -132,11 +132,11 @@ func printLines(a *app, r *heartbeat.Runner, heading string, lines []heartbeat.L
 		case l.Why == "" && l.Source != job.FromBoard:
 			last = l.Persona + " (" + string(l.Source) + ")"
 		case l.Why == "":
-			last = strings.Join(strings.Fields(l.Persona+" "+l.Priority), " ")
+			last = job.OneLine(l.Persona + " " + l.Priority)
 		case l.Standing == job.Waiting && time.Until(l.Until) > time.Second:
 			last += "; next try at " + l.Until.Local().Format("15:04")
 		}
-		rows = append(rows, []string{"", issueName(r.Config, l.Repo, l.Issue), clip(l.Title, 48), last})
+		rows = append(rows, []string{"", r.IssueName(l.Repo, l.Issue), clip(l.Title, 48), last})
 	}
 	a.printf("\n%s\n", heading)
 	a.printTable(rows)

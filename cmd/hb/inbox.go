@@ -81,9 +81,15 @@ A CARD is its id, or the number of its issue or pull request if that has only on
 			}
 			return r.ApproveCard(ctx, d.ID, approval)
 		},
-		func(d job.Draft) { a.printf("Sent (%s): %s\n", d.Action.Words(), d.URL) })
+		func(d job.Draft) {
+			what := d.Action.Words()
+			if d.Action == job.Comment && d.Reply == "" && len(d.Points) == 0 {
+				what = "no comment, since the reply is empty"
+			}
+			a.printf("Sent (%s): %s\n", what, d.URL)
+		})
 	approve.Flags().StringVar(&points, "points", "all", "the review's points to send: a `list` such as 1,3, or all or none")
-	approve.Flags().StringVar((*string)(&approval.Action), "action", "", "take this `action` instead of the proposed one")
+	approve.Flags().StringVar((*string)(&approval.Action), "action", "", "take this `action` instead: comment, label, close, approve, request_changes, board or none")
 	approve.Flags().BoolVar(&approval.Anyway, "anyway", false, "send a card that is marked stale")
 	return cmd
 }
@@ -151,7 +157,7 @@ func listInbox(ctx context.Context, a *app, json bool) error {
 	default:
 		rows := [][]string{{"CARD", "ITEM", "FROM", "TITLE", "PROPOSAL"}}
 		for _, d := range cards {
-			rows = append(rows, []string{d.ID, issueName(r.Config, d.Ref.Repo.String(), d.Ref.Number), d.Author, clip(d.Title, 48), proposal(d)})
+			rows = append(rows, []string{d.ID, r.IssueName(d.Ref.Repo.String(), d.Ref.Number), d.Author, clip(d.Title, 48), proposal(d)})
 		}
 		a.printTable(rows)
 	}

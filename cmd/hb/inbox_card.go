@@ -42,7 +42,7 @@ func (a *app) printBlock(heading, text string) {
 	if text = strings.Trim(text, "\n"); text == "" {
 		return
 	}
-	a.printf("\n%s\n", strings.Join(strings.Fields(heading), " "))
+	a.printf("\n%s\n", job.OneLine(heading))
 	for line := range strings.SplitSeq(text, "\n") {
 		a.printf("%s\n", strings.TrimRight("  │ "+line, " "))
 	}

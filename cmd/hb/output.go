@@ -11,6 +11,7 @@ import (
 	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
 
+	"hb/heartbeat/job"
 	"hb/internal/redact"
 )
 
@@ -33,7 +34,7 @@ func (a *app) printTable(rows [][]string) {
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = strings.Join(strings.Fields(cell), " ")
+			cells[i] = job.OneLine(cell)
 		}
 		fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}

@@ -43,7 +43,7 @@ func (p *progress) show(run job.Run, e job.Event) {
 	}
 	if p.echo {
 		printEvent(p.out, e)
-	} else if text := strings.Join(strings.Fields(redact.Plain(e.Text)), " "); e.Kind != job.Output && text != "" {
+	} else if text := job.OneLine(redact.Plain(e.Text)); e.Kind != job.Output && text != "" {
 		p.latest = text
 		p.draw()
 	}

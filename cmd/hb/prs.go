@@ -50,7 +50,7 @@ func printPulls(a *app, r *heartbeat.Runner, all heartbeat.Pulls) {
 		if p.Conflict {
 			state += ", conflict"
 		}
-		rows = append(rows, []string{issueName(r.Config, p.Repo, p.Number), state, p.Checks, strings.ReplaceAll(p.Review, "_", " "), p.Author, clip(p.Title, 60)})
+		rows = append(rows, []string{r.IssueName(p.Repo, p.Number), state, p.Checks, strings.ReplaceAll(p.Review, "_", " "), p.Author, clip(p.Title, 60)})
 	}
 	a.printTable(rows)
 }

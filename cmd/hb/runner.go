@@ -61,11 +61,3 @@ func configuredIssue(cfg *config.Config, text string) (job.Ref, error) {
 	}
 	return job.Ref{Repo: repo.Repo, Number: ref.Number}, err
 }
-
-// issueName leaves the repository out when there is only one.
-func issueName(cfg *config.Config, repo string, number int) string {
-	if len(cfg.Repos) == 1 && cfg.Repos[0].Is(repo) {
-		repo = ""
-	}
-	return repo + "#" + strconv.Itoa(number)
-}

@@ -57,7 +57,7 @@ func printSessions(a *app, r *heartbeat.Runner, sessions []heartbeat.Session) {
 			attach = "yes"
 		}
 		took := short(time.Duration(s.Seconds) * time.Second)
-		rows = append(rows, []string{s.Run, issueName(r.Config, s.Repo, s.Issue), s.Persona, s.Harness, outcome, took, cost, attach, clip(s.Title, 32)})
+		rows = append(rows, []string{s.Run, r.IssueName(s.Repo, s.Issue), s.Persona, s.Harness, outcome, took, cost, attach, clip(s.Title, 32)})
 	}
 	a.printTable(rows)
 }

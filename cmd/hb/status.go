@@ -27,6 +27,9 @@ func newStatusCommand(a *app) *cobra.Command {
 		Example: `  hb status
   hb status --history --last 50`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if opts.last < 1 {
+				return usagef("--last must be 1 or more")
+			}
 			opts.history = opts.history || cmd.Flags().Changed("last")
 			return runStatus(cmd.Context(), a, opts)
 		},
@@ -117,7 +120,7 @@ func printHistory(a *app, r *heartbeat.Runner, opts statusOptions) error {
 	case opts.json:
 		return a.printJSON(entries)
 	case len(entries) == 0:
-		a.printf("No job has run on this machine yet.\n")
+		a.printf("No job has run on this machine yet. `hb beat` runs one.\n")
 		return nil
 	}
 	rows := [][]string{{"WHEN", "ISSUE", "OUTCOME", "PERSONA", "TIME", "COST", "TITLE"}}
@@ -126,7 +129,7 @@ func printHistory(a *app, r *heartbeat.Runner, opts statusOptions) error {
 		if e.Persona == "" {
 			took, cost = "", ""
 		}
-		rows = append(rows, []string{e.Time.Local().Format("Jan 2 15:04"), issueName(r.Config, e.Repo, e.Issue), string(e.Outcome), e.Persona, took, cost, clip(e.Title, 48)})
+		rows = append(rows, []string{e.Time.Local().Format("Jan 2 15:04"), r.IssueName(e.Repo, e.Issue), string(e.Outcome), e.Persona, took, cost, clip(e.Title, 48)})
 	}
 	a.printTable(rows)
 	return nil

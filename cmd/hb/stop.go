@@ -43,7 +43,7 @@ func runStop(ctx context.Context, a *app, args []string, asJSON bool) error {
 	if err := connect(r); err != nil {
 		return err
 	}
-	name := issueName(r.Config, s.Repo, s.Issue)
+	name := r.IssueName(s.Repo, s.Issue)
 	fmt.Fprintf(a.stderr, "Stopping %s and saving its work…\n", name)
 	switch s, err = r.Stop(ctx, s); {
 	case errors.Is(err, context.Canceled):

@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"strconv"
 
 	"hb/heartbeat/job"
 )
@@ -40,4 +41,12 @@ func (l IssueLimits) Reached(t job.Tally) string {
 		return fmt.Sprintf("its pull request has had %d rounds of changes (`limits.issue.rounds`)", l.Rounds)
 	}
 	return ""
+}
+
+// IssueName is how lists name an issue: without its repository, when there is only one.
+func (c *Config) IssueName(repo string, number int) string {
+	if len(c.Repos) == 1 && c.Repos[0].Is(repo) {
+		repo = ""
+	}
+	return repo + "#" + strconv.Itoa(number)
 }

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"hb/heartbeat/job"
 )
 
 // ErrLoginUnknown is a harness that hb finds no login for, but which may have one that hb cannot see.
@@ -69,10 +71,9 @@ func (claude) account(ctx context.Context, env environ) (string, error) {
 
 func (codex) account(ctx context.Context, env environ) (string, error) {
 	out, err := askStatus(ctx, append(inherit([]string{"CODEX_HOME"}), env...), "codex", "login", "status")
-	var settings strings.Builder
-	copyState(&settings, codexFolder(env)+"/config.toml", 0)
+	settings := string(readState(codexFile(env)))
 	switch {
-	case strings.Contains(settings.String(), "model_provider") && err != nil: // another provider needs no login
+	case strings.Contains(settings, "model_provider") && err != nil: // another provider needs no login
 		return "", ErrLoginUnknown
 	case err != nil:
 		return "", err
@@ -95,5 +96,5 @@ func askStatus(ctx context.Context, env environ, argv ...string) (string, error)
 	case cmd.ProcessState.ExitCode() == 1:
 		return "", errors.New("it is not logged in")
 	}
-	return "", fmt.Errorf("`%s` failed (%w): %.200s", strings.Join(argv, " "), err, strings.Join(strings.Fields(string(out)), " "))
+	return "", fmt.Errorf("`%s` failed (%w): %.200s", strings.Join(argv, " "), err, job.OneLine(string(out)))
 }

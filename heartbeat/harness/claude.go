@@ -2,7 +2,6 @@ package harness
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -48,8 +47,7 @@ func claudeMessage(t turn) string {
 }
 
 func (c claude) launch(t turn) (launch, error) {
-	// The sandbox can open only what exists.
-	if err := os.MkdirAll(claudeFolder(t.Env), 0o700); err != nil {
+	if err := makeFolders(claudeFolder(t.Env)); err != nil {
 		return launch{}, err
 	}
 	system, _ := c.input(t)

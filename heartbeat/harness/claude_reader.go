@@ -53,23 +53,18 @@ func (u claudeUsage) total() int64 {
 }
 
 func (claude) reader(_ turn, s *stream) reader {
-	r := &claudeReader{s: s}
-	r.lines = lines{stream: s, each: r.line}
+	r := &claudeReader{}
+	r.lineReader = readLines(s, r.line)
 	return r
 }
 
 type claudeReader struct {
-	lines
-	s        *stream
+	lineReader
 	messages []string // the latest ids: each block of a message repeats its usage, and subagents interleave
 	counted  int64    // the tokens that result events have given
 	apiError string
 	resetsAt time.Time
 }
-
-func (r *claudeReader) poll(time.Duration) {}
-
-func (r *claudeReader) end(int) { r.flush() }
 
 func (r *claudeReader) line(line []byte) {
 	var e claudeEvent

@@ -66,36 +66,24 @@ func claudeSettings(t turn) string {
 	return toJSON(l.keys)
 }
 
-type claudeServer struct {
-	Type    string            `json:"type"`
-	Command string            `json:"command,omitempty"`
-	Args    []string          `json:"args,omitempty"`
-	URL     string            `json:"url,omitempty"`
-	Headers map[string]string `json:"headers,omitempty"`
-}
-
 // claudeServers holds no variable's value: a program inherits them, and Claude Code fills in a header's.
 func claudeServers(servers []job.MCPServer) string {
-	byName := map[string]claudeServer{}
+	byName := map[string]mcpEntry{}
 	for _, s := range servers {
-		server := claudeServer{Type: "http", URL: s.URL}
-		if s.URL == "" {
-			server = claudeServer{Type: "stdio", Command: s.Command[0], Args: s.Command[1:]}
-		} else if len(s.Env) > 0 {
-			server.Headers = map[string]string{"Authorization": "Bearer ${" + s.Env[0] + "}"}
+		entry := newMCPEntry(s, byReference)
+		if entry.Type = "http"; s.URL == "" {
+			entry.Type, entry.Env = "stdio", nil
 		}
-		byName[s.Name] = server
+		byName[s.Name] = entry
 	}
 	return `{"mcpServers":` + toJSON(byName) + "}"
 }
 
 // servers leaves out those that the user added for one folder, which a workspace is not.
 func (claude) servers(env environ, repo fs.FS) []string {
-	var user bytes.Buffer
-	copyState(&user, claudeFile(env), 0)
 	shared, _ := fs.ReadFile(repo, ".mcp.json")
 	var both struct{ MCPServers jsonObject }
-	decodeEvent(user.Bytes(), &both)
+	decodeEvent(readState(claudeFile(env)), &both)
 	decodeEvent(bytes.TrimPrefix(shared, []byte("\uFEFF")), &both)
 	return slices.Collect(maps.Keys(both.MCPServers))
 }

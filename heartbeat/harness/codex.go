@@ -23,6 +23,8 @@ func (codex) info() Info {
 
 func codexFolder(env environ) string { return env.folder("CODEX_HOME", ".codex") }
 
+func codexFile(env environ) string { return filepath.Join(codexFolder(env), "config.toml") }
+
 func (codex) logins(env environ) []string {
 	return []string{filepath.Join(codexFolder(env), "auth.json")}
 }
@@ -41,8 +43,7 @@ func (codex) input(t turn) (system, prompt string) {
 
 func (c codex) launch(t turn) (launch, error) {
 	folder := codexFolder(t.Env)
-	// The sandbox can open only what exists.
-	if err := os.MkdirAll(folder, 0o700); err != nil {
+	if err := makeFolders(folder); err != nil {
 		return launch{}, err
 	}
 	schemaFile, err := t.writeTemp("schema-*.json", toJSON(strict(resultSchema(t.Choices))))

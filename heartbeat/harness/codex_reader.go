@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -38,29 +37,26 @@ type codexUsage struct {
 func (u codexUsage) total() int64 { return max(u.Input+u.Output, 0) }
 
 func (codex) reader(t turn, s *stream) reader {
-	r := &codexReader{s: s}
-	r.lines = lines{stream: s, each: r.line}
-	r.records = lines{each: r.record}
+	r := &codexReader{}
+	r.lineReader = readLines(s, r.line)
+	r.rollout = follow("", r.record)
 	if t.Env != nil {
 		r.sessions = filepath.Join(codexFolder(t.Env), "sessions")
 	}
-	if stat, err := os.Stat(r.findRollout()); err == nil {
-		r.offset = stat.Size() // what is there belongs to earlier runs
-	}
+	r.findRollout()
+	r.rollout.skip()
 	return r
 }
 
 // A codexReader also follows the session's rollout file, because the stream
 // marks no model response and gives usage only once, on success.
 type codexReader struct {
-	lines
-	s     *stream
+	lineReader
 	steps int // tool calls and messages, which stand in for turns if there is no rollout
 
-	sessions, rollout string
-	offset            int64
-	records           lines
-	recorded          job.Usage
+	sessions string // the folder of the rollouts
+	rollout  *follower
+	recorded job.Usage
 }
 
 func (r *codexReader) line(line []byte) {
@@ -72,7 +68,7 @@ func (r *codexReader) line(line []byte) {
 	switch e.Type {
 	case "thread.started":
 		if e.ThreadID != s.id {
-			s.id, r.rollout, r.offset = e.ThreadID, "", 0
+			s.id, r.rollout = e.ThreadID, follow("", r.record)
 		}
 	case "item.started":
 		r.started(e.Item)
@@ -120,14 +116,14 @@ func (r *codexReader) completed(item codexItem) {
 }
 
 func (r *codexReader) tool(text string) {
-	// The schema shapes remarks along the way too. One that work follows was not the result.
-	r.s.result, r.s.problem = nil, errNoResult
+	r.s.retract() // the schema shapes remarks along the way too
 	r.steps++
 	r.s.emit(job.Tool, text)
 }
 
 func (r *codexReader) poll(time.Duration) {
-	r.offset += copyState(&r.records, r.findRollout(), r.offset)
+	r.findRollout()
+	r.rollout.read()
 	r.s.usage.Turns = cmp.Or(r.recorded.Turns, r.steps)
 	r.s.usage.Tokens = cmp.Or(r.recorded.Tokens, r.s.usage.Tokens)
 }
@@ -137,13 +133,12 @@ func (r *codexReader) end(int) {
 	r.poll(0)
 }
 
-func (r *codexReader) findRollout() string {
-	if r.rollout == "" && r.sessions != "" && r.s.id != "" {
+func (r *codexReader) findRollout() {
+	if r.rollout.path == "" && r.sessions != "" && r.s.id != "" {
 		if found, _ := fs.Glob(os.DirFS(r.sessions), "*/*/*/rollout-*-"+r.s.id+".jsonl"); len(found) > 0 {
-			r.rollout = filepath.Join(r.sessions, found[0])
+			r.rollout.path = filepath.Join(r.sessions, found[0])
 		}
 	}
-	return r.rollout
 }
 
 func (r *codexReader) record(line []byte) {
@@ -160,22 +155,19 @@ func (r *codexReader) record(line []byte) {
 
 // codexEnding sorts a failure by its words, since Codex gives no code.
 func codexEnding(message string) job.Ending {
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(strings.ToLower(message), p) })
-	}
 	switch {
-	case says("usage limit", "rate limit"):
+	case says(message, "usage limit", "rate limit"):
 		return job.ModelBusy
-	case says("quota exceeded", "insufficient_quota", "out of credits"):
+	case says(message, "quota exceeded", "insufficient_quota", "out of credits"):
 		return job.NoCredit
-	case says("missing environment variable", "sign in again", "log in again", "model_not_found", "model is not supported"):
+	case says(message, "missing environment variable", "sign in again", "log in again", "model_not_found", "model is not supported"):
 		return job.BadLogin
 	}
 	if m := regexp.MustCompile(`status:? (\d{3})`).FindStringSubmatch(message); m != nil {
 		status, _ := strconv.Atoi(m[1])
 		return endingOfStatus(status)
 	}
-	if says("high demand", "at capacity", "overloaded", "stream disconnected", "idle timeout", "error sending request", "connection failed") {
+	if says(message, "high demand", "at capacity", "overloaded", "stream disconnected", "idle timeout", "error sending request", "connection failed") {
 		return job.ModelBusy
 	}
 	return job.Crashed

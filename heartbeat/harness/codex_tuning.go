@@ -1,12 +1,10 @@
 package harness
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,7 +21,7 @@ type codexConfig struct {
 	Instructions string `toml:"developer_instructions"`
 	Servers      map[string]struct {
 		Approval string `toml:"default_tools_approval_mode"`
-		Enabled  *bool  `toml:"enabled"`
+		mcpSwitch
 	} `toml:"mcp_servers"`
 	Providers map[string]struct {
 		Key string `toml:"env_key"`
@@ -31,10 +29,8 @@ type codexConfig struct {
 }
 
 func readCodexConfig(env environ, persona string) codexConfig {
-	var user bytes.Buffer
 	var c codexConfig
-	copyState(&user, filepath.Join(codexFolder(env), "config.toml"), 0)
-	for _, text := range [][]byte{user.Bytes(), []byte(persona)} {
+	for _, text := range [][]byte{readState(codexFile(env)), []byte(persona)} {
 		_ = toml.Unmarshal(text, &c) // Codex itself reports a broken file
 	}
 	return c
@@ -44,7 +40,7 @@ func readCodexConfig(env environ, persona string) codexConfig {
 func (codex) servers(env environ, _ fs.FS) []string {
 	var names []string
 	for name, server := range readCodexConfig(env, "").Servers {
-		if server.Enabled == nil || *server.Enabled {
+		if server.on() {
 			names = append(names, name)
 		}
 	}

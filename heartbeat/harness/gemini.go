@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"hb/heartbeat/job"
+	"hb/internal/shell"
 )
 
 // gemini is Gemini CLI. No option keeps it from a checkout's .gemini folder, so it cannot promise job.Untrusted.
@@ -121,7 +122,7 @@ func geminiShell(env environ, secrets []string) string {
 	script := "unset " + strings.Join(secrets, " ") + "\n"
 	for _, name := range []string{"BASH_ENV", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"} {
 		if value := env.get(name); value != "" {
-			script += "export " + name + "='" + strings.ReplaceAll(value, "'", `'\''`) + "'\n"
+			script += "export " + name + "=" + shell.Quote(value) + "\n"
 		} else {
 			script += "unset " + name + "\n"
 		}

@@ -7,8 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
-	"strings"
 	"time"
 
 	"hb/heartbeat/job"
@@ -26,10 +24,10 @@ type geminiEvent struct {
 	}
 }
 
-func (gemini) reader(t turn, s *stream) reader {
-	r := &geminiReader{s: s, said: tail{max: maxLine}, chats: map[string]*geminiChat{}, replies: map[string]int64{}}
-	r.lines = lines{stream: s, each: r.line}
-	r.follow()
+func (gemini) reader(_ turn, s *stream) reader {
+	r := &geminiReader{said: tail{max: maxLine}, chats: map[string]*follower{}, replies: map[string]int64{}}
+	r.lineReader = readLines(s, r.line)
+	r.readChats()
 	r.earlier = r.recorded() // what is there belongs to earlier runs
 	return r
 }
@@ -37,21 +35,15 @@ func (gemini) reader(t turn, s *stream) reader {
 // A geminiReader also follows the session's chat files, because the stream
 // marks no model response and gives usage only at the end.
 type geminiReader struct {
-	lines
-	s       *stream
+	lineReader
 	said    tail // the pieces of the current message
 	spoke   bool
 	tokens  int64
 	failure string
 
-	chats   map[string]*geminiChat
+	chats   map[string]*follower
 	replies map[string]int64 // tokens by message, since each is written again when it changes
 	earlier job.Usage
-}
-
-type geminiChat struct {
-	lines
-	offset int64
 }
 
 func (r *geminiReader) line(line []byte) {
@@ -71,7 +63,7 @@ func (r *geminiReader) line(line []byte) {
 		s.id = e.SessionID
 	case "tool_use":
 		r.spoke = true
-		s.result, s.problem = nil, errNoResult // what work follows was not the result
+		s.retract()
 		var shell struct{ Command string }
 		decodeEvent(e.Parameters, &shell)
 		s.emit(job.Tool, cmp.Or(shell.Command, e.Tool+" "+string(e.Parameters)))
@@ -99,7 +91,7 @@ func (r *geminiReader) endMessage() {
 }
 
 func (r *geminiReader) poll(time.Duration) {
-	r.follow()
+	r.readChats()
 	now := r.recorded()
 	r.s.usage.Turns = now.Turns - r.earlier.Turns
 	if r.spoke {
@@ -122,7 +114,7 @@ func (r *geminiReader) end(exit int) {
 	}
 }
 
-func (r *geminiReader) follow() {
+func (r *geminiReader) readChats() {
 	if r.s.Home == "" || r.s.id == "" {
 		return
 	}
@@ -130,10 +122,9 @@ func (r *geminiReader) follow() {
 	found, _ := fs.Glob(os.DirFS(r.s.Home), geminiHome+"/.gemini/tmp/*/chats/session-*-"+short+".jsonl")
 	for _, name := range found {
 		if r.chats[name] == nil {
-			r.chats[name] = &geminiChat{lines: lines{each: r.record}}
+			r.chats[name] = follow(filepath.Join(r.s.Home, name), r.record)
 		}
-		chat := r.chats[name]
-		chat.offset += copyState(chat, filepath.Join(r.s.Home, name), chat.offset)
+		r.chats[name].read()
 	}
 }
 
@@ -157,15 +148,12 @@ func (r *geminiReader) recorded() job.Usage {
 
 // geminiEnding sorts a failure by its words, or else by the exit status, which is the HTTP status modulo 256.
 func geminiEnding(message string, exit int) job.Ending {
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(strings.ToLower(message), p) })
-	}
 	switch {
-	case says("credits are depleted", "credits_balance", "spending cap"):
+	case says(message, "credits are depleted", "credits_balance", "spending cap"):
 		return job.NoCredit
-	case says("api key not valid", "api key expired", "invalid_grant"):
+	case says(message, "api key not valid", "api key expired", "invalid_grant"):
 		return job.BadLogin
-	case says("quota", "exhausted", "overloaded", "fetch failed"):
+	case says(message, "quota", "exhausted", "overloaded", "fetch failed"):
 		return job.ModelBusy
 	}
 	return endingOfStatus(exit + 256)

@@ -7,8 +7,6 @@ package harness
 
 import (
 	"fmt"
-	"io"
-	"io/fs"
 	"os/exec"
 	"strings"
 	"time"
@@ -95,12 +93,6 @@ type attacher interface {
 	attach(t turn) (launch, error)
 }
 
-// An mcpUser can name the MCP servers that the user's own settings and the
-// repository's give a session, from their files alone.
-type mcpUser interface {
-	servers(env environ, repo fs.FS) []string
-}
-
 // A turn is one process: the session itself, or its wrap-up.
 type turn struct {
 	Request
@@ -114,15 +106,6 @@ type launch struct {
 	pass       []string // names of variables to take from hb's own environment
 	state      []string // what the harness itself writes to
 	showStderr bool     // standard error belongs in the transcript
-}
-
-// A reader parses the standard output of one process.
-type reader interface {
-	io.Writer
-	// poll is called often while the process runs, with the time since its last output.
-	poll(quiet time.Duration)
-	// end is called once, after the last output.
-	end(exit int)
 }
 
 func adapters() []adapter {
@@ -180,15 +163,4 @@ func Input(r Request) string {
 		return ""
 	}
 	return paragraphs(a.input(turn{Request: r}))
-}
-
-// paragraphs joins the texts that are not empty.
-func paragraphs(texts ...string) string {
-	var kept []string
-	for _, text := range texts {
-		if text = strings.TrimRight(text, "\n"); text != "" {
-			kept = append(kept, text+"\n")
-		}
-	}
-	return strings.Join(kept, "\n")
 }

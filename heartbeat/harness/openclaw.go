@@ -47,22 +47,21 @@ func (openclaw) logins(env environ) []string {
 
 // servers reads the JSON5 config as YAML, which also has bare keys, single quotes and trailing commas.
 func (openclaw) servers(env environ, _ fs.FS) []string {
-	var file, bare strings.Builder
-	copyState(&file, openclawFile(env), 0)
-	for line := range strings.Lines(file.String()) {
+	var bare strings.Builder
+	for line := range strings.Lines(string(readState(openclawFile(env)))) {
 		if line = strings.TrimLeft(line, "\ufeff \t"); !strings.HasPrefix(line, "//") {
 			bare.WriteString(strings.Replace(line, " //", " #", 1))
 		}
 	}
 	var user struct {
 		MCP struct {
-			Servers map[string]struct{ Enabled *bool }
+			Servers map[string]mcpSwitch
 		}
 	}
 	_ = yaml.Unmarshal([]byte(bare.String()), &user) // OpenClaw itself reports a broken file
 	var names []string
 	for name, server := range user.MCP.Servers {
-		if server.Enabled == nil || *server.Enabled {
+		if server.on() {
 			names = append(names, name)
 		}
 	}
@@ -80,8 +79,7 @@ func openclawRecap(t turn) string {
 		return ""
 	}
 	said := tail{max: maxEvent}
-	log := openclawLog{path: openclawLogPath(t), message: func(text string) { _, _ = said.Write([]byte(paragraphs(text))) }}
-	log.read()
+	followOpenclaw(t, func(text string) { _, _ = said.Write([]byte(paragraphs(text))) }).read()
 	return paragraphs("Your tool calls are no longer shown. Report as finished only what your own words from the session say is finished.",
 		"Your words were: "+cmp.Or(said.words(), "(none)"))
 }
@@ -140,15 +138,13 @@ func (openclaw) checkSettings(text string) error {
 	return nil
 }
 
-// openclawState makes the folders that it writes to, since the sandbox can open only what exists.
+// openclawState makes the folders that it writes to.
 // Its config and plugins stay read-only: the user's Gateway obeys them, outside any sandbox.
 func openclawState(env environ) ([]string, error) {
 	locks := "/tmp/openclaw-state-locks-" + strconv.Itoa(os.Getuid()) // whatever TMPDIR says
 	state := append(openclawStores(env), locks)
-	for _, folder := range state {
-		if err := os.MkdirAll(folder, 0o700); err != nil {
-			return nil, err
-		}
+	if err := makeFolders(state...); err != nil {
+		return nil, err
 	}
 	if _, err := os.Readlink(locks); err == nil {
 		return nil, fmt.Errorf("%s is a link, which any user could have made: remove it", locks)

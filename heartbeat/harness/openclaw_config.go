@@ -16,9 +16,9 @@ func writeOpenclawConfig(t turn) (string, error) {
 		includes = append(includes, user)
 	}
 	// A server of the same name is removed first, or the two lists of arguments would be joined.
-	removed, servers := map[string]*openclawServer{}, map[string]*openclawServer{}
+	removed, servers := map[string]*mcpEntry{}, map[string]mcpEntry{}
 	for _, s := range t.Tuning.MCP {
-		removed[s.Name], servers[s.Name] = nil, newOpenclawServer(s, t.Env)
+		removed[s.Name], servers[s.Name] = nil, openclawServer(s, t.Env)
 	}
 	const mcp = `{"mcp":{"servers":%s}}`
 	for _, layer := range []string{t.Tuning.Settings, fmt.Sprintf(mcp, toJSON(removed)), fmt.Sprintf(mcp, toJSON(servers)), openclawSettings(t)} {
@@ -34,29 +34,15 @@ func writeOpenclawConfig(t turn) (string, error) {
 	return t.writeTemp("openclaw-*.json", `{"$include":`+toJSON(includes)+"}")
 }
 
-type openclawServer struct {
-	Command   string            `json:"command,omitempty"`
-	Args      []string          `json:"args,omitempty"`
-	Env       map[string]string `json:"env,omitempty"`
-	URL       string            `json:"url,omitempty"`
-	Headers   map[string]string `json:"headers,omitempty"`
-	Transport string            `json:"transport,omitempty"`
-}
-
-// newOpenclawServer holds the values of the server's variables, because the shell would see them in OpenClaw's environment.
-func newOpenclawServer(s job.MCPServer, env environ) *openclawServer {
-	values := map[string]string{}
-	for _, name := range s.Env {
-		values[name] = strings.ReplaceAll(append(inherit(s.Env), env...).get(name), "${", "$${") // or OpenClaw would expand it
+// openclawServer holds the values of the server's variables, because the shell would see them in OpenClaw's environment.
+func openclawServer(s job.MCPServer, env environ) mcpEntry {
+	entry := newMCPEntry(s, func(variable string) string {
+		return strings.ReplaceAll(env.passed(variable), "${", "$${") // or OpenClaw would expand it
+	})
+	if s.URL != "" {
+		entry.Transport = "streamable-http"
 	}
-	if len(s.Command) > 0 {
-		return &openclawServer{Command: s.Command[0], Args: s.Command[1:], Env: values}
-	}
-	server := &openclawServer{URL: s.URL, Transport: "streamable-http"}
-	if len(s.Env) > 0 {
-		server.Headers = map[string]string{"Authorization": "Bearer " + values[s.Env[0]]}
-	}
-	return server
+	return entry
 }
 
 func openclawSettings(t turn) string {

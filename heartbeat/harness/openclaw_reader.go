@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -28,12 +26,15 @@ type openclawReport struct {
 	Error struct{ Message string }
 }
 
-// An openclawLog follows the raw stream, a file in which OpenClaw records the model's words as they come.
-type openclawLog struct {
-	path    string
-	message func(text string) // is called for each response of the model
-	offset  int64
-	lines   lines
+// followOpenclaw follows the raw stream, a file in which OpenClaw records the
+// model's words as they come. It calls message for each response.
+func followOpenclaw(t turn, message func(text string)) *follower {
+	return follow(openclawLogPath(t), func(line []byte) {
+		var e struct{ Event, RawText string }
+		if decodeEvent(line, &e) && e.Event == "assistant_message_end" {
+			message(e.RawText)
+		}
+	})
 }
 
 // openclawLogPath has no link in it, because OpenClaw would then silently write nothing.
@@ -45,25 +46,10 @@ func openclawLogPath(t turn) string {
 	return filepath.Join(temp, "openclaw-stream.jsonl")
 }
 
-// read reports whether the file has grown.
-func (l *openclawLog) read() bool {
-	l.lines.each = func(line []byte) {
-		var e struct{ Event, RawText string }
-		if decodeEvent(line, &e) && e.Event == "assistant_message_end" {
-			l.message(e.RawText)
-		}
-	}
-	n := copyState(&l.lines, l.path, l.offset)
-	l.offset += n
-	return n > 0
-}
-
 func (openclaw) reader(t turn, s *stream) reader {
 	r := &openclawReader{s: s, started: time.Now(), tail: tail{max: 4 * maxLine}}
-	r.log = openclawLog{path: openclawLogPath(t), message: r.message}
-	if stat, err := os.Stat(r.log.path); err == nil {
-		r.log.offset = stat.Size() // what is there belongs to earlier runs
-	}
+	r.log = followOpenclaw(t, r.message)
+	r.log.skip()
 	return r
 }
 
@@ -71,7 +57,7 @@ type openclawReader struct {
 	tail
 	s       *stream
 	started time.Time
-	log     openclawLog
+	log     *follower
 	said    string // the model's last response
 	parsed  int64  // how much had been written when the report was last looked for
 	taken   bool
@@ -138,22 +124,19 @@ func (r *openclawReader) take(report openclawReport) {
 
 // openclawEnding sorts a failure by its words, which are the provider's or OpenClaw's own.
 func openclawEnding(message string) job.Ending {
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(strings.ToLower(message), p) })
-	}
 	switch {
-	case says("temporarily disabled"): // it rests a key after a refusal, and no longer says which kind
+	case says(message, "temporarily disabled"): // it rests a key after a refusal, and no longer says which kind
 		return job.ModelBusy
-	case says("credit balance", "insufficient_quota", "billing"):
+	case says(message, "credit balance", "insufficient_quota", "billing"):
 		return job.NoCredit
-	case says("no api key", "authentication", "unknown model"):
+	case says(message, "no api key", "authentication", "unknown model"):
 		return job.BadLogin
 	}
 	if m := regexp.MustCompile(`(?:^|HTTP )([45]\d\d)\b`).FindStringSubmatch(message); m != nil {
 		status, _ := strconv.Atoi(m[1])
 		return endingOfStatus(status)
 	}
-	if says("rate limit", "usage limit", "overloaded", "connection", "fetch failed") {
+	if says(message, "rate limit", "usage limit", "overloaded", "connection", "fetch failed") {
 		return job.ModelBusy
 	}
 	return job.Crashed

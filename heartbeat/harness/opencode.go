@@ -4,7 +4,6 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -80,12 +79,7 @@ func (opencode) start(t turn, argv ...string) (launch, error) {
 	if t.Resume.ID != "" {
 		l.argv = append(l.argv, "--session="+t.Resume.ID)
 	}
-	for _, folder := range append([]string{opencodeFolder(env)}, l.state...) {
-		if err := os.MkdirAll(folder, 0o700); err != nil {
-			return launch{}, err
-		}
-	}
-	return l, nil
+	return l, makeFolders(append([]string{opencodeFolder(env)}, l.state...)...)
 }
 
 func (o opencode) attach(t turn) (launch, error) { return o.start(t, "opencode", t.Dir) }

@@ -42,14 +42,13 @@ type opencodeError struct {
 }
 
 func (opencode) reader(_ turn, s *stream) reader {
-	r := &opencodeReader{s: s}
-	r.lines = lines{stream: s, each: r.line}
+	r := &opencodeReader{}
+	r.lineReader = readLines(s, r.line)
 	return r
 }
 
 type opencodeReader struct {
-	lines
-	s    *stream
+	lineReader
 	said string // the last text of the current step
 }
 
@@ -93,8 +92,8 @@ func (r *opencodeReader) finished(step opencodePart) {
 		used.USD = &step.Cost
 	}
 	s.usage = s.usage.Plus(used)
-	if step.Reason == "tool-calls" { // a remark that work follows is not the result
-		s.result, s.problem = nil, errNoResult
+	if step.Reason == "tool-calls" {
+		s.retract()
 		return
 	}
 	if s.offer([]byte(r.said)); s.result != nil {
@@ -102,18 +101,14 @@ func (r *opencodeReader) finished(step opencodePart) {
 	}
 }
 
-func (*opencodeReader) poll(time.Duration) {}
-
-func (r *opencodeReader) end(int) { r.flush() }
-
 func (e opencodeError) ending() job.Ending {
-	words := strings.ToLower(e.Data.Message + e.Data.ResponseBody)
+	words := e.Data.Message + e.Data.ResponseBody
 	switch {
-	case strings.Contains(words, "credit balance"), strings.Contains(words, "insufficient_quota"), strings.Contains(words, "insufficient balance"):
+	case says(words, "credit balance", "insufficient_quota", "insufficient balance"):
 		return job.NoCredit
-	case e.Name == "ProviderAuthError", strings.Contains(words, "model not found"):
+	case e.Name == "ProviderAuthError", says(words, "model not found"):
 		return job.BadLogin
-	case e.Data.IsRetryable, strings.Contains(words, "timed out"):
+	case e.Data.IsRetryable, says(words, "timed out"):
 		return job.ModelBusy
 	}
 	return endingOfStatus(e.Data.StatusCode)

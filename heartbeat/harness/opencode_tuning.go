@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"hb/internal/textfile"
 )
 
 // reserved has --pure, which would switch off hb's plugin.
@@ -30,7 +32,7 @@ func opencodeRepoFiles() []string {
 
 // opencodeConfig adds the plugin to the persona's settings. It patches the text, because the order of rules counts.
 func opencodeConfig(settings, plugin string) (string, error) {
-	text := bytes.TrimSpace(bytes.TrimPrefix([]byte(settings), []byte("\ufeff")))
+	text := bytes.TrimSpace([]byte(textfile.Decode([]byte(settings))))
 	if len(text) == 0 {
 		text = []byte("{}")
 	}
@@ -53,22 +55,19 @@ func (opencode) servers(env environ, repo fs.FS) []string {
 	enabled := map[string]bool{}
 	read := func(text []byte) {
 		var config struct {
-			MCP map[string]struct{ Enabled *bool }
+			MCP map[string]mcpSwitch
 		}
-		text, _ = hujson.Standardize(bytes.TrimPrefix(text, []byte("\ufeff"))) // OpenCode itself reports a broken file
+		text, _ = hujson.Standardize([]byte(textfile.Decode(text))) // OpenCode itself reports a broken file
 		decodeEvent(text, &config)
 		for name, server := range config.MCP {
 			if _, known := enabled[name]; !known || server.Enabled != nil {
-				enabled[name] = server.Enabled == nil || *server.Enabled
+				enabled[name] = server.on()
 			}
 		}
 	}
-	own := append(inherit([]string{"OPENCODE_CONFIG"}), env...).get("OPENCODE_CONFIG")
 	folder := opencodeFolder(env)
-	for _, path := range []string{folder + "/config.json", folder + "/opencode.json", folder + "/opencode.jsonc", own} {
-		var text bytes.Buffer
-		copyState(&text, path, 0)
-		read(text.Bytes())
+	for _, path := range []string{folder + "/config.json", folder + "/opencode.json", folder + "/opencode.jsonc", env.passed("OPENCODE_CONFIG")} {
+		read(readState(path))
 	}
 	for _, name := range opencodeRepoFiles() {
 		text, _ := fs.ReadFile(repo, name)

@@ -1,11 +1,8 @@
 package harness
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
-	"strings"
 	"time"
 
 	"hb/heartbeat/job"
@@ -64,6 +61,9 @@ func (s *stream) offer(text []byte) {
 	}
 }
 
+// retract drops the result so far: a remark that more work follows was not one.
+func (s *stream) retract() { s.result, s.problem = nil, errNoResult }
+
 // done notes that the agent has finished, so that the process should now exit.
 func (s *stream) done() {
 	if s.doneAt.IsZero() {
@@ -93,76 +93,4 @@ func (s *stream) verdict(exit int, stderr string) verdict {
 		why = &stop{ending: job.Finished, detail: s.problem.Error(), mayWrapUp: true}
 	}
 	return verdict{why.attempt(job.Attempt{Result: s.result, Usage: s.usage, Native: s.native()}), why.mayWrapUp}
-}
-
-// A stop is a reason for a process to end. It is an error so that it can be a context's cause.
-type stop struct {
-	ending    job.Ending
-	detail    string
-	retryAt   time.Time
-	mayWrapUp bool
-}
-
-func (s *stop) Error() string { return s.detail }
-
-func (s *stop) attempt(a job.Attempt) job.Attempt {
-	a.Ending, a.Detail, a.RetryAt = s.ending, clip(s.detail, 2*maxDetail), s.retryAt
-	return a
-}
-
-func interrupted() *stop { return &stop{ending: job.Interrupted, detail: "the session was stopped"} }
-
-func timeLimit(l Limits) *stop {
-	return &stop{ending: job.HitLimit, mayWrapUp: true, detail: fmt.Sprintf("the time limit of %v was reached (limits.session.time)", l.Time)}
-}
-
-func turnLimit(l Limits) *stop {
-	return &stop{ending: job.HitLimit, mayWrapUp: true, detail: fmt.Sprintf("the limit of %d turns was reached (the persona's max_turns)", l.Turns)}
-}
-
-func silenceLimit(l Limits) *stop {
-	return &stop{ending: job.HitLimit, detail: fmt.Sprintf("the silence limit of %v was reached (limits.session.silence)", l.Silence)}
-}
-
-func tokenLimit(l Limits) *stop {
-	return &stop{ending: job.HitLimit, detail: fmt.Sprintf("the limit of %d tokens was reached (limits.session.tokens)", l.Tokens)}
-}
-
-func dollarLimit(l Limits) *stop {
-	return &stop{ending: job.HitLimit, detail: fmt.Sprintf("the cost limit of $%.2f was reached (limits.session.usd)", l.USD)}
-}
-
-// fail records an error in the harness's own words, followed by what to do about it.
-func (s *stream) fail(ending job.Ending, message string) {
-	detail := s.info.Name + ": " + clip(strings.TrimSpace(message), maxDetail)
-	switch ending {
-	case job.BadLogin:
-		detail += fmt.Sprintf(" (run `%s`, or name %s under `env` in the config; also check the persona's model)", s.info.Login, s.info.Keys[0])
-	case job.NoCredit:
-		detail += " (add credit to the provider's account)"
-	case job.ModelBusy:
-		detail += " (hb will try again later)"
-	}
-	s.stop = &stop{ending: ending, detail: detail}
-}
-
-// endingOfStatus sorts a provider's HTTP status.
-func endingOfStatus(status int) job.Ending {
-	switch {
-	case status == http.StatusUnauthorized, status == http.StatusForbidden, status == http.StatusNotFound:
-		return job.BadLogin
-	case status == http.StatusPaymentRequired:
-		return job.NoCredit
-	case status == http.StatusRequestTimeout, status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
-		return job.ModelBusy
-	}
-	return job.Crashed
-}
-
-// decodeEvent reports whether line is JSON. Events of different types give one
-// name to values of different shapes, so a field that does not fit stays zero.
-func decodeEvent[E any](line []byte, event *E) bool {
-	err := json.Unmarshal(line, event)
-	_, misfit := errors.AsType[*json.UnmarshalTypeError](err)
-	return err == nil || misfit
 }

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"unicode"
@@ -84,4 +85,24 @@ func (l *lines) flush() {
 		l.stream.emit(job.Notice, fmt.Sprintf("A line of %d bytes is left out.", l.size))
 	}
 	l.buf, l.size = l.buf[:0], 0
+}
+
+// toJSON encodes a value of hb's own making, which cannot fail.
+func toJSON[T any](value T) string {
+	text, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return string(text)
+}
+
+// paragraphs joins the texts that are not empty.
+func paragraphs(texts ...string) string {
+	var kept []string
+	for _, text := range texts {
+		if text = strings.TrimRight(text, "\n"); text != "" {
+			kept = append(kept, text+"\n")
+		}
+	}
+	return strings.Join(kept, "\n")
 }

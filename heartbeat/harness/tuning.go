@@ -1,14 +1,9 @@
 package harness
 
 import (
-	"embed"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
-
-	"hb/heartbeat/job"
 )
 
 // A tuner can tell, before a session, that a persona's arguments or settings would not work.
@@ -47,29 +42,4 @@ func CheckSettings(name, text string) error {
 		return t.checkSettings(text)
 	}
 	return nil
-}
-
-// LacksServer reports whether neither the user's settings nor the checkout, if
-// there is one, give the named harness that MCP server. What hb cannot look into lacks nothing.
-func LacksServer(name, server, checkout string) bool {
-	var repo fs.FS = embed.FS{}
-	if checkout != "" {
-		repo = os.DirFS(checkout)
-	}
-	a, _ := find(name)
-	user, ok := a.(mcpUser)
-	return ok && !job.HasName(user.servers(inherit([]string{"HOME"}), repo), server)
-}
-
-// serverVariables names what the harness gets only for the persona's MCP servers, and keeps from its shell.
-func (t turn) serverVariables() []string {
-	var names []string
-	for _, server := range t.Tuning.MCP {
-		for _, name := range server.Env {
-			if environ(t.Env).get(name) == "" {
-				names = append(names, name)
-			}
-		}
-	}
-	return names
 }

@@ -1,7 +1,6 @@
 package job
 
 import (
-	"fmt"
 	"time"
 )
 
@@ -99,5 +98,5 @@ func (u Usage) Cost() string {
 	if u.USD == nil {
 		return "cost unknown"
 	}
-	return fmt.Sprintf("$%.2f", *u.USD)
+	return Dollars(*u.USD)
 }

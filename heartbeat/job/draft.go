@@ -3,7 +3,6 @@ package job
 import (
 	"crypto/sha256"
 	"fmt"
-	"slices"
 	"time"
 )
 
@@ -131,22 +130,4 @@ func (d Draft) Outdated(is Issue) string {
 		return "it has been edited or commented on"
 	}
 	return ""
-}
-
-// checkTriage holds a result to the actions and labels on offer.
-func (c Choices) checkTriage(r *Result) error {
-	if len(c.Actions) == 0 {
-		r.Action, r.Reply, r.Translation, r.Labels = "", "", "", nil
-		return nil
-	}
-	var labels []string
-	for _, label := range r.Labels {
-		if i := IndexName(c.Labels, label); i >= 0 && !slices.Contains(labels, c.Labels[i]) {
-			labels = append(labels, c.Labels[i])
-		}
-	}
-	if r.Labels = labels; r.Action == "" {
-		return fmt.Errorf("%q is required", "action")
-	}
-	return choose("action", &r.Action, c.Actions)
 }

@@ -15,6 +15,7 @@ type Issue struct {
 	Assignees []string
 	Body      Post
 	Posts     []Post   // the newest comments, oldest first
+	Unread    int      // how many comments are older than those
 	History   []Change // the newest changes, oldest first
 
 	Parent    *Linked
@@ -87,45 +88,6 @@ type Change struct {
 	Automated bool
 }
 
-// Pull is a pull request with its discussion.
-type Pull struct {
-	PullState
-	ID           string
-	URL          string
-	Branch, Base string
-	Committed    time.Time // its head, by the author's clock; only read for a pull request by itself
-	Fork, Draft  bool
-	Comments     []Post
-	Reviews      []Review
-	Threads      []Thread // the unresolved ones
-	Failures     []Check
-}
-
-// Review is a submitted review.
-type Review struct {
-	Post
-	Approves bool
-	Inline   int    // how many comments it has on the code
-	Remarks  []Post // those of them that are in the newest threads
-}
-
-// Thread is a discussion of a line.
-type Thread struct {
-	Path  string
-	Line  int
-	Hunk  string
-	Posts []Post
-}
-
-// Check is a failed check.
-type Check struct {
-	Name    string
-	URL     string
-	Summary string
-	JobID   int64  // of the Actions job, if it is one
-	Log     string // its end, fetched only for a session
-}
-
 // Last returns the newest change for which match holds.
 func (is Issue) Last(match func(Change) bool) (Change, bool) {
 	for _, c := range slices.Backward(is.History) {
@@ -153,30 +115,6 @@ func (is Issue) MovedByPerson(column string) bool {
 // Digest identifies the wording of the request.
 func (is Issue) Digest() string {
 	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(is.Title+"\x00"+is.Body.Text)))
-}
-
-// Feedback lists the posts on the pull request that ask for something: an
-// approval alone does not. It leaves out those that aside, which may be nil, names.
-func (p *Pull) Feedback(aside func(Post) bool) []Post {
-	if p == nil {
-		return nil
-	}
-	posts := slices.Clone(p.Comments)
-	for _, r := range p.Reviews {
-		if aside != nil && aside(r.Post) {
-			continue
-		}
-		// A reply in a thread comes wrapped in a review that says nothing itself.
-		if r.Inline > len(r.Remarks) || !r.Approves && (r.Text != "" || r.Inline == 0) {
-			posts = append(posts, r.Post)
-		}
-		posts = append(posts, r.Remarks...)
-	}
-	if aside != nil {
-		posts = slices.DeleteFunc(posts, aside)
-	}
-	slices.SortStableFunc(posts, Post.Compare)
-	return posts
 }
 
 // AllPosts lists all that was written on the issue and its pull request, oldest first.

@@ -1,7 +1,6 @@
 package job
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -19,11 +18,3 @@ func IndexName(names []string, name string) int {
 
 // HasName reports whether names holds name by SameName.
 func HasName(names []string, name string) bool { return IndexName(names, name) >= 0 }
-
-// Plural counts things in words.
-func Plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"bufio"
 	"encoding/json"
 	"errors"
 	"io"
@@ -11,35 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"hb/heartbeat/job"
+	"hb/internal/state"
 )
-
-// Group is the jobs that are counted together.
-type Group struct {
-	Day     string // when they ended, by this machine's calendar: 2027-01-04
-	Repo    string
-	Persona string
-	Outcome job.Outcome
-}
-
-// Tally is what some jobs came to.
-type Tally struct {
-	Jobs    int     `json:"jobs"`
-	Seconds int     `json:"seconds"`
-	USD     float64 `json:"usd"`
-	Unknown int     `json:"unknown_cost"` // sessions whose harness did not say
-}
-
-// Add counts u's jobs too.
-func (t *Tally) Add(u Tally) {
-	t.Jobs, t.Seconds, t.USD, t.Unknown = t.Jobs+u.Jobs, t.Seconds+u.Seconds, t.USD+u.USD, t.Unknown+u.Unknown
-}
-
-// Sum is a group's tally.
-type Sum struct {
-	Group
-	Tally
-}
 
 // Index summarises a log for a process that asks again and again. Each
 // question reads only the lines added since the last. The zero value is ready.
@@ -134,20 +106,16 @@ func (x *Index) with(l Log, use func(*os.File) error) error {
 	if !os.SameFile(x.file, info) || !x.intact(f) {
 		x.summary = summary{file: info, groups: map[Group]int{}, runs: map[string]int{}}
 	}
-	for text := bufio.NewReader(io.NewSectionReader(f, x.read, info.Size()-x.read)); ; {
-		data, err := text.ReadBytes('\n')
-		if errors.Is(err, io.EOF) {
-			return use(f)
+	x.read, err = state.ReadLines(f, x.read, func(e Entry, start, end int64) error {
+		if e.Run != "" {
+			x.add(e, start, end)
 		}
-		if err != nil {
-			return err
-		}
-		var e Entry
-		if json.Unmarshal(data, &e) == nil && e.Run != "" {
-			x.add(e, len(data))
-		}
-		x.read += int64(len(data))
+		return nil
+	})
+	if err != nil {
+		return err
 	}
+	return use(f)
 }
 
 // intact reports whether the last entry is where it was. A person may have cut the log short in place.
@@ -161,7 +129,7 @@ func (x *summary) intact(f *os.File) bool {
 	return err == nil && found && i == last
 }
 
-func (x *summary) add(e Entry, size int) {
+func (x *summary) add(e Entry, start, end int64) {
 	g := Group{e.Time.Local().Format(time.DateOnly), e.Repo, e.Persona, e.Outcome}
 	i, found := x.groups[g]
 	if !found {
@@ -169,14 +137,5 @@ func (x *summary) add(e Entry, size int) {
 		x.groups[g], x.sums = i, append(x.sums, Sum{Group: g})
 	}
 	x.sums[i].Add(e.Tally())
-	x.runs[e.Run], x.lines = len(x.lines), append(x.lines, line{x.read, size, i})
-}
-
-// Tally counts e alone. A job that ran no agent costs nothing.
-func (e Entry) Tally() Tally {
-	t := Tally{Jobs: 1, Seconds: e.Seconds, USD: e.Dollars()}
-	if e.USD == nil && e.Harness != "" {
-		t.Unknown = 1
-	}
-	return t
+	x.runs[e.Run], x.lines = len(x.lines), append(x.lines, line{start, int(end - start), i})
 }

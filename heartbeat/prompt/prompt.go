@@ -5,7 +5,6 @@
 package prompt
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -80,7 +79,7 @@ func (v view) Others() persona.Team {
 var parsed = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"fence": templates.Fence, "trim": strings.TrimSpace, "join": strings.Join,
-		"count": count, "duration": duration,
+		"count": job.Plural, "duration": duration,
 		"list":   func(names []string) string { return "`" + strings.Join(names, "`, `") + "`" },
 		"output": func(text string) string { return quote(end(literal(text), maxOutput), maxOutput) },
 	}).ParseFS(templates.Prompts, "prompt/*.tmpl"))
@@ -94,16 +93,9 @@ func render[T view | job.Verify](name string, data T) string {
 	return strings.TrimSpace(out.String()) + "\n"
 }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
 func duration(d time.Duration) string {
 	if d%time.Minute != 0 {
 		return d.String()
 	}
-	return count(int(d.Minutes()), "minute")
+	return job.Plural(int(d.Minutes()), "minute")
 }

@@ -112,7 +112,7 @@ func (n *Notes) feed(source job.Source, page github.RecentPage, r Rules, now tim
 	case source == job.FromTriage:
 		since, _ = r.Triage.From(f.Began)
 	case since.IsZero():
-		since = maxTime(cmp.Or(page.Labelled, f.Began), f.Began.Add(-lookBack))
+		since = job.Later(cmp.Or(page.Labelled, f.Began), f.Began.Add(-lookBack))
 	}
 	if f.Since.IsZero() || since.Before(f.Since) {
 		f.Mark, f.Seen, n.changed = since, map[int]job.Activity{}, true
@@ -130,13 +130,13 @@ func (f *Feed) covers(a job.Activity) bool {
 func (f *Feed) take(changes []job.Activity) (news bool) {
 	slices.SortStableFunc(changes, func(a, b job.Activity) int { return a.Updated.Compare(b.Updated) })
 	// GitHub can date a change some seconds before it shows it.
-	floor := maxTime(f.Since, f.Mark.Add(-time.Minute))
+	floor := job.Later(f.Since, f.Mark.Add(-time.Minute))
 	for _, a := range changes {
 		old, seen := f.Seen[a.Number]
 		if old.Same(a) || !seen && a.Updated.Before(floor) {
 			continue
 		}
-		news, f.Seen[a.Number], f.Mark = true, a, maxTime(f.Mark, a.Updated)
+		news, f.Seen[a.Number], f.Mark = true, a, job.Later(f.Mark, a.Updated)
 		f.drop(a.Number)
 		f.Due = append(f.Due, Lead{Activity: a})
 	}

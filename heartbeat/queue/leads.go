@@ -35,7 +35,7 @@ func (n Notes) Since(source job.Source, repo job.Repo, now time.Time) time.Time 
 	case feed == nil:
 		return now
 	case source == job.FromSummons:
-		return maxTime(feed.Since, now.Add(-job.SummonsLife))
+		return job.Later(feed.Since, now.Add(-job.SummonsLife))
 	default:
 		return feed.Since
 	}

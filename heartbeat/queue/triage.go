@@ -15,11 +15,11 @@ const triageTurn = 3
 // Unanswered says why triage has nothing to do with the item, whatever its record holds, or nothing if an outsider had the last word.
 func (r Rules) Unanswered(is job.Issue, since time.Time) *job.Skip {
 	outsider, trusted := is.LastWords()
-	acted := maxTime(outsider.At, outsider.Edited)
+	acted := job.Later(outsider.At, outsider.Edited)
 	if !is.Body.Trusted && !job.IsBot(is.Body.Author) {
 		rename, _ := is.Last(func(c job.Change) bool { return c.Kind == job.Renamed && !c.Trusted })
-		if acted = maxTime(acted, maxTime(is.Body.Edited, rename.At)); is.IsPull {
-			acted = maxTime(acted, is.Pull.Committed)
+		if acted = job.Later(acted, job.Later(is.Body.Edited, rename.At)); is.IsPull {
+			acted = job.Later(acted, is.Pull.Committed)
 		}
 	}
 	posts := is.AllPosts()
@@ -79,7 +79,7 @@ func (n Notes) TriageFirst() bool {
 	var last time.Time
 	for _, s := range n.Day {
 		if s.Source == job.FromTriage {
-			last = maxTime(last, s.Started)
+			last = job.Later(last, s.Started)
 		}
 	}
 	ahead := 0

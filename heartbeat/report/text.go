@@ -84,17 +84,15 @@ func (v *verdict) pullRequest() *job.PullEffect {
 }
 
 func (v *verdict) title(text string) string {
-	return oneLine(v.Secrets.Outgoing(oneLine(text), 200))
+	return job.OneLine(v.Secrets.Outgoing(job.OneLine(text), 200))
 }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
-
-func code(text string) string { return "`" + strings.ReplaceAll(oneLine(text), "`", "'") + "`" }
+func code(text string) string { return "`" + strings.ReplaceAll(job.OneLine(text), "`", "'") + "`" }
 
 func list(items []string) string {
 	var b strings.Builder
 	for _, item := range items {
-		if item = oneLine(item); item != "" {
+		if item = job.OneLine(item); item != "" {
 			b.WriteString("- " + item + "\n")
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"syscall"
 	"time"
 
+	"hb/heartbeat/job"
 	"hb/internal/redact"
 )
 
@@ -32,6 +33,8 @@ const (
 	Card     Kind = "card"     // triage has put one in the inbox
 	Reminder Kind = "reminder" // cards have waited for triage.remind_after
 	Test     Kind = "test"     // hb doctor --notify
+
+	PullActivity Kind = "pull_request" // a webhook has told of any pull request
 )
 
 // Event is one notification, as a command or URL gets it.
@@ -82,7 +85,7 @@ func Send(ctx context.Context, to Target, secrets *redact.Redactor, e Event) err
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	line := func(text string) string {
-		return fmt.Sprintf("%.500s", strings.Join(strings.Fields(secrets.String(redact.Plain(text))), " "))
+		return fmt.Sprintf("%.500s", job.OneLine(secrets.String(redact.Plain(text))))
 	}
 	e.Title, e.Message, e.URL = line(e.Title), line(e.Message), line(e.URL)
 	e.Time = cmp.Or(e.Time, time.Now()).UTC().Truncate(time.Second)

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"net/url"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -62,3 +63,6 @@ func SecretsIn(env []string) []string {
 	}
 	return secrets
 }
+
+// FromEnviron returns a Redactor for the secrets in this process's environment.
+func FromEnviron() *Redactor { return New(SecretsIn(os.Environ())...) }

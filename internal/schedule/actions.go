@@ -9,7 +9,6 @@ import (
 	"text/template"
 
 	"github.com/cli/go-gh/v2/pkg/auth"
-	"github.com/robfig/cron/v3"
 
 	"hb/heartbeat/config"
 	"hb/internal/stamp"
@@ -83,15 +82,14 @@ func actionsCron(spec string) (string, error) {
 	if len(fields) != 5 {
 		return "", refusal
 	}
-	parsed, _ := cron.ParseStandard(spec) // nil if it is malformed
-	times, ok := parsed.(*cron.SpecSchedule)
-	if !ok {
+	c, err := calendarFor(Cron, spec)
+	if err != nil {
 		return "", refusal
 	}
 	const day = 24 * 60
 	last := -day
 	for m := range day + 5 {
-		if times.Hour>>(m/60%24)&1 == 0 || times.Minute>>(m%60)&1 == 0 {
+		if !c.includes(m/60%24, m%60) {
 			continue
 		}
 		if m-last < 5 {

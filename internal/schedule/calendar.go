@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -55,6 +56,11 @@ func chosen(bits uint64, low, high int) (values []int) {
 		return nil
 	}
 	return values
+}
+
+// includes reports whether a beat is due at that time, on a day that has any.
+func (c calendar) includes(hour, minute int) bool {
+	return (c.hours == nil || slices.Contains(c.hours, hour)) && (c.minutes == nil || slices.Contains(c.minutes, minute))
 }
 
 // split returns calendars that each have days or weekdays, but not both.

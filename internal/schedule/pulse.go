@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/robfig/cron/v3"
 
-	"hb/heartbeat/job"
 	"hb/internal/redact"
 	"hb/internal/state"
 )
@@ -30,7 +28,7 @@ func (f Folder) stamp() string { return f.file("stamp") }
 func (f Folder) touch(failure error) {
 	text := ""
 	if failure != nil {
-		text = redact.New(redact.SecretsIn(os.Environ())...).String(failure.Error())
+		text = redact.FromEnviron().String(failure.Error())
 	}
 	_ = os.WriteFile(f.stamp(), []byte(text), 0o600)
 }
@@ -72,47 +70,6 @@ func (f Folder) Beat(beat func() error) error {
 	return err
 }
 
-// Registration tells `hb status` about a process that starts beats itself.
-type Registration struct {
-	folder Folder
-	unlock func()
-}
-
-// Register announces `hb serve`. The error is state.ErrLocked if another one serves this config here.
-// Call Tick whenever a beat is due, Reschedule when the schedule changes, and Close at the end.
-func Register(dir state.Dir, repo job.Repo, spec string) (*Registration, error) {
-	f := FolderOf(dir, repo)
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second) // `hb status` holds the lock for an instant
-	defer cancel()
-	unlock, err := state.Lock(ctx, f.file("serve.lock"))
-	if errors.Is(err, context.DeadlineExceeded) {
-		err = state.ErrLocked
-	}
-	if err != nil {
-		return nil, err
-	}
-	r := &Registration{f, unlock}
-	if err := r.Reschedule(spec); err != nil {
-		unlock()
-		return nil, err
-	}
-	return r, nil
-}
-
-// Reschedule records the schedule that applies from now on.
-func (r *Registration) Reschedule(spec string) error {
-	return state.Save(r.folder.file("serve.json"), Job{Kind: Serve, Spec: spec, Since: time.Now()})
-}
-
-// Tick notes that a beat was due and was seen to, even if every slot was taken.
-func (r *Registration) Tick() { r.folder.touch(nil) }
-
-// Close withdraws the registration. One that is left behind shows that the process died.
-func (r *Registration) Close() {
-	_ = state.Remove(r.folder.file("serve.json"))
-	r.unlock()
-}
-
 // Pulse is how a schedule is doing.
 type Pulse struct {
 	Kind      Kind       `json:"scheduler"`
@@ -128,7 +85,7 @@ type Pulse struct {
 func (f Folder) Pulse(configured string, now time.Time) (*Pulse, error) {
 	j, err := f.Installed()
 	served, servedErr := state.Load[Job](f.file("serve.json"))
-	serving := served.Kind != "" && state.Locked(f.file("serve.lock"))
+	serving := served.Kind != "" && f.Served()
 	if serving || j.Kind == "" {
 		j, err = served, errors.Join(err, servedErr)
 	}

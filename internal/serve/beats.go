@@ -116,11 +116,17 @@ func (s *Server) beat(ctx context.Context) (e ending) {
 		s.emit(Event{Kind: Kind(report.State), Text: text, Job: report.Entry})
 	}
 	switch said := strings.TrimPrefix(stderr.String(), "hb: "); {
-	case ctx.Err() != nil && (said == "" || strings.HasSuffix(said, " signal received\n")): // it was stopped, as asked
+	case ctx.Err() != nil && onlyStopped(said):
 	case said != "":
 		s.log(Failed, "%s", said)
 	case err != nil:
 		s.log(Failed, "a beat ended early (%v); the next one finishes its job", err)
 	}
 	return e
+}
+
+// onlyStopped reports whether a beat's standard error holds nothing but the
+// cause that signal.NotifyContext gives. Its exit status is that of any other failure.
+func onlyStopped(said string) bool {
+	return said == "" || strings.HasSuffix(said, " signal received\n")
 }

@@ -2,9 +2,9 @@ package serve
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
+	"hb/heartbeat/job"
 	"hb/heartbeat/journal"
 )
 
@@ -39,6 +39,6 @@ func (s *Server) log(kind Kind, format string, args ...any) {
 func (s *Server) emit(e Event) {
 	s.outMu.Lock()
 	defer s.outMu.Unlock()
-	e.Time, e.Text = time.Now().Truncate(time.Second), strings.Join(strings.Fields(e.Text), " ")
+	e.Time, e.Text = time.Now().Truncate(time.Second), job.OneLine(e.Text)
 	s.out(e)
 }

@@ -15,6 +15,7 @@ import (
 	"hb/heartbeat/config"
 	"hb/internal/notify"
 	"hb/internal/redact"
+	"hb/internal/textfile"
 )
 
 // hook is the webhook's listener.
@@ -73,7 +74,7 @@ func readSecret(r *heartbeat.Runner) (string, error) {
 		if err != nil {
 			return "", &config.Error{File: r.File, Key: "webhook.secret_file", Problem: err.Error(), Remedy: "name the file that holds the webhook's secret"}
 		}
-		secret = strings.TrimSpace(strings.TrimPrefix(string(text), "\ufeff"))
+		secret = strings.TrimSpace(textfile.Decode(text))
 	}
 	if secret == "" {
 		return "", &config.Error{
@@ -91,7 +92,7 @@ func (s *Server) forward(ctx context.Context, news <-chan notify.Event) {
 		case <-ctx.Done():
 			return
 		case e := <-news:
-			if err := notify.Send(ctx, s.Runner().NotifyTo, redact.New(redact.SecretsIn(os.Environ())...), e); err != nil && ctx.Err() == nil {
+			if err := notify.Send(ctx, s.Runner().NotifyTo, redact.FromEnviron(), e); err != nil && ctx.Err() == nil {
 				s.log(Failed, "%v", err)
 			}
 		}

@@ -137,5 +137,5 @@ func pullEvent(body []byte) (e notify.Event, worthTelling bool) {
 		d.Action = "merged"
 	}
 	title := fmt.Sprintf("Pull request %s#%d: %s", d.Repo.Name, d.Number, strings.ReplaceAll(d.Action, "_", " "))
-	return notify.Event{Kind: "pull_request", Repo: d.Repo.Name, Issue: d.Number, Title: title, Message: d.Pull.Title, URL: d.Pull.URL}, true
+	return notify.Event{Kind: notify.PullActivity, Repo: d.Repo.Name, Issue: d.Number, Title: title, Message: d.Pull.Title, URL: d.Pull.URL}, true
 }

@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -104,20 +103,4 @@ func (r *run) chooseKeys(name string) ([]string, error) {
 
 func keysSet(info harness.Info) []string {
 	return slices.DeleteFunc(slices.Clone(info.Keys), func(key string) bool { return os.Getenv(key) == "" })
-}
-
-// harnessNotes says what stands between the configured harness and a first session.
-func harnessNotes(repo config.Repo) (notes []string) {
-	info, _ := harness.Describe(repo.Harness)
-	if info.Program != "" && !slices.Contains(harness.Installed(), info.Name) {
-		notes = append(notes, fmt.Sprintf("%s is not on the PATH. Install it and run `%s`, or set another harness in the config.", info.Program, cmp.Or(info.Login, info.Program)))
-	}
-	for _, key := range info.Keys {
-		if slices.Contains(repo.Env, key) {
-			notes = append(notes, fmt.Sprintf("%s is passed to the agent, so sessions are billed to that key.", key))
-		} else if os.Getenv(key) != "" {
-			notes = append(notes, fmt.Sprintf("%s is not passed to the agent, which uses its own login. To use the key, name it in env in the config.", key))
-		}
-	}
-	return notes
 }

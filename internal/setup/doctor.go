@@ -10,6 +10,7 @@ import (
 
 	"hb/heartbeat"
 	"hb/heartbeat/config"
+	"hb/heartbeat/job"
 	"hb/internal/github"
 	"hb/internal/redact"
 )
@@ -91,7 +92,7 @@ func (d *doctor) passes(name string, err error, fix string) bool {
 	if heartbeat.Passing(err) {
 		problem, remedy = err.Error(), "check the network and any proxy, or try again later"
 	}
-	d.note(Fail, name, strings.Join(strings.Fields(problem), " "), cmp.Or(remedy, fix))
+	d.note(Fail, name, job.OneLine(problem), cmp.Or(remedy, fix))
 	return false
 }
 
@@ -129,7 +130,7 @@ func (d *doctor) checkGitHub(ctx context.Context) {
 }
 
 func (d *doctor) checkToken(ctx context.Context, client *github.Client, viewer string) {
-	if strings.HasSuffix(viewer, "[bot]") {
+	if job.IsBot(viewer) {
 		d.ok("token", "acts as the App %s, which has permissions instead of scopes", viewer)
 	} else if d.Project == nil || d.passes("token", client.CheckScopes(ctx), "run `gh auth status`") {
 		d.ok("token", "acts as %s", viewer)
@@ -153,8 +154,7 @@ func (d *doctor) checkProject(ctx context.Context) {
 		d.ok("project", "none is configured, so no work comes from a board")
 		return
 	}
-	r := run{client: d.GitHub.For(d.Project.Owner)}
-	b, err := r.readBoard(ctx, *d.Project, config.Error{File: d.File, Key: "project"})
+	b, err := readBoard(ctx, d.GitHub.For(d.Project.Owner), *d.Project, config.Error{File: d.File, Key: "project"})
 	if !d.passes("project", err, "give the token access to the Project") {
 		return
 	}

@@ -4,7 +4,6 @@ package setup
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"hb/heartbeat/config"
 	"hb/heartbeat/job"
@@ -120,7 +119,7 @@ func (r *run) repair(ctx context.Context) (Report, error) {
 	}
 	var b board
 	if file := r.src.Path(config.FileName); c.config.Project != nil {
-		if b, err = r.readBoard(ctx, *c.config.Project, config.Error{File: file, Key: "project"}); err != nil {
+		if b, err = readBoard(ctx, r.client, *c.config.Project, config.Error{File: file, Key: "project"}); err != nil {
 			return Report{}, err
 		}
 		if err := b.checkColumns(file, c.config.Status); err != nil {
@@ -158,7 +157,7 @@ func usable(repo job.Repo, remote github.SetupRepo, err error) error {
 	return nil
 }
 
-func (r *run) isApp() bool { return strings.HasSuffix(r.remote.Viewer, "[bot]") }
+func (r *run) isApp() bool { return job.IsBot(r.remote.Viewer) }
 
 func (r *run) finish(ctx context.Context, b board, c contents) (report Report, err error) {
 	report = Report{Config: c.config, ProjectURL: b.URL, CreatedProject: b.fresh}
@@ -179,26 +178,4 @@ func (r *run) finish(ctx context.Context, b board, c contents) (report Report, e
 
 func unfinished(err error) error {
 	return fmt.Errorf("%w\nRun the same `hb init` again to finish; it repeats nothing that is done", err)
-}
-
-// notes lists what the user would otherwise find out from a surprising beat.
-func (r *run) notes(ctx context.Context, b board, c contents) (notes []string) {
-	note := func(applies bool, format string, args ...any) {
-		if applies {
-			notes = append(notes, fmt.Sprintf(format, args...))
-		}
-	}
-	cfg, main := c.config, r.remote.DefaultBranch
-	note(c.text == "", "Kept %s as it is: flags do not change it. Edit it, or delete it to start over.", r.src.Path(config.FileName))
-	note(r.declined != "", "%s was not imported. To start from it instead, delete %s and run `hb init --import`.", r.declined, r.src.Name)
-	note(r.imported != nil, "Stop the old tool's schedule before the first beat: the two do not see each other's locks.")
-	note(cfg.Project == nil, "The config names no project, so hb works only on summons and triage.")
-	note(cfg.Project != nil && cfg.Status.InReview == "", "No column is set for work in review. If you add one, name it in status.in_review.")
-	note(cfg.Project != nil && !b.fresh && b.Field("Priority").ID == "", "The Project has no Priority field, so issues are taken in board order.")
-	note(cfg.Repos[0].Verify == "", "No verify command is set, so hb opens pull requests without running your tests.")
-	note(main == "", "%s has no commits yet. Push one before the first beat.", r.repo)
-	branch, err := git.Repo{Dir: r.src.Checkout}.Run(ctx, "branch", "--show-current")
-	note(err == nil && main != "" && branch != main && r.src.Name == config.DirName,
-		"You are not on %[1]s. Until %[2]s is committed there, run hb with `--config %[2]s`.", main, config.DirName)
-	return append(notes, harnessNotes(cfg.Repos[0])...)
 }

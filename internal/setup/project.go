@@ -32,7 +32,7 @@ func (r *run) chooseBoard(ctx context.Context) (board, error) {
 		if err != nil {
 			return board{}, &config.Error{Key: "--project", Problem: err.Error(), Remedy: "write OWNER/NUMBER or the Project's URL"}
 		}
-		return r.readBoard(ctx, name, config.Error{Key: "--project"})
+		return readBoard(ctx, r.client, name, config.Error{Key: "--project"})
 	}
 
 	title := cmp.Or(strings.TrimSpace(r.Title), r.repo.Name+" (hb)")
@@ -49,7 +49,7 @@ func (r *run) chooseBoard(ctx context.Context) (board, error) {
 		// The number stands in for the real one while the config is checked.
 		return board{SetupProject: github.SetupProject{Title: title}, name: config.Project{Owner: r.repo.Owner, Number: 1}, fresh: true}, nil
 	}
-	b, err := r.readBoard(ctx, config.Project{Owner: linked[chosen].Owner, Number: linked[chosen].Number}, config.Error{})
+	b, err := readBoard(ctx, r.client, config.Project{Owner: linked[chosen].Owner, Number: linked[chosen].Number}, config.Error{})
 	columns := b.Field("Status").Names()
 	b.fresh = chosen == own && b.Items == 0 && (sameNames(columns, "Todo", "In Progress", "Done") || sameNames(columns, "Todo", "In Progress", "In Review", "Done"))
 	return b, err
@@ -81,8 +81,8 @@ func (r *run) askProject(title string) (int, error) {
 }
 
 // readBoard blames a Project that cannot be used on the file or flag in mistake.
-func (r *run) readBoard(ctx context.Context, name config.Project, mistake config.Error) (board, error) {
-	p, err := r.client.SetupProject(ctx, name.Owner, name.Number)
+func readBoard(ctx context.Context, client *github.Client, name config.Project, mistake config.Error) (board, error) {
+	p, err := client.SetupProject(ctx, name.Owner, name.Number)
 	switch {
 	case github.Is(err, github.NotFound):
 		mistake.Problem = fmt.Sprintf("there is no Project %s that this token can see", name)

@@ -61,6 +61,11 @@ func (l Lines[T]) From(offset int64, each func(v T, end int64) error) (int64, er
 		return offset, err
 	}
 	defer f.Close() //nolint:errcheck // only read
+	return ReadLines(f, offset, func(v T, _, end int64) error { return each(v, end) })
+}
+
+// ReadLines is From for a file that is already open. It also says where each line starts.
+func ReadLines[T any](f io.ReaderAt, offset int64, each func(v T, start, end int64) error) (int64, error) {
 	for text := bufio.NewReaderSize(io.NewSectionReader(f, offset, 1<<62), 64<<10); ; {
 		line, err := text.ReadBytes('\n')
 		if errors.Is(err, io.EOF) {
@@ -68,7 +73,7 @@ func (l Lines[T]) From(offset int64, each func(v T, end int64) error) (int64, er
 		}
 		var v T
 		if err == nil && json.Unmarshal(line, &v) == nil {
-			err = each(v, offset+int64(len(line)))
+			err = each(v, offset, offset+int64(len(line)))
 		}
 		if err != nil {
 			return offset, err

@@ -20,10 +20,8 @@ import (
 // reading asks for the issue with all comments since then. The token's own account is
 // trusted even without write access, or its tags would not be recognised.
 func (c Conversation) reading(since time.Time) github.Reading {
-	return github.Reading{Ref: c.Ref, Since: maxTime(since, time.Unix(1, 0)), TrustSelf: true}
+	return github.Reading{Ref: c.Ref, Since: job.Later(since, time.Unix(1, 0)), TrustSelf: true}
 }
-
-func maxTime(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
 
 func secrets(gh *github.Client) *redact.Redactor {
 	return redact.Following(gh.Secrets, redact.SecretsIn(os.Environ())...)
@@ -31,7 +29,7 @@ func secrets(gh *github.Client) *redact.Redactor {
 
 // Create opens the issue of a new conversation.
 func Create(ctx context.Context, gh *github.Client, repo job.Repo, title, body string) (job.Ref, error) {
-	if title = strings.Join(strings.Fields(title), " "); title == "" || len([]rune(title)) > 256 {
+	if title = job.OneLine(title); title == "" || len([]rune(title)) > 256 {
 		return job.Ref{}, mistake("--title takes 1 to 256 characters")
 	}
 	if err := (Message{Text: cmp.Or(strings.TrimSpace(body), "-")}).check(); err != nil {
@@ -86,7 +84,7 @@ func (c Conversation) Sync(ctx context.Context, gh *github.Client) error {
 		} else if !p.Trusted && !slices.Contains(h.Outsiders, p.ID) {
 			h.Outsiders = append(h.Outsiders, p.ID)
 		}
-		h.Read = maxTime(h.Read, p.At)
+		h.Read = job.Later(h.Read, p.At)
 	}
 	if err := c.addNew(news); err != nil {
 		return err

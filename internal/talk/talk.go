@@ -5,7 +5,6 @@ package talk
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -99,18 +98,23 @@ func (c Conversation) lock(ctx context.Context) (unlock func(), err error) {
 
 // add numbers messages and stores them, under the lock.
 func (c Conversation) add(messages []Message) error {
-	last, err := c.Log(1)
+	seq, err := c.lastSeq()
 	if err != nil {
 		return err
-	}
-	seq := 0
-	if len(last) > 0 {
-		seq = last[0].Seq
 	}
 	for i := range messages {
 		messages[i].Seq = seq + i + 1
 	}
 	return c.messages().Append(messages...)
+}
+
+// lastSeq is the number of the newest message, or 0.
+func (c Conversation) lastSeq() (int, error) {
+	last, err := c.Log(1)
+	if len(last) == 0 {
+		return 0, err
+	}
+	return last[0].Seq, nil
 }
 
 // Log returns the last n messages, or all if n is 0, oldest first.
@@ -139,53 +143,11 @@ func Name(name string) (string, error) {
 
 // Role returns a role as it is stored.
 func Role(role string) (string, error) {
-	role = strings.Join(strings.Fields(role), " ")
+	role = job.OneLine(role)
 	if len(role) > 100 || strings.ContainsAny(role, "<>@`*[]\\") {
 		return "", mistake("--role takes a few plain words, such as Architect, not %q", role)
 	}
 	return role, nil
 }
 
-// Status is where a conversation stands on this machine.
-type Status struct {
-	Repo  string `json:"repo"`
-	Issue int    `json:"issue"`
-	Topic
-	Messages     int           `json:"messages"`
-	Participants []Participant `json:"participants"`
-	Unsent       int           `json:"unsent"`
-	Trouble      string        `json:"trouble,omitempty"` // why they are unsent
-	Outsiders    int           `json:"outsiders"`         // comments that were left out
-}
-
-// Status moves no cursor.
-func (c Conversation) Status() (Status, error) {
-	h, err := c.header()
-	if err != nil {
-		return Status{}, err
-	}
-	s := Status{Repo: c.Ref.Repo.String(), Issue: c.Ref.Number, Topic: h.Topic, Outsiders: len(h.Outsiders)}
-	last, logErr := c.Log(1)
-	if len(last) > 0 {
-		s.Messages = last[0].Seq
-	}
-	sent, sentErr := c.progress()
-	if s.Unsent, err = c.count(sent.Offset, Message.local); s.Unsent > 0 {
-		s.Trouble = sent.Trouble
-	}
-	var listErr error
-	s.Participants, listErr = c.participants()
-	return s, errors.Join(err, logErr, sentErr, listErr)
-}
-
 func (m Message) local() bool { return m.Comment == "" }
-
-func (c Conversation) count(offset int64, match func(Message) bool) (n int, err error) {
-	_, err = c.messages().From(offset, func(m Message, _ int64) error {
-		if match(m) {
-			n++
-		}
-		return nil
-	})
-	return n, err
-}

@@ -64,7 +64,7 @@ func spendChart(a heartbeat.Account) chart {
 	if len(rest) > 0 {
 		c.Series = append(c.Series, series{"others", "grey", of(rest...)})
 	}
-	c.draw(a.Days, "$", dollars)
+	c.draw(a.Days, "$", job.Dollars)
 	for i, d := range a.Days {
 		if d.Unknown > 0 {
 			c.Unknown, c.Columns[i].Unknown = true, fmt.Sprintf("%s: %s of unknown cost", dayName(d.Date), job.Plural(d.Unknown, "session"))

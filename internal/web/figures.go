@@ -16,32 +16,25 @@ import (
 // jobFuncs word jobs and their figures, for every template.
 func (s *Site) jobFuncs() template.FuncMap {
 	return template.FuncMap{
-		"dollars": dollars, "cost": cost, "took": took, "outcomeTone": outcomeTone, "dayName": dayName,
-		"pct":   func(n float64) string { return strconv.FormatFloat(n, 'f', 2, 64) + "%" },
-		"words": func(name string) string { return strings.ReplaceAll(name, "_", " ") },
-		"issueName": func(repo string, number int) string {
-			if repos := s.Runner().Repos; len(repos) == 1 && repos[0].Is(repo) {
-				repo = ""
-			}
-			return repo + "#" + strconv.Itoa(number)
-		},
+		"dollars": job.Dollars, "cost": cost, "took": took, "outcomeTone": outcomeTone, "dayName": dayName,
+		"pct":       func(n float64) string { return strconv.FormatFloat(n, 'f', 2, 64) + "%" },
+		"words":     func(name string) string { return strings.ReplaceAll(name, "_", " ") },
+		"issueName": func(repo string, number int) string { return s.Runner().IssueName(repo, number) },
 		"issueURL": func(repo string, number int) string {
 			return fmt.Sprintf("%s/%s/issues/%d", github.WebURL(s.Runner().Repos[0].Host), repo, number)
 		},
 	}
 }
 
-func dollars(usd float64) string { return fmt.Sprintf("$%.2f", usd) }
-
 // cost never passes an unknown cost off as nothing.
 func cost(t journal.Tally) string {
 	switch {
 	case t.Unknown == 0:
-		return dollars(t.USD)
+		return job.Dollars(t.USD)
 	case t.USD == 0:
 		return "unknown"
 	}
-	return fmt.Sprintf("%s + %d unknown", dollars(t.USD), t.Unknown)
+	return fmt.Sprintf("%s + %d unknown", job.Dollars(t.USD), t.Unknown)
 }
 
 func took(seconds int) string {

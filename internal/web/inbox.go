@@ -46,7 +46,7 @@ func (c card) Sibling(number int) string {
 }
 
 func (s *Site) inboxPages() {
-	funcs := template.FuncMap{"tone": tone, "codeLines": codeLines}
+	funcs := template.FuncMap{"codeLines": codeLines}
 	show(s, page[inbox]{path: "/inbox", template: "inbox", tab: "Inbox", funcs: funcs, load: s.loadInbox})
 	again := show(s, page[card]{path: "/cards/{id}", template: "card", tab: "Inbox", funcs: funcs, load: func(req *http.Request) (card, error) {
 		d, err := s.Runner().Inbox().Get(req.PathValue("id"))

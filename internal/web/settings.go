@@ -7,14 +7,11 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"hb/heartbeat"
 	"hb/heartbeat/config"
 	"hb/heartbeat/pause"
 )
-
-const longestReason = 200
 
 // field is a setting that the page may change. None runs a command, opens the sandbox or says whom hb trusts.
 type field struct {
@@ -129,33 +126,6 @@ func (s *Site) loadSettings(req *http.Request) (settingsPage, error) {
 func (s *Site) settingsPages() {
 	show(s, page[settingsPage]{path: "/settings", template: "settings", tab: "Settings", load: s.loadSettings})
 	s.act("/settings", s.set)
-	back := func(req *http.Request) string {
-		if req.FormValue("back") == "work" {
-			return "work"
-		}
-		return "settings"
-	}
-	s.act("/pause", func(req *http.Request) (next, said string, err error) {
-		why := strings.Join(strings.Fields(req.FormValue("why")), " ")
-		length, err := time.ParseDuration(cmp.Or(req.FormValue("for"), "0"))
-		if err != nil || length < 0 || len([]rune(why)) > longestReason {
-			return back(req), "", fmt.Errorf("give a length of time, such as 2h, and a reason of at most %d characters", longestReason)
-		}
-		_, err = s.Runner().Pauses().Set(req.Context(), pause.ByOperator(why, length), 0)
-		return back(req), "No more work starts here. A running session goes on to its end.", err
-	})
-	s.act("/unpause", func(req *http.Request) (next, said string, err error) {
-		err = s.Runner().Pauses().Lift()
-		s.BeatNow("the pause was ended")
-		return back(req), "The pause has ended.", err
-	})
-	s.act("/beat", func(req *http.Request) (next, said string, err error) {
-		if p, halted, _ := s.Runner().Halt(); halted {
-			return back(req), "", fmt.Errorf("no work starts now: %s", p)
-		}
-		s.BeatNow("the page")
-		return back(req), "A beat starts as soon as a slot is free.", nil
-	})
 }
 
 func (s *Site) set(req *http.Request) (next, said string, err error) {

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"hb/heartbeat"
+	"hb/heartbeat/journal"
 	"hb/heartbeat/outbox"
 )
 
@@ -38,9 +39,15 @@ func New(b Backend) (*Site, error) {
 	}
 	s := &Site{Backend: b, gate: newGate(token), html: http.NewServeMux(), api: http.NewServeMux()}
 	show(s, page[struct{}]{path: "/", template: "problem", load: func(*http.Request) (struct{}, error) { return struct{}{}, errNotFound }})
+	index := new(journal.Index)
+	go s.Runner().Latest(index, 0) //nolint:errcheck // only so that the first visitor finds it built
 	// In the order of their tabs.
 	s.inboxPages()
-	s.runPages()
+	s.workPages(index)
+	s.historyPage(index)
+	s.pullsPage()
+	s.settingsPages()
+	s.controls()
 	return s, nil
 }
 

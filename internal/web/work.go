@@ -72,16 +72,6 @@ func (p workPage) Parts() (parts []part) {
 	return parts
 }
 
-// runPages registers the pages that follow the inbox.
-func (s *Site) runPages() {
-	index := new(journal.Index)
-	go s.Runner().Latest(index, 0) //nolint:errcheck // only so that the first visitor finds it built
-	s.workPages(index)
-	s.historyPage(index)
-	s.pullsPage()
-	s.settingsPages()
-}
-
 func (s *Site) workPages(index *journal.Index) {
 	board := newReading(s, "work", func(ctx context.Context, r *heartbeat.Runner) (heartbeat.Overview, bool, error) {
 		o, err := r.Overview(ctx)

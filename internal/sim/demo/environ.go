@@ -15,6 +15,7 @@ import (
 
 	"hb/heartbeat/config"
 	"hb/heartbeat/harness"
+	"hb/internal/shell"
 )
 
 // realHarness checks the name of a harness. It is empty for the scripted agent.
@@ -59,9 +60,9 @@ func (p *Playground) writeEnv() error {
 	text := "# Points hb and gh at the playground. Use a shell of its own: plain HTTP reaches nothing else.\n"
 	for _, entry := range p.exports() {
 		name, value, _ := strings.Cut(entry, "=")
-		text += "export " + name + "=" + Quote(value) + "\n"
+		text += "export " + name + "=" + shell.Quote(value) + "\n"
 	}
-	text += "unset HB_CONFIG\nPATH=" + Quote(p.path("bin")) + ":$PATH\n"
+	text += "unset HB_CONFIG\nPATH=" + shell.Quote(p.path("bin")) + ":$PATH\n"
 	return renameio.WriteFile(p.EnvFile(), []byte(text), 0o600, renameio.WithTempDir(p.path("home")))
 }
 
@@ -91,20 +92,12 @@ func (p *Playground) wrapper(program string) string {
 	for name := range strings.FieldsSeq("HTTP_PROXY http_proxy NO_PROXY no_proxy") {
 		// In the shell of another playground, the user's own are gone.
 		if value := os.Getenv(name); value != "" && os.Getenv("HB_DEMO_URL") == "" {
-			script += "export " + name + "=" + Quote(value) + "\n"
+			script += "export " + name + "=" + shell.Quote(value) + "\n"
 		} else {
 			script += "unset " + name + "\n"
 		}
 	}
-	return script + "exec " + Quote(program) + ` "$@"` + "\n"
-}
-
-// Quote makes text one word for a shell.
-func Quote(text string) string {
-	if text != "" && strings.Trim(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz0123456789_-./:") == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return script + "exec " + shell.Quote(program) + ` "$@"` + "\n"
 }
 
 // hb runs the real hb in the checkout, and returns its standard output.

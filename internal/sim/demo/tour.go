@@ -7,6 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"hb/heartbeat/job"
 	"hb/internal/redact"
 )
 
@@ -71,7 +72,7 @@ func (t *tour) board(title string) {
 	var table strings.Builder
 	w := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
 	for _, is := range state.Issues[:min(len(state.Issues), mostRows)] {
-		fmt.Fprintf(w, "  #%d\t%s\t%s\t%s\t%s\n", is.Number, strings.Join(strings.Fields(is.Title), " "), is.Status, is.Priority, strings.Join(is.Labels, ", "))
+		fmt.Fprintf(w, "  #%d\t%s\t%s\t%s\t%s\n", is.Number, job.OneLine(is.Title), is.Status, is.Priority, strings.Join(is.Labels, ", "))
 	}
 	_ = w.Flush() // into memory
 	t.say("\n%s\n\n", title)

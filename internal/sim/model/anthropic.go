@@ -39,12 +39,12 @@ func (anthropic) answer(w http.ResponseWriter, r Request, step Step, id string) 
 	switch {
 	case step.Verb == Shell:
 		tool, input = cmp.Or(r.shell(), "Bash"), `{"command":`+quote(step.Arg)+`}`
-	case step.Verb == MCP && slices.Contains(r.Tools, strings.Join(strings.Fields(step.Arg), "_")):
-		tool, input = strings.Join(strings.Fields(step.Arg), "_"), "{}"
-	case step.Verb == MCP && slices.Contains(r.Tools, strings.Join(strings.Fields(step.Arg), "__")):
-		tool, input = strings.Join(strings.Fields(step.Arg), "__"), "{}"
+	case step.Verb == MCP && slices.Contains(r.Tools, step.tool("_")):
+		tool, input = step.tool("_"), "{}"
+	case step.Verb == MCP && slices.Contains(r.Tools, step.tool("__")):
+		tool, input = step.tool("__"), "{}"
 	case step.Verb == MCP:
-		tool, input = "mcp__"+strings.Join(strings.Fields(step.Arg), "__"), "{}"
+		tool, input = "mcp__"+step.tool("__"), "{}"
 	case step.Verb == Call:
 		tool, input, _ = strings.Cut(step.Arg, " ")
 	case step.Verb == Result && slices.Contains(r.Tools, resultTool):

@@ -2,11 +2,8 @@ package model
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 )
 
@@ -32,16 +29,6 @@ func googleTools(body string) []string {
 	return names
 }
 
-func geminiHome(home string) error {
-	// Without a model's name, Gemini CLI first asks a small model to choose one.
-	const settings = `{"model":{"name":"gemini-2.5-pro"},"security":{"auth":{"selectedType":"gemini-api-key"}},
-"general":{"maxAttempts":1},"privacy":{"usageStatisticsEnabled":false}}`
-	folder := filepath.Join(home, ".gemini")
-	return errors.Join(os.MkdirAll(folder, 0o700),
-		os.WriteFile(filepath.Join(folder, "settings.json"), []byte(settings), 0o600),
-		os.WriteFile(filepath.Join(folder, ".env"), []byte("GEMINI_API_KEY="+Login+"\n"), 0o600))
-}
-
 func (google) reminds(Request) bool { return false }
 
 func (google) answer(w http.ResponseWriter, _ Request, step Step, _ string) {
@@ -50,7 +37,7 @@ func (google) answer(w http.ResponseWriter, _ Request, step Step, _ string) {
 	case Shell:
 		part = `{"functionCall":{"name":"run_shell_command","args":{"command":` + quote(step.Arg) + `}}}`
 	case MCP:
-		part = `{"functionCall":{"name":` + quote("mcp_"+strings.Join(strings.Fields(step.Arg), "_")) + `,"args":{}}}`
+		part = `{"functionCall":{"name":` + quote("mcp_"+step.tool("_")) + `,"args":{}}}`
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	fmt.Fprintf(w, `data: {"candidates":[{"content":{"role":"model","parts":[%s]},"finishReason":"STOP"}],`+

@@ -70,3 +70,6 @@ func (s Step) valid() bool {
 	}
 	return false
 }
+
+// tool is an MCP step's server and tool as one name.
+func (s Step) tool(separator string) string { return strings.Join(strings.Fields(s.Arg), separator) }

@@ -79,7 +79,7 @@ func (s *Server) Requests() []Request {
 type protocol interface {
 	// reminds reports whether the harness is only asking again for a result that it did not get.
 	reminds(r Request) bool
-	// answer sends a Say, Shell, MCP or Result step. The id is new for each reply.
+	// answer sends a step that is no Stall or Fail. The id is new for each reply.
 	answer(w http.ResponseWriter, r Request, step Step, id string)
 	refuse(w http.ResponseWriter, failure string)
 }

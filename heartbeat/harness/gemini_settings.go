@@ -1,0 +1,119 @@
+package harness
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+)
+
+// geminiConfig is the part of the settings that hb builds on.
+type geminiConfig struct {
+	Context      struct{ FileName json.RawMessage } // one name, or a list
+	ModelConfigs struct{ CustomOverrides []json.RawMessage }
+	PolicyPaths  []string
+	MCPServers   map[string]struct{}
+}
+
+func geminiUserSettings(env environ) (path string, text []byte) {
+	path = filepath.Join(geminiFolder(env), "settings.json")
+	return path, readState(path)
+}
+
+func (gemini) checkSettings(text string) error {
+	if err := json.Unmarshal(geminiJSON([]byte(text)), new(geminiConfig)); err != nil {
+		return fmt.Errorf("gemini takes a JSON object, as in its settings.json: %w", err)
+	}
+	return nil
+}
+
+// geminiSettings lays the user's settings, the persona's and hb's over each other, in that order.
+func geminiSettings(t turn) (settings []byte, policies []string, err error) {
+	// Ten attempts would spend four minutes on an outage, and a key in a project's .env is not meant for hb.
+	settings = []byte(`{"general":{"maxAttempts":5},"advanced":{"ignoreLocalEnv":true}}`)
+	path, user := geminiUserSettings(t.Env)
+	for i, layer := range [][]byte{user, []byte(t.Tuning.Settings)} {
+		if err := (gemini{}).checkSettings(string(layer)); err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", []string{path, "the persona's settings"}[i], err)
+		}
+		settings = overlay(settings, geminiJSON(layer))
+	}
+	var own geminiConfig
+	_ = json.Unmarshal(settings, &own) // each layer has been checked
+
+	var names []string
+	if json.Unmarshal(own.Context.FileName, &names) != nil {
+		names = []string{"GEMINI.md"}
+		_ = json.Unmarshal(own.Context.FileName, &names[0]) // it may be absent
+	}
+	settings = overlay(settings, fmt.Appendf(nil, `{"general":{"enableAutoUpdate":false},
+		"context":{"fileName":%s},"modelConfigs":{"customOverrides":%s}}`,
+		toJSON(append(names, "AGENTS.md")), toJSON(append(geminiEffort(t.Effort), own.ModelConfigs.CustomOverrides...))))
+	if !t.Policy.Disabled {
+		settings = overlay(settings, []byte(`{"security":{"toolSandboxing":false}}`))
+	}
+	for _, server := range t.Tuning.MCP {
+		entry := toJSON(newMCPEntry(server, byReference))
+		for _, value := range []string{"null", entry} { // nothing stays of a server with the same name
+			settings = overlay(settings, fmt.Appendf(nil, `{"mcpServers":{%s:%s}}`, toJSON(server.Name), value))
+		}
+	}
+	if len(own.PolicyPaths) == 0 {
+		own.PolicyPaths = []string{filepath.Join(geminiFolder(t.Env), "policies")}
+	}
+	return settings, own.PolicyPaths, nil
+}
+
+// geminiEffort is a level of thinking for Gemini 3, and a number of tokens for Gemini 2.5.
+func geminiEffort(effort string) []json.RawMessage {
+	level, budget := "HIGH", 24576
+	switch effort {
+	case "":
+		return []json.RawMessage{}
+	case "minimal", "low":
+		level, budget = "LOW", 1024
+	case "medium": // not every model has that level
+		budget = 8192
+	}
+	const override = `{"match":{"model":%q},"modelConfig":{"generateContentConfig":{"thinkingConfig":{%q:%s}}}}`
+	return []json.RawMessage{
+		fmt.Appendf(nil, override, "chat-base-3", "thinkingLevel", toJSON(level)),
+		fmt.Appendf(nil, override, "chat-base-2.5", "thinkingBudget", toJSON(budget)),
+	}
+}
+
+func (gemini) servers(env environ, repo fs.FS) []string {
+	_, user := geminiUserSettings(env)
+	project, _ := fs.ReadFile(repo, ".gemini/settings.json")
+	var all geminiConfig
+	for _, text := range [][]byte{user, project} {
+		_ = json.Unmarshal(geminiJSON(text), &all) // a broken file names no server
+	}
+	return slices.Sorted(maps.Keys(all.MCPServers))
+}
+
+// geminiJSON is a settings file without its comments. An empty one is an empty object.
+// Unlike hujson, it keeps a trailing comma, so that the file is refused.
+func geminiJSON(text []byte) []byte {
+	text = regexp.MustCompile(`("(?:\\.|[^"\\])*")|//.*|/\*(?s:.*?)\*/|^\x{FEFF}`).ReplaceAll(text, []byte("$1"))
+	if len(bytes.TrimSpace(text)) == 0 {
+		return []byte("{}")
+	}
+	return text
+}
+
+// overlay merges two JSON objects, at every depth. Of any other values, top wins.
+func overlay(base, top []byte) []byte {
+	var merged, over map[string]json.RawMessage
+	if json.Unmarshal(base, &merged) != nil || json.Unmarshal(top, &over) != nil || merged == nil || over == nil {
+		return top
+	}
+	for key, value := range over {
+		merged[key] = overlay(merged[key], value)
+	}
+	return []byte(toJSON(merged))
+}
