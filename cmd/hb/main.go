@@ -29,11 +29,13 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop)
 	a := &app{stdin: os.Stdin, stdout: inert(os.Stdout), stderr: inert(os.Stderr)}
-	os.Exit(explain(a.stderr, newRootCommand(a).ExecuteContext(ctx)))
+	os.Exit(explain(a.stderr, plainUsage(newRootCommand(a).ExecuteContextC(ctx))))
 }
 
 // usageError is a mistake on the command line.
 type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 

@@ -26,10 +26,14 @@ A session that is running goes on to its end, and finished work is still reporte
 			if cmd.Flags().Changed("for") && length <= 0 {
 				return usagef("--for must be a length of time, such as 2h")
 			}
-			return runPause(cmd.Context(), a, strings.Join(args, " "), length, json)
+			why := strings.Join(args, " ")
+			if _, err := time.ParseDuration(why); err == nil && length == 0 {
+				return usagef("the argument is the reason for the pause; for its length, write `hb pause --for %s`", why)
+			}
+			return runPause(cmd.Context(), a, why, length, json)
 		},
 	}
-	cmd.Flags().DurationVar(&length, "for", 0, "end the pause after this `long` (default: until hb unpause)")
+	cmd.Flags().DurationVar(&length, "for", 0, "end the pause after this `time`, such as 2h (default: until hb unpause)")
 	cmd.Flags().BoolVar(&json, "json", false, "print JSON")
 	return cmd
 }

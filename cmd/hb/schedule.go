@@ -17,7 +17,7 @@ import (
 func newScheduleCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "schedule",
-		Short: "Have cron, systemd or launchd start beats",
+		Short: "Have cron, systemd, launchd or GitHub Actions start beats",
 		Example: `  hb schedule install
   hb schedule show
   hb schedule remove`,
