@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [realgithub]
 linters:
   default: standard
   enable: [bodyclose, errorlint, gocritic, misspell, nilerr, nolintlint, unconvert, unparam, usestdlibvars, wastedassign]

@@ -75,6 +75,7 @@ func defineMutations(s *schema) {
 	defineProjectMutations(s)
 	definePullMutations(s)
 	defineReviewMutations(s)
+	defineUndoMutations(s)
 }
 
 func defineIssueMutations(s *schema) {
