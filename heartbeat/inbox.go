@@ -12,6 +12,7 @@ import (
 	"hb/heartbeat/outbox"
 	"hb/heartbeat/report"
 	"hb/internal/github"
+	"hb/internal/textfile"
 )
 
 // Inbox holds this config's triage cards.
@@ -33,13 +34,13 @@ type Approval struct {
 
 // EditCard replaces a card's reply. The text is the person's own, so it is sent as it is but for secrets.
 func (r *Runner) EditCard(ctx context.Context, id, reply string) (job.Draft, error) {
-	reply = strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(reply, "\ufeff"), "\r\n", "\n"))
+	reply = strings.TrimSpace(textfile.Decode([]byte(reply)))
 	return r.Inbox().Change(ctx, id, func(d *job.Draft) error {
 		switch {
 		case reply == strings.TrimSpace(d.Reply):
 			return nil
 		case d.Stage != job.Undecided:
-			return unsendable(*d, "it is %s, so it can no longer be edited", d.Stage)
+			return unsendable(*d, "it is %s, so it can no longer be edited; write on %s instead", d.Stage, d.URL)
 		case len(reply) > report.MostReply:
 			return unsendable(*d, "the reply has %d bytes; shorten it to %d", len(reply), report.MostReply)
 		case d.Action == job.Nothing && reply != "":
@@ -54,7 +55,7 @@ func (r *Runner) EditCard(ctx context.Context, id, reply string) (job.Draft, err
 func (r *Runner) IgnoreCard(ctx context.Context, id string) (job.Draft, error) {
 	return r.Inbox().Change(ctx, id, func(d *job.Draft) error {
 		if d.Stage == job.Sent {
-			return unsendable(*d, "it has been sent")
+			return unsendable(*d, "it has been sent; to take it back, go to %s", d.URL)
 		}
 		d.Stage = job.Ignored
 		return nil
@@ -74,7 +75,7 @@ func (r *Runner) ApproveCard(ctx context.Context, id string, a Approval) (job.Dr
 	case err != nil || d.Stage == job.Sent:
 		return d, err
 	case d.Stage == job.Ignored:
-		return d, unsendable(d, "it has been ignored")
+		return d, unsendable(d, "it has been ignored; to answer after all, write on %s", d.URL)
 	}
 	sender := &outbox.Sender{GitHub: r.GitHub.For(d.Ref.Repo.Owner), Reading: github.Reading{Ref: d.Ref, IsPull: d.IsPull, Since: d.Created}}
 	if cmp.Or(a.Action, d.Action) == job.Queue {
@@ -115,7 +116,7 @@ func (r *Runner) release(ctx context.Context, d job.Draft, is job.Issue, a Appro
 	chosen.Action = cmp.Or(a.Action, d.Action)
 	switch {
 	case !slices.Contains(d.Actions, chosen.Action):
-		return d, unsendable(d, "%q is not one of its actions, which are %q", chosen.Action, d.Actions)
+		return d, unsendable(d, "%q is not one of its actions; choose from %s", chosen.Action, d.Actions)
 	case d.Stale != "" && (is.ID == "" || chosen.Action == job.Approve && is.Sight().Head != d.Seen.Head):
 		return d, unsendable(d, "it is stale, because %s; ignore it", d.Stale)
 	case d.Stale != "" && !a.Anyway:
@@ -126,7 +127,7 @@ func (r *Runner) release(ctx context.Context, d job.Draft, is job.Issue, a Appro
 	}
 	for _, n := range slices.Compact(slices.Sorted(slices.Values(a.Points))) {
 		if n < 1 || n > len(d.Points) {
-			return d, unsendable(d, "it has %s, so there is no point %d", job.Plural(len(d.Points), "point"), n)
+			return d, unsendable(d, "it has %s, so there is no point %d; `hb inbox show %s` numbers them", job.Plural(len(d.Points), "point"), n, d.ID)
 		}
 		chosen.Points = append(chosen.Points, d.Points[n-1])
 	}

@@ -5,8 +5,7 @@ import (
 	"os"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"hb/internal/textfile"
 )
 
 // readMessage reads the value of a --message flag: TEXT, @FILE, or - for standard input.
@@ -23,6 +22,6 @@ func (a *app) readMessage(flag string) (string, error) {
 	} else if flag == "-" {
 		from = a.stdin
 	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(from, unicode.BOMOverride(unicode.UTF8.NewDecoder())), most))
-	return strings.ReplaceAll(string(text), "\r\n", "\n"), err
+	text, err := io.ReadAll(io.LimitReader(from, most))
+	return strings.ToValidUTF8(textfile.Decode(text), "\uFFFD"), err
 }

@@ -16,6 +16,7 @@ import (
 
 	"hb/heartbeat/config"
 	"hb/internal/state"
+	"hb/internal/textfile"
 )
 
 // tokenMargin is how long a token must yet live. One git command, however slow, gets one token.
@@ -78,7 +79,7 @@ func readKey(app config.App) (string, error) {
 			return "", keyError(app, "cannot be read ("+err.Error()+")")
 		}
 	}
-	text = strings.TrimSpace(strings.NewReplacer("\ufeff", "", "\r", "", `\n`, "\n").Replace(text))
+	text = strings.TrimSpace(strings.ReplaceAll(textfile.Decode([]byte(text)), `\n`, "\n"))
 	if !strings.Contains(text, "PRIVATE KEY-----") {
 		return "", keyError(app, "holds no private key")
 	}
