@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"strings"
 
 	"hb/heartbeat/config"
@@ -14,18 +13,25 @@ import (
 )
 
 // Configure changes one key of the config on disk, if it and the personas then load.
-// The caveats say why the change is not yet in force. configDir is --config.
+// The caveats say what else the change does, or why it is not yet in force. configDir is --config.
 func Configure(ctx context.Context, configDir, key, value string) (settings []config.Setting, caveats []string, err error) {
 	src, err := config.Editable(ctx, ".", configDir)
 	if err != nil {
 		return nil, nil, err
 	}
+	triaged := config.FileTriages(src)
+	var triage config.Triage
 	settings, err = config.Set(src, key, value, func(cfg *config.Config) error {
+		triage = cfg.Triage
 		_, err := persona.With(src, cfg)
 		return err
 	})
 	if err != nil {
 		return nil, nil, fmt.Errorf("%w\nNothing was changed", err)
+	}
+	if day := triage.Limits.Day; !triaged && config.FileTriages(src) {
+		caveats = append(caveats, fmt.Sprintf("This switches triage on, which may spend %d sessions and $%.2f a day on outsiders' issues and pull requests.\n"+
+			"To keep it off: hb config set triage.enabled false", day.Sessions, day.USD))
 	}
 	if inForce, err := config.Locate(ctx, ".", configDir); err != nil || inForce.Dir == "" {
 		caveats = append(caveats, "This is not the default branch. The change takes effect once it is committed there.")
@@ -45,7 +51,7 @@ func (r *Runner) Settings(ctx context.Context) ([]config.Setting, error) {
 		return nil, err
 	}
 	settings, err := config.Get(src, "")
-	secrets := redact.New(redact.SecretsIn(os.Environ())...)
+	secrets := redact.FromEnviron()
 	for i, s := range settings {
 		text := secrets.String(s.Text)
 		if s.Key == "notify" && !r.NotifyTo.IsURL() && text != string(notify.Off) && text != string(notify.Desktop) {

@@ -2,6 +2,7 @@ package persona
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -18,6 +19,12 @@ const (
 	soulFile  = "SOUL.md"
 	toolsFile = "TOOLS.md"
 )
+
+const maxPersonas = 200
+
+func tooMany(src config.Source) error {
+	return &config.Error{File: src.Path(Dir), Problem: fmt.Sprintf("a team has at most %d personas", maxPersonas), Remedy: "keep fewer; a folder whose name starts with _ does not count"}
+}
 
 // Folder is the text of a persona's files, unchecked.
 type Folder struct {
@@ -48,6 +55,9 @@ func readFolders(src config.Source) ([]Folder, error) {
 		} else if found {
 			folders = append(folders, f)
 		}
+		if len(folders) > maxPersonas {
+			return nil, tooMany(src)
+		}
 	}
 	return folders, errors.Join(errs...)
 }
@@ -63,11 +73,11 @@ func readFolder(src config.Source, name string) (f Folder, found bool, err error
 	var errs []error
 	for _, entry := range entries {
 		file := path.Join(dir, entry.Name())
-		if job.SameName(entry.Name(), "config.yml") {
-			// Passing over it would give a reading persona write access.
-			errs = append(errs, &config.Error{File: src.Path(file), Problem: "is not read", Remedy: "rename it to " + config.FileName})
-		}
 		for known, text := range f.files() {
+			// Passing over these could give a reading persona write access. Notepad adds the .txt.
+			if job.SameName(entry.Name(), known+".txt") || known == config.FileName && job.SameName(entry.Name(), "config.yml") {
+				errs = append(errs, &config.Error{File: src.Path(file), Problem: "is not read", Remedy: "rename it to " + known})
+			}
 			if !job.SameName(entry.Name(), known) {
 				continue
 			}

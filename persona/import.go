@@ -37,7 +37,7 @@ type candidate struct {
 }
 
 func newCandidate(from, name, soul, tools string) candidate {
-	return candidate{Settings{Access: string(job.Write), MaxTurns: DefaultMaxTurns}, from, name, soul, tools}
+	return candidate{defaultSettings(), from, name, soul, tools}
 }
 
 func (c *candidate) setModel(harness, model string) {

@@ -27,7 +27,7 @@ func (im *Import) subagent(d foreignDir, file string) {
 		im.note(from, "left out: not a subagent, which has a name and a description in its front matter")
 		return
 	}
-	if model := f.text("model"); model != "inherit" {
+	if model := f.text("model"); !job.SameName(model, "inherit") {
 		c.setModel("claude", model)
 	}
 	c.Effort, c.MaxTurns = f.text("effort"), f.count("maxTurns", DefaultMaxTurns)
@@ -36,14 +36,14 @@ func (im *Import) subagent(d foreignDir, file string) {
 	allowed, denied, mode := f.list("tools"), f.list("disallowedTools"), f.text("permissionMode")
 	may := func(tool string) bool {
 		granted := slices.ContainsFunc(allowed, func(t string) bool { return t == tool || t == "*" || strings.HasPrefix(t, tool+"(") })
-		return (granted || !limited) && !slices.Contains(denied, tool)
+		return (granted || !limited) && !job.HasName(denied, tool)
 	}
-	if mode == "plan" || !slices.ContainsFunc([]string{"Write", "Edit"}, may) && !slices.Contains(allowed, "MultiEdit") {
+	if job.SameName(mode, "plan") || !slices.ContainsFunc([]string{"Write", "Edit"}, may) && !slices.Contains(allowed, "MultiEdit") {
 		c.Access = string(job.Read)
 	}
 	im.noteList(from, "tools left out, beyond access: "+c.Access, allowed)
 	im.noteList(from, "disallowedTools left out, beyond access: "+c.Access, denied)
-	if mode != "" && mode != "plan" {
+	if mode != "" && !job.SameName(mode, "plan") {
 		im.note(from, "permissionMode %s left out: hb's sandbox decides what a session may do", mode)
 	}
 	im.noteList(from, "keys left out", f.unread(1))

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"hb/heartbeat/config"
 	"hb/heartbeat/job"
 )
@@ -93,10 +95,10 @@ func (im *Import) clipPersona(d foreignDir, name string, entry fields) {
 	c := newCandidate(d.path(""), name, soul, tools)
 	role := f.text("role")
 	c.Description = strings.Trim(cmp.Or(f.text("name"), name)+", "+role, ", ")
-	c.Label = cmp.Or(entry.text("label"), f.text("label"))
-	c.Default = strings.EqualFold(cmp.Or(entry.text("is_default"), f.text("is_default")), "true")
+	c.Label = norm.NFC.String(cmp.Or(entry.text("label"), f.text("label")))
+	c.Default = isTrue(cmp.Or(entry.text("is_default"), f.text("is_default")))
 	c.EscalatesTo = f.text("escalates_to")
-	if job.HasName([]string{"orchestrator", "strategist"}, role) {
+	if config.Nearest(norm.NFKC.String(role), []string{"orchestrator", "strategist"}) != "" { // a typo must not grant write access
 		c.Access = string(job.Read)
 	}
 	c.setModel("claude", f.text("runtime.model"))
@@ -117,7 +119,7 @@ func (im *Import) clipPersona(d foreignDir, name string, entry fields) {
 	file := d.path(config.FileName)
 	im.noteList(file, "required_tools left out", dropped)
 	im.noteList(file, "extra_args left out, to add under args if you still want them", f.list("runtime.extra_args"))
-	if f.isTrue("runtime.enable_chrome") {
+	if isTrue(f.text("runtime.enable_chrome")) {
 		im.note(file, "enable_chrome left out: give the persona a browser under mcp")
 	}
 	if n, ok := f["runtime.timeout"]; ok && n.Value == "0" { // hb's own limit applies

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"hb/heartbeat/config"
 )
 
 // fields is another tool's YAML by dotted key. Reading a key removes it, so
@@ -19,32 +21,32 @@ type fields map[string]*yaml.Node
 func parseFields(text string) (fields, error) {
 	// A template's placeholder that nobody filled in means unset.
 	text = regexp.MustCompile(`\{\{[^{}\n]*\}\}(/\{\{[^{}\n]*\}\})?`).ReplaceAllString(text, "")
-	var doc yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &doc); err != nil {
-		return nil, fmt.Errorf("is not YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+	root, err := config.ParseYAML(text)
+	if _, large := errors.AsType[*config.Error](err); large {
+		return nil, err
+	} else if err != nil {
+		return nil, fmt.Errorf("is not YAML: %s; indent with spaces, and remove any ``` lines", strings.TrimPrefix(err.Error(), "yaml: "))
+	} else if root.Kind != yaml.MappingNode {
+		return nil, errors.New("holds no keys")
 	}
 	f := fields{}
-	for _, root := range doc.Content {
-		if root.Kind != yaml.MappingNode && root.ShortTag() != "!!null" {
-			return nil, errors.New("holds no keys")
-		}
-		f.add("", root)
-	}
-	return f, nil
+	return f, f.add("", root)
 }
 
-func (f fields) add(prefix string, mapping *yaml.Node) {
-	for pair := range slices.Chunk(mapping.Content, 2) {
-		key, value := prefix+pair[0].Value, pair[1]
-		switch {
+func (f fields) add(prefix string, mapping *yaml.Node) error {
+	for _, pair := range config.Pairs(mapping) {
+		switch key, value := prefix+pair[0].Value, pair[1]; {
+		case f[key] != nil:
+			return fmt.Errorf("sets %s again on line %d; keep one of the two", key, pair[0].Line)
 		case value.Kind == yaml.MappingNode:
-			f.add(key+".", value)
-		case value.Kind == yaml.AliasNode:
-			f[key] = value.Alias
+			if err := f.add(key+".", value); err != nil {
+				return err
+			}
 		case value.ShortTag() != "!!null":
 			f[key] = value
 		}
 	}
+	return nil
 }
 
 // frontMatter splits a Markdown file. The fields are empty if it has none.
@@ -70,7 +72,10 @@ func (f fields) text(key string) string {
 	return strings.TrimSpace(n.Value)
 }
 
-func (f fields) isTrue(key string) bool { return strings.EqualFold(f.text(key), "true") }
+func isTrue(text string) bool {
+	truth, _ := config.ParseBool(text)
+	return truth
+}
 
 // count leaves anything but a number above zero unread.
 func (f fields) count(key string, fallback int) int {

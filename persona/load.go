@@ -37,6 +37,12 @@ type Settings struct {
 	SettingsFiles map[string]string      `yaml:"settings" jsonschema:"for each harness, a settings file in the persona's folder"`
 }
 
+func defaultSettings() Settings {
+	return Settings{Access: string(job.Write), MaxTurns: DefaultMaxTurns}
+}
+
+func accesses() []string { return []string{string(job.Write), string(job.Read)} }
+
 // Efforts lists the values of the effort key.
 func Efforts() []string { return []string{"low", "medium", "high", "xhigh", "max"} }
 
@@ -56,6 +62,9 @@ func Load(src config.Source) (Team, error) {
 // against cfg too, unless that is nil.
 func With(src config.Source, cfg *config.Config, added ...Folder) (Team, error) {
 	folders, err := readFolders(src)
+	if len(folders)+len(added) > maxPersonas {
+		return nil, tooMany(src)
+	}
 	var drafts []draft
 	for _, folder := range append(folders, added...) {
 		d, parseErr := parse(src, folder)
@@ -82,17 +91,17 @@ func parse(src config.Source, f Folder) (draft, error) {
 		return draft{}, &config.Error{File: folder, Problem: err.Error(), Remedy: "rename the folder"}
 	}
 	d := &config.Decoder{File: path.Join(folder, config.FileName)}
-	s := Settings{Access: string(job.Write), MaxTurns: DefaultMaxTurns}
+	s := defaultSettings()
 	if !d.Decode(f.Config, &s) {
 		return draft{}, d.Err()
 	}
 	p := Persona{
 		Name:          name,
-		Description:   strings.Join(strings.Fields(s.Description), " "),
+		Description:   job.OneLine(s.Description),
 		Label:         s.Label,
 		Default:       s.Default,
 		EscalatesTo:   s.EscalatesTo,
-		Access:        job.Access(d.Choose("access", s.Access, []string{string(job.Write), string(job.Read)})),
+		Access:        job.Access(d.Choose("access", s.Access, accesses())),
 		PlanFirst:     s.PlanFirst,
 		Command:       s.Command,
 		Models:        s.Models,

@@ -54,6 +54,7 @@ func TestMistakes(t *testing.T) {
 	for want, more := range map[string]files{
 		`dev/config.yaml:1: acess: unknown key; did you mean "access"?`: dev("acess: read"),
 		`access: unknown value "readonly"`:                              dev("access: readonly"),
+		"config.yaml.txt: is not read":                                  {"dev/config.yaml.txt": "access: read"},
 		"models: must hold keys":                                        dev("models: opus"),
 		"models.claud: is not a harness":                                dev("models: {claud: opus}"),
 		"is also the label of ceo":                                      dev("label: CEO"),

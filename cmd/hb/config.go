@@ -59,7 +59,7 @@ A list is a,b or [a, b]. Put -- before a value that starts with a dash.`,
 		Example: "  hb config get\n  hb config set limits.day.usd 25",
 	}
 	cmd.PersistentFlags().BoolVar(&asJSON, "json", false, "print JSON")
-	cmd.AddCommand(get, set)
+	cmd.AddCommand(get, set, newConfigSchemaCommand(a))
 	return cmd
 }
 

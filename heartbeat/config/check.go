@@ -150,9 +150,9 @@ func (d *Decoder) protectedPaths(paths []string) []string {
 	for _, p := range paths {
 		c := path.Clean(strings.TrimLeft(p, "/"))
 		// A pattern would match nothing, and protect nothing, in silence.
-		if !filepath.IsLocal(c) || c == "." || strings.ContainsAny(c, "*?") {
+		if !filepath.IsLocal(c) || c == "." || strings.ContainsAny(c, `*?\`) {
 			d.Fail("protected_paths", fmt.Sprintf("%q is not a file or folder in the repository", p),
-				"write a path from its root, with no wildcard: a folder covers all that is in it")
+				"write a path from its root, with forward slashes and no wildcard: a folder covers all that is in it")
 		}
 		clean = append(clean, c)
 	}

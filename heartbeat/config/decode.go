@@ -40,8 +40,11 @@ func (d *Decoder) Decode(text string, into any) bool {
 	d.text = strings.Split(text, "\n")
 	d.index("", t)
 
-	root, err := parse(text)
-	if err != nil {
+	root, err := ParseYAML(text)
+	if large, ok := errors.AsType[*Error](err); ok {
+		d.Fail("", large.Problem, large.Remedy)
+		return false
+	} else if err != nil {
 		d.Fail("", strings.TrimPrefix(err.Error(), "yaml: "),
 			"correct the YAML: indent with spaces, remove any ``` lines, and put quotes around a value that starts with * or @ or holds \": \"")
 		return false
@@ -69,7 +72,10 @@ func (d *Decoder) Fail(key, problem, remedy string) {
 	if name, ok := d.variables[key]; ok {
 		e.File, e.Line = "$"+name, 0
 	}
-	if !slices.ContainsFunc(d.mistakes, func(m *Error) bool { return m.Key == key && m.File == e.File }) {
+	if len(d.mistakes) == maxMistakes {
+		e = &Error{File: d.File, Problem: "has more mistakes", Remedy: "correct these first"}
+	}
+	if len(d.mistakes) <= maxMistakes && !slices.ContainsFunc(d.mistakes, func(m *Error) bool { return m.Key == e.Key && m.File == e.File }) {
 		d.mistakes = append(d.mistakes, e)
 	}
 }
@@ -114,7 +120,7 @@ func (d *Decoder) override(v *viper.Viper) {
 		if text == "" || key == "version" || t.Kind() == reflect.Struct {
 			continue
 		}
-		d.variables[key] = name
+		d.variables[key], d.text = name, strings.Split(text, "\n")
 		node, err := variableNode(text, t)
 		if err != nil {
 			d.Fail(key, "is not a list", "write it like [a, b]")
@@ -128,7 +134,7 @@ func (d *Decoder) override(v *viper.Viper) {
 // no YAML quoting. A list is `a,b` or `[a, b]`.
 func variableNode(text string, t reflect.Type) (*yaml.Node, error) {
 	if t.Kind() == reflect.Slice && strings.HasPrefix(text, "[") {
-		return parse(text)
+		return ParseYAML(text)
 	}
 	return plainNode(text), nil
 }

@@ -109,7 +109,7 @@ func valueNode(key, text string, t reflect.Type) (*yaml.Node, error) {
 	text = strings.TrimSpace(text)
 	node, err := variableNode(text, t)
 	if t.Kind() == reflect.Struct || t.Kind() == reflect.Map {
-		node, err = parse(text)
+		node, err = ParseYAML(text)
 	}
 	if err != nil {
 		return nil, &Error{Key: key, Problem: "the value is not YAML", Remedy: "write a list like [a, b], and keys like {a: b}"}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -31,13 +32,16 @@ func openDocument(src Source, raw string) (*document, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !utf8.ValidString(raw) { // UTF-16, which is written back as UTF-8
+		raw = text
+	}
 	d := &document{src: src, raw: raw, text: []rune(text), lines: []int{0}}
 	for i, r := range d.text {
 		if strings.ContainsRune("\n\u0085\u2028\u2029", r) {
 			d.lines = append(d.lines, i+1)
 		}
 	}
-	if d.root, err = parse(text); err != nil || d.root.Kind != yaml.MappingNode || d.root.Line == 0 {
+	if d.root, err = ParseYAML(text); err != nil || d.root.Kind != yaml.MappingNode || d.root.Line == 0 {
 		_, err = loadWith(src.holding(raw), "") // it says what is wrong
 	}
 	return d, err

@@ -36,7 +36,8 @@ func Get(src Source, key string) ([]Setting, error) {
 	l := lister{Decoder: &Decoder{EnvPrefix: "HB"}, top: defaults()}
 	l.Decode(text, &l.top)
 	l.top.Status.InReview = cfg.Status.InReview // its default depends on the other columns
-	l.top.Notify = cfg.NotifyTo.String()        // a URL is a secret
+	l.top.Triage.Enabled = cfg.Triage.Enabled
+	l.top.Notify = cfg.NotifyTo.String() // a URL is a secret
 	l.add("", "", reflect.ValueOf(l.top))
 
 	key = steps.String()
@@ -64,7 +65,7 @@ func (l *lister) add(key, help string, v reflect.Value) {
 	}
 	if v.Kind() == reflect.Pointer && v.IsNil() {
 		name := key[strings.LastIndex(key, ".")+1:]
-		if field, ok := fieldNamed(reflect.TypeFor[file](), name); ok && name != key {
+		if field, ok := fieldNamed(reflect.TypeFor[file](), name); ok && name != key && name != "copy" {
 			v, origin = reflect.ValueOf(l.top).FieldByIndex(field.Index), "inherited"
 		}
 		if v.Kind() == reflect.Pointer && v.IsNil() {

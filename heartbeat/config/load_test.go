@@ -26,12 +26,16 @@ func mustLoad(t *testing.T, text string) *Config {
 
 func TestValues(t *testing.T) {
 	for text, change := range map[string]func(*Config){
-		"verify: true":                                   func(c *Config) { c.Repos[0].Verify = "true" },
-		`verify: "! grep x"`:                             func(c *Config) { c.Repos[0].Verify = "! grep x" },
-		"Harness: Codex":                                 func(c *Config) { c.Repos[0].Harness = "codex" },
-		"command: agent --quiet":                         func(c *Config) { c.Repos[0].Command = []string{"agent", "--quiet"} },
-		"board: ['@ann', acme/team]":                     func(c *Config) { c.Board = []string{"ann", "acme/team"} },
-		"protected_paths: /deploy/, ci":                  func(c *Config) { c.ProtectedPaths = []string{"deploy", "ci"} },
+		"verify: true":                       func(c *Config) { c.Repos[0].Verify = "true" },
+		`verify: "! grep x"`:                 func(c *Config) { c.Repos[0].Verify = "! grep x" },
+		"Harness: Codex":                     func(c *Config) { c.Repos[0].Harness = "codex" },
+		"command: agent --quiet":             func(c *Config) { c.Repos[0].Command = []string{"agent", "--quiet"} },
+		"board: ['@ann', acme/team]":         func(c *Config) { c.Board = []string{"ann", "acme/team"} },
+		"protected_paths: /deploy/, ci":      func(c *Config) { c.ProtectedPaths = []string{"deploy", "ci"} },
+		"protected_paths: |\n  deploy\n  ci": func(c *Config) { c.ProtectedPaths = []string{"deploy", "ci"} },
+		"limits: {issue: &a {usd: 5, sessions: 2}, day: {<<: *a, usd: 7}}": func(c *Config) {
+			c.Limits.Issue.USD, c.Limits.Issue.Sessions, c.Limits.Day = 5, 2, DayLimits{2, 7}
+		},
 		"protected_paths: []":                            func(c *Config) { c.ProtectedPaths = nil },
 		"sandbox: {enabled: no}":                         func(c *Config) { c.Sandbox.Enabled = false },
 		"limits: {session: {time: 1H 30M}}":              func(c *Config) { c.Limits.Session.Time = 90 * time.Minute },
@@ -52,10 +56,22 @@ func TestValues(t *testing.T) {
 	}
 }
 
+// utf16LE saves ASCII as Windows PowerShell does.
+func utf16LE(text string) string {
+	return "\xff\xfe" + strings.Join(strings.Split(text, ""), "\x00") + "\x00"
+}
+
+func TestEditUTF16(t *testing.T) {
+	if got, err := Edit(Source{}, utf16LE(head), "slots", "2"); got != head+"slots: 2\n" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	const clean = head + "status:\n  in_progress: In hand\nverify: |\n  make a\n  make b\n"
 	for _, text := range []string{
 		"\uFEFF" + clean,
+		utf16LE(clean),
 		"---\n" + clean + "---\n",
 		strings.ReplaceAll(clean, "\n", "\r\n"),
 		strings.ReplaceAll(clean, "\n", "\r"),
@@ -69,33 +85,39 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                      "version: is missing",
-		"version: 2\nnew: key":                  "upgrade hb",
-		head + "verfy:":                         `:3: verfy: unknown key; did you mean "verify"?`,
-		head + "silence: 5m":                    "`limits: {session: {silence: VALUE}}`",
-		head + "limits: {lease: 30}":            `limits.lease: "30" has no unit`,
-		head + "limits: {day: {usd: $5}}":       "no currency sign",
-		head + "limits: {day: {usd: 0}}":        "must be above zero",
-		head + "slots: 1\nSlots: 2":             "already set on line 3",
-		head + "verify: ! grep -r TODO":         "verify: starts with !",
-		head + "queue:\n  label: #ai":           "queue.label: is empty",
-		head + "queue: {label: agent-plan}":     "is also labels.plan",
-		head + "status: {done: todo}":           "is also status.todo",
-		head + "harness: command":               "command: is missing",
-		head + "command: a | b":                 "not run by a shell",
-		head + "env: [GH_TOKEN]":                "GitHub access",
-		head + "env: [A=secret]":                "entry 1 is not a variable's name",
-		head + "copy: [../x]":                   "outside the checkout",
-		head + "protected_paths: ['*.tf']":      "no wildcard",
-		head + "sandbox: {hidden: [x]}":         "not an absolute path",
-		head + "schedule: daily":                "five cron fields",
-		head + "repos: [{repo: ACME/shop}]":     "listed twice",
-		head + "repos: acme/api":                "{repo: VALUE}",
-		head + "project: 7":                     "OWNER/NUMBER",
-		head + "queue:\n\tlabel: x":             "indent with spaces",
-		head + "---\nslots: 2":                  "second document",
-		head + "# \xff":                         "save it as UTF-8",
-		head + strings.Repeat("#", MaxFileSize): "larger than 64 KiB",
+		"":                                           "version: is missing",
+		"version: 2\nnew: key":                       "upgrade hb",
+		head + "verfy:":                              `:3: verfy: unknown key; did you mean "verify"?`,
+		head + "silence: 5m":                         "`limits: {session: {silence: VALUE}}`",
+		head + "limits: {lease: 30}":                 `limits.lease: "30" has no unit`,
+		head + "limits: {day: {usd: $5}}":            "no currency sign",
+		head + "limits: {day: {usd: 0}}":             "must be above zero",
+		head + "slots: 1\nSlots: 2":                  "already set on line 3",
+		head + "verify: ! grep -r TODO":              "verify: starts with !",
+		head + "queue:\n  label: #ai":                "queue.label: is empty",
+		head + "queue: {label: agent-plan}":          "is also labels.plan",
+		head + "status: {done: todo}":                "is also status.todo",
+		head + "harness: command":                    "command: is missing",
+		head + "command: a | b":                      "not run by a shell",
+		head + "env: [GH_TOKEN]":                     "GitHub access",
+		head + "env: [A=secret]":                     "entry 1 is not a variable's name",
+		head + "copy: [../x]":                        "outside the checkout",
+		head + "protected_paths: ['*.tf']":           "no wildcard",
+		head + "sandbox: {hidden: [x]}":              "not an absolute path",
+		head + "schedule: daily":                     "five cron fields",
+		head + "repos: [{repo: ACME/shop}]":          "listed twice",
+		head + "repos: acme/api":                     "{repo: VALUE}",
+		head + "project: 7":                          "OWNER/NUMBER",
+		head + "queue:\n\tlabel: x":                  "indent with spaces",
+		head + "---\nslots: 2":                       "second document",
+		head + "# \x00":                              "NUL byte on line 3",
+		head + "queue: {label: “ai”}":                "curly quotes",
+		head + "summons: {branches: [hb/*, !main ]}": "starts with !",
+		head + "protected_paths:\n  -deploy\n  -ci":  "a dash and a space",
+		head + `protected_paths: [deploy\prod]`:      "forward slashes",
+		head + "repos: [{<<: 3, repo: a/b}]":         "<<: unknown key",
+		head + "# \xff":                              "save it as UTF-8",
+		head + strings.Repeat("#", MaxFileSize):      "larger than 64 KiB",
 	} {
 		_, err := load(text)
 		e, ok := errors.AsType[*Error](err)

@@ -79,6 +79,12 @@ func canonicalHost(host string) string {
 	return host
 }
 
+// ParseBool reads true and false as people write them in YAML.
+func ParseBool(text string) (truth, ok bool) {
+	truth = job.HasName([]string{"true", "yes", "on", "1"}, text)
+	return truth, truth || job.HasName([]string{"false", "no", "off", "0"}, text)
+}
+
 // IsName reports whether s is made of ASCII letters, digits and the given
 // punctuation, and is more than dots.
 func IsName(s, punctuation string) bool {

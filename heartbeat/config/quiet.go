@@ -12,6 +12,8 @@ type quietFile struct {
 	Allow string `yaml:"allow" jsonschema:"none, or read to let reading personas work"`
 }
 
+func quietAllows() []string { return []string{"none", "read"} }
+
 // Quiet is the part of each day in which no session starts. The zero value has none.
 type Quiet struct {
 	From, To int // minutes after midnight, as the zone's clocks show them
@@ -41,7 +43,7 @@ func (q Quiet) covers(t time.Time) bool {
 }
 
 func (d *Decoder) quiet(f quietFile) Quiet {
-	q := Quiet{Zone: time.Local, Readers: d.Choose("quiet.allow", f.Allow, []string{"none", "read"}) == "read"}
+	q := Quiet{Zone: time.Local, Readers: d.Choose("quiet.allow", f.Allow, quietAllows()) == "read"}
 	if f.Zone != "" {
 		var err error
 		if q.Zone, err = time.LoadLocation(f.Zone); err != nil {

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"unicode/utf8"
+
+	"hb/internal/textfile"
 )
 
 const (
@@ -16,8 +18,6 @@ const (
 	DirName = ".hb"
 	// FileName is the name of the config, and of each persona's settings.
 	FileName = "config.yaml"
-	// MaxFileSize bounds each file that is read from a Source, in bytes.
-	MaxFileSize = 64 << 10
 )
 
 // Source is the place that the config and the personas are read from.
@@ -37,9 +37,8 @@ func OnDisk(checkout string) Source {
 // Path is how messages name one of the source's files.
 func (s Source) Path(name string) string { return path.Join(s.Name, name) }
 
-// Read returns a text file without its byte-order mark, carriage returns and the
-// no-break spaces that come with text copied from a web page.
-// The error is fs.ErrNotExist or an *Error.
+// Read returns a file's text, without the no-break spaces that come with copying
+// from a web page. The error is fs.ErrNotExist or an *Error.
 func (s Source) Read(name string) (string, error) {
 	fail := func(problem, remedy string) (string, error) {
 		return "", &Error{File: s.Path(name), Problem: problem, Remedy: remedy}
@@ -60,11 +59,14 @@ func (s Source) Read(name string) (string, error) {
 	if err != nil {
 		return fail(err.Error(), "make it readable")
 	}
-	if !utf8.Valid(data) {
+	text := textfile.Decode(data)
+	if !utf8.ValidString(text) {
 		return fail("is not UTF-8 text", "save it as UTF-8")
 	}
-	plain := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00A0", " ")
-	return plain.Replace(strings.TrimPrefix(string(data), "\uFEFF")), nil
+	if before, _, found := strings.Cut(text, "\x00"); found { // no program could be handed it as an argument
+		return fail(fmt.Sprintf("has a NUL byte on line %d", 1+strings.Count(before, "\n")), "remove it, or save the file as UTF-8")
+	}
+	return strings.ReplaceAll(text, "\u00A0", " "), nil
 }
 
 // StateDir is the absolute path of the folder for hb's state on this machine.

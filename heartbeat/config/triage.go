@@ -52,11 +52,21 @@ func (t Triage) From(on time.Time) (from time.Time, ok bool) {
 	return on.Add(-back), since == "" || err == nil && back > 0
 }
 
-func (d *Decoder) triage(t Triage, c *Config) Triage {
+// FileTriages reports whether the file alone, whatever this machine's variables say, switches triage on.
+func FileTriages(src Source) bool {
+	text, err := src.Read(FileName)
+	d, f := &Decoder{}, defaults()
+	return err == nil && d.Decode(text, &f) && d.triages(f.Triage)
+}
+
+func (d *Decoder) triages(t Triage) bool {
 	_, present := d.lines["triage"]
-	if _, written := d.lines["triage.enabled"]; present && !written && d.variables["triage.enabled"] == "" {
-		t.Enabled = true
-	}
+	_, written := d.lines["triage.enabled"]
+	return t.Enabled || present && !written && d.variables["triage.enabled"] == ""
+}
+
+func (d *Decoder) triage(t Triage, c *Config) Triage {
+	t.Enabled = d.triages(t)
 	if _, ok := t.From(time.Time{}); !ok {
 		d.Fail("triage.since", "is neither a date nor a time back", "write it like 2026-12-01, 30d or 12h")
 	}

@@ -21,11 +21,7 @@ type Argv []string
 // value converts a node to what a field of type t holds. It returns nil for
 // an empty node, and for a wrong one, which it records.
 func (d *Decoder) value(key string, n *yaml.Node, t reflect.Type) any {
-	if n = resolve(n); d.hasTag(n) {
-		d.Fail(key, "starts with !, which YAML would drop", "put the whole value in quotes")
-		return nil
-	}
-	if isNull(n) {
+	if n = resolve(n); d.misread(key, n) || isNull(n) {
 		return nil
 	}
 	switch t.Kind() {
@@ -64,7 +60,7 @@ func (d *Decoder) mapping(path string, n *yaml.Node, t reflect.Type) any {
 		return nil
 	}
 	values, seen := map[string]any{}, map[string]int{}
-	for pair := range slices.Chunk(n.Content, 2) {
+	for _, pair := range Pairs(n) {
 		name := strings.ToLower(strings.TrimSpace(pair[0].Value))
 		key := joinKey(path, name)
 		d.lines[key] = pair[0].Line
@@ -120,16 +116,23 @@ func (d *Decoder) list(key string, n *yaml.Node, t reflect.Type) any {
 			return nil
 		}
 		return strings.Fields(n.Value)
+	case n.Kind == yaml.ScalarNode && strings.IndexAny(n.Value, "-•–") == 0 && n.Style == 0:
+		d.Fail(key, "is not a YAML list", "start each entry with a dash and a space, or write [a, b]")
+		return nil
 	case n.Kind == yaml.ScalarNode:
 		// Read as one entry, `protected_paths: a, b` would protect neither.
 		items = nil
-		for item := range strings.SplitSeq(n.Value, ",") {
+		for item := range strings.FieldsFuncSeq(n.Value, func(r rune) bool { return r == ',' || r == '\n' }) {
 			items = append(items, plainNode(item))
 		}
 	default:
 		items = []*yaml.Node{n}
 	}
 
+	if len(items) > maxEntries {
+		d.Fail(key, fmt.Sprintf("has more than %d entries", maxEntries), "shorten the list")
+		return nil
+	}
 	if t.Elem().Kind() == reflect.Struct {
 		entries := make([]any, len(items))
 		for i, item := range items {
@@ -142,6 +145,8 @@ func (d *Decoder) list(key string, n *yaml.Node, t reflect.Type) any {
 	texts := []string{}
 	for _, item := range items {
 		switch item = resolve(item); {
+		case d.misread(key, item):
+			return nil
 		case item.Kind != yaml.ScalarNode:
 			d.Fail(key, "takes a list of plain values", "write it like [a, b]")
 			return nil
@@ -163,11 +168,8 @@ func scalar(text string, t reflect.Type) (value any, remedy string, err error) {
 	case t.Kind() == reflect.String:
 		return text, "", nil
 	case t.Kind() == reflect.Bool:
-		switch strings.ToLower(text) {
-		case "true", "yes", "on", "1":
-			return true, "", nil
-		case "false", "no", "off", "0":
-			return false, "", nil
+		if truth, ok := ParseBool(text); ok {
+			return truth, "", nil
 		}
 		return nil, "write true or false", errors.New("is neither true nor false")
 	case t == reflect.TypeFor[time.Duration]():
