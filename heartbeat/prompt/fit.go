@@ -38,8 +38,8 @@ func (e entry) format(limit int) string {
 
 // background is the part of a pile that goes into the prompt.
 type background struct {
-	Sections                       []section
-	Untrusted, Dropped, DroppedNew int
+	Sections                               []section
+	Unread, Untrusted, Dropped, DroppedNew int
 }
 
 type section struct {
@@ -68,7 +68,7 @@ func (p *pile) fit(room int) background {
 		kept[i] = part
 	}
 
-	b := background{Untrusted: p.untrusted}
+	b := background{Unread: p.unread, Untrusted: p.untrusted}
 	for i, e := range p.entries {
 		if kept[i] == "" {
 			b.Dropped++

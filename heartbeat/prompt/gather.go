@@ -23,6 +23,7 @@ func request(is job.Issue) string {
 // A pile is all that could be said besides the request, in reading order.
 type pile struct {
 	entries   []entry
+	unread    int
 	untrusted int
 	open      bool      // outsiders are heard too
 	section   string    // where the next entries go
@@ -30,7 +31,7 @@ type pile struct {
 }
 
 func gather(f Facts) *pile {
-	p := &pile{section: "Related issues", open: f.Job.Held()}
+	p := &pile{section: "Related issues", open: f.Job.Held(), unread: f.Issue.Unread}
 	for _, s := range f.Similar {
 		p.add(entry{heading: fmt.Sprintf("Perhaps a duplicate of #%d (%s)", s.Number, state(s.Open)), text: literal(s.Title), rank: related, limit: maxRelated})
 	}

@@ -26,8 +26,9 @@ type Reading struct {
 const mostCommentPages = 30
 
 type commentPage struct {
-	Nodes    []comment
-	PageInfo struct {
+	TotalCount int
+	Nodes      []comment
+	PageInfo   struct {
 		HasPreviousPage bool
 		StartCursor     string
 	}
@@ -108,7 +109,7 @@ func (c *Client) Issue(ctx context.Context, r Reading) (job.Issue, error) {
 	if err != nil {
 		return is, err
 	}
-	is.Posts = convert(earlier, comment.convert)
+	is.Posts, is.Unread = convert(earlier, comment.convert), max(0, repo.Issue.Comments.TotalCount-len(earlier))
 	if r.TrustSelf {
 		repo.ViewerPermission = "WRITE"
 	}
