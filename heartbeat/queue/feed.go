@@ -133,6 +133,9 @@ func (f *Feed) take(changes []job.Activity) (news bool) {
 	floor := job.Later(f.Since, f.Mark.Add(-time.Minute))
 	for _, a := range changes {
 		old, seen := f.Seen[a.Number]
+		if old.Same(a) && a.Updated.After(f.Mark) { // hb's own change, noted before a survey showed it
+			news, f.Mark = true, a.Updated
+		}
 		if old.Same(a) || !seen && a.Updated.Before(floor) {
 			continue
 		}
