@@ -116,20 +116,22 @@ func BenchmarkHistory(b *testing.B) {
 	})
 }
 
-// workLongThread works an issue with n comments, of which every other one is a stranger's, and returns its prompt.
-func (r *rig) workLongThread(b testing.TB, n int) (figures, string) {
+// startLongThread queues an issue with n comments, of which every other one is a stranger's.
+func (r *rig) startLongThread(b testing.TB, n int) {
 	check(b, os.WriteFile(filepath.Join(r.dir, "agent.sh"), []byte(`cat > "$OUT/prompt"; `+benchAgent), 0o644))
 	number := r.queue(b)
 	for i := 1; i <= n; i++ {
 		login := []string{"stranger", "owner"}[i%2]
 		_, err := r.hub.Act(login, "comment", number, fmt.Sprintf("Remark %d by %s. %s", i, login, strings.Repeat("Some words. ", 40)))
 		check(b, err)
+		r.act("advance", "10s")
 	}
-	f := r.run(b, `"outcome":"done"`, "beat", "--json")
+}
+
+func (r *rig) prompt(b testing.TB) string {
 	prompt, err := os.ReadFile(r.out("prompt"))
 	check(b, err)
-	f["prompt-KiB"] = float64(len(prompt)) / 1024
-	return f, string(prompt)
+	return string(prompt)
 }
 
 func BenchmarkLongThread(b *testing.B) {
@@ -138,8 +140,26 @@ func BenchmarkLongThread(b *testing.B) {
 	r.atEachLatency(b, func(b *testing.B) {
 		medians(b, func() figures {
 			r.rest()
-			f, _ := r.workLongThread(b, sized(2000))
+			r.startLongThread(b, sized(2000))
+			f := r.run(b, `"outcome":"done"`, "beat", "--json")
+			f["prompt-KiB"] = float64(len(r.prompt(b))) / 1024
 			return f
 		})
 	})
+}
+
+func TestLongThread(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "", finished(1))
+	r.startLongThread(t, 2000)
+	r.settle("a", false)
+	prompt := r.prompt(t)
+	for _, want := range []string{"Checkout is down", "Mend it.", "Remark 1999 by owner", "1900 comments from the start", "50 comments by people without write access"} {
+		if !strings.Contains(prompt, want) {
+			t.Errorf("the prompt lacks %q; it ends in\n%s", want, prompt[max(0, len(prompt)-3000):])
+		}
+	}
+	if len(prompt) > 110_000 || strings.Contains(prompt, "by stranger") {
+		t.Errorf("the prompt has %d bytes, and %d remarks by a stranger", len(prompt), strings.Count(prompt, "by stranger"))
+	}
 }

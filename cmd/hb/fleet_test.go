@@ -39,7 +39,7 @@ func BenchmarkFleet(b *testing.B) {
 
 // drainBoard times runners, each with an empty state directory of its own, until a new board is done.
 func drainBoard(b *testing.B, runners int) time.Duration {
-	n := *fleetIssues
+	n := sized(*fleetIssues)
 	tr := newTrial(b, "limits: {day: {sessions: 1000, usd: 100000}}\n", slices.Repeat([]string{"Small."}, n)...)
 	agent := fmt.Sprintf(`echo "start $(git branch --show-current)" >> "$OUT/steps"
 sleep %g

@@ -62,7 +62,7 @@ func BenchmarkEveryPage(b *testing.B) {
 		check(nil, err)
 		defer resp.Body.Close()
 		text, err := io.ReadAll(resp.Body)
-		if err != nil || resp.StatusCode != http.StatusOK || !bytes.Contains(text, []byte("<title>(1000) ")) {
+		if err != nil || resp.StatusCode != http.StatusOK || !bytes.Contains(text, fmt.Appendf(nil, "<title>(%d) ", sized(1000))) {
 			b.Fatalf("%s: %s, %v\n%.500s", address, resp.Status, err, text)
 		}
 		return resp.Request.URL.String()
@@ -73,10 +73,11 @@ func BenchmarkEveryPage(b *testing.B) {
 			began := time.Now()
 			get(base + link)
 			first := time.Since(began)
-			for b.Loop() {
+			medians(b, func() figures {
+				began := time.Now()
 				get(base + link)
-			}
-			b.ReportMetric(first.Seconds()*1000, "first-ms")
+				return figures{"wall-ms": ms(time.Since(began)), "first-ms": ms(first)}
+			})
 		})
 	}
 }
@@ -84,9 +85,10 @@ func BenchmarkEveryPage(b *testing.B) {
 func fillState(dir state.Dir, repo job.Repo) error {
 	prose := strings.Repeat("Opening `/checkout` with **nothing** in the cart fails. ", 10)
 	var lines bytes.Buffer
-	for i := range 100_000 {
+	n := sized(100_000)
+	for i := range n {
 		e := journal.Entry{
-			Time: time.Now().Add(time.Duration(i-100_000) * 25 * time.Second), Run: fmt.Sprint("run-", i), Repo: repo.String(), Issue: i%500 + 1,
+			Time: time.Now().Add(29 * 24 * time.Hour / time.Duration(n) * time.Duration(i-n)), Run: fmt.Sprint("run-", i), Repo: repo.String(), Issue: i%500 + 1,
 			Title: "Checkout fails", Persona: []string{"backend", "frontend"}[i%2], Harness: "claude", Outcome: job.Done, Summary: prose[:100], Seconds: 60,
 		}
 		if err := json.NewEncoder(&lines).Encode(e); err != nil {
@@ -95,10 +97,10 @@ func fillState(dir state.Dir, repo job.Repo) error {
 	}
 	transcript := journal.NewTranscript(dir.Transcript("run-0"), nil, func(job.Event) {})
 	defer transcript.Close()
-	for range 5000 {
+	for range sized(5000) {
 		transcript.Say(prose)
 	}
-	for n := 1; n <= 1000; n++ {
+	for n := 1; n <= sized(1000); n++ {
 		d := job.Draft{
 			ID: fmt.Sprint(n, "-a"), Created: time.Now(), Stage: job.Undecided, Ref: job.Ref{Repo: repo, Number: n}, Title: "Checkout fails",
 			Action: job.Comment, Actions: []job.Action{job.Comment, job.Close}, Latest: prose, Reason: prose, Reply: prose, Translation: prose,

@@ -115,5 +115,7 @@ func BenchmarkWebhook(b *testing.B) {
 		worst = max(worst, time.Since(sent))
 	}
 	b.StopTimer()
-	b.ReportMetric(worst.Seconds(), "worst-s")
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(ms(b.Elapsed())/float64(b.N), "mean-ms")
+	b.ReportMetric(ms(worst), "worst-ms")
 }

@@ -129,11 +129,9 @@ func TestTalkThroughOutageAndKills(t *testing.T) {
 	tr.wantPosted(want)
 }
 
-// BenchmarkTalk times whole processes on a conversation of 10,000 delivered messages.
-func BenchmarkTalk(b *testing.B) {
-	tr := newTrial(b, "", "Discuss.")
-	tr.talk("start", "--as", "claude")
-	messages := make([]talk.Message, 10_000)
+// converse stores n messages as if they had been delivered.
+func (tr *trial) converse(n int) {
+	messages := make([]talk.Message, n)
 	for i := range messages {
 		messages[i] = talk.Message{Seq: i + 1, Time: time.Now(), From: "codex", Text: strings.Repeat("Some words. ", 40)}
 	}
@@ -141,28 +139,32 @@ func BenchmarkTalk(b *testing.B) {
 	stored, err := os.Stat(tr.talkFile("messages.jsonl"))
 	tr.must(err)
 	tr.must(os.WriteFile(tr.talkFile("sent.json"), fmt.Appendf(nil, `{"offset":%d}`, stored.Size()), 0o600))
+}
+
+// BenchmarkTalk times whole processes on a conversation of 10,000 delivered messages.
+func BenchmarkTalk(b *testing.B) {
+	tr := &rig{trial: newTrial(b, "", "Discuss.")}
+	tr.talk("start", "--as", "claude")
+	tr.converse(sized(10_000))
 	tr.talk("start", "--as", "claude")
 	tr.talk("start", "--as", "codex")
 
 	// Between two turns the background process finishes, so each send pays for starting one.
 	timed := func(name string, before func(), command string, args ...string) {
 		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				b.StopTimer()
+			medians(b, func() figures {
 				before()
 				tr.talk("flush")
 				time.Sleep(20 * time.Millisecond)
-				b.StartTimer()
-				tr.talk(command, args...)
-			}
+				return tr.run(b, "", append([]string{"talk", command, "acme/shop/1"}, args...)...)
+			})
 		})
 	}
 	timed("send", func() {}, "send", "--as", "claude", "-m", "Hello.")
 	timed("recv", func() { tr.talk("send", "--as", "claude", "-m", "Hello.") }, "recv", "--as", "codex")
 	timed("log", func() {}, "log", "--last", "10")
 	b.Run("wake", func(b *testing.B) { // from the time stored in the message until the waiter has printed it
-		var late time.Duration
-		for b.Loop() {
+		medians(b, func() figures {
 			tr.talk("recv", "--as", "codex")
 			waiter := tr.hb("a", "talk", "wait", "acme/shop/1", "--as", "codex", "--json")
 			out, err := waiter.StdoutPipe()
@@ -173,11 +175,11 @@ func BenchmarkTalk(b *testing.B) {
 			sending.Go(func() { tr.talk("send", "--as", "claude", "-m", "Wake up.") })
 			var got []talk.Message
 			tr.must(json.NewDecoder(bufio.NewReader(out)).Decode(&got))
-			late += time.Since(got[0].Time)
+			late := time.Since(got[0].Time)
 			tr.must(waiter.Wait())
 			sending.Wait()
-		}
-		b.ReportMetric(float64(late.Nanoseconds())/float64(b.N), "ns/op")
+			return figures{"wall-ms": ms(late)}
+		})
 	})
 	tr.talk("flush")
 }
