@@ -56,10 +56,10 @@ func toMarkdown(cmd *cobra.Command) {
 		}
 	}
 	cmd.Long = strings.Join(paragraphs, "\n\n")
-	// As a definition list, each flag's text gets its own indented paragraph.
+	// As a quotation, each flag's text gets its own indented paragraph.
 	cmd.InitDefaultHelpFlag()
 	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
-		f.Usage = "\n: " + markup.ReplaceAllString(f.Usage, `\$0`)
+		f.Usage = "\n> " + markup.ReplaceAllString(f.Usage, `\$0`)
 	})
 	cmd.DisableAutoGenTag = true
 	for _, sub := range cmd.Commands() {
