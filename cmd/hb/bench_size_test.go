@@ -23,6 +23,7 @@ func (r *rig) fastImport(b testing.TB, stream string) {
 	if out, err := cmd.CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, out)
 	}
+	r.git("pack-refs", "--all") // as a server's upkeep would
 }
 
 // commitHistory adds n commits to main, each with a new file.
