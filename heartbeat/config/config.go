@@ -103,7 +103,7 @@ type IssueLimits struct {
 	USD       float64
 	Stalls    int // sessions in a row that report progress and commit nothing
 	Handovers int
-	Rounds    int // sessions woken by failed checks or conflicts
+	Rounds    int // sessions woken by reviews, failed checks or conflicts
 	Depth     int // levels of sub-issues
 }
 

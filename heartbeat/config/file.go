@@ -85,7 +85,7 @@ type limitsFile struct {
 		USD       float64 `yaml:"usd" jsonschema:"dollars"`
 		Stalls    int     `yaml:"stalls" jsonschema:"sessions in a row that report progress and commit nothing"`
 		Handovers int     `yaml:"handovers" jsonschema:"hand-overs between personas"`
-		Rounds    int     `yaml:"rounds" jsonschema:"sessions woken by failed checks or conflicts"`
+		Rounds    int     `yaml:"rounds" jsonschema:"sessions woken by reviews, failed checks or conflicts"`
 		Depth     int     `yaml:"depth" jsonschema:"levels of sub-issues"`
 	} `yaml:"issue" jsonschema:"bounds on one issue, renewed by a person's reply"`
 	Day struct {
