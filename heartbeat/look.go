@@ -16,10 +16,8 @@ import (
 func (s *search) look(ctx context.Context, it job.Item) (c candidate, err error) {
 	c.Issue.Item = it
 	var early sync.WaitGroup
-	var first job.Issue
-	var firstErr error
 	if s.fetched == nil && s.Status.IsTodo(it.Status) { // most likely it has no record
-		early.Go(func() { first, firstErr = s.GitHub.Issue(ctx, s.reading(it, job.Record{})) })
+		early.Go(func() { _, _ = s.readNew(ctx, it) }) // admit reads it again after an error
 	}
 	c.stored, err = s.record(ctx, it.Ref)
 	early.Wait()
@@ -27,10 +25,7 @@ func (s *search) look(ctx context.Context, it job.Item) (c candidate, err error)
 		c.skip = queue.Glance(it, c.stored.Record, s.Rules, s.GitHub.Now())
 	}
 	if err == nil && c.skip == nil {
-		if firstErr != nil || c.stored.ID != "" {
-			first = job.Issue{}
-		}
-		err = s.admit(ctx, &c, first)
+		err = s.admit(ctx, &c)
 	}
 	switch {
 	case errors.Is(err, lease.ErrUnreadable):
@@ -43,20 +38,44 @@ func (s *search) look(ctx context.Context, it job.Item) (c candidate, err error)
 	return c, nil
 }
 
-// admit reads the issue, unless it is given, and has the last word on it.
-func (s *search) admit(ctx context.Context, c *candidate, is job.Issue) (err error) {
+// readNew reads an item as one that has no record.
+func (s *search) readNew(ctx context.Context, it job.Item) (job.Issue, error) {
+	reading := s.reading(it, job.Record{})
+	reading.Branch = cmp.Or(it.Lead.Branch, reading.Branch)
+	return s.readOnce(ctx, reading)
+}
+
+// readOnce serves all the sources that look at an item from one request.
+func (s *search) readOnce(ctx context.Context, reading github.Reading) (job.Issue, error) {
+	const mostKept = 100
+	s.mu.Lock()
+	is, known := s.read[reading]
+	s.mu.Unlock()
+	if known {
+		return is, nil
+	}
+	is, err := s.GitHub.Issue(ctx, reading)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err == nil && len(s.read) < mostKept {
+		s.read[reading] = is
+	}
+	return is, err
+}
+
+// admit reads the issue, and has the last word on it.
+func (s *search) admit(ctx context.Context, c *candidate) (err error) {
 	rec := c.stored.Record
+	var is job.Issue
 	for {
-		if is.ID == "" {
-			if is, err = s.GitHub.Issue(ctx, s.reading(c.Issue.Item, rec)); err != nil {
-				return err
-			}
+		if is, err = s.readOnce(ctx, s.reading(c.Issue.Item, rec)); err != nil {
+			return err
 		}
 		// A branch whose pull request ended before this record began is used up.
 		if is.Pull == nil || is.IsPull || is.Pull.Open || rec.Proposed || rec.Pending != nil {
 			break
 		}
-		rec.Generation, is = rec.Generation+1, job.Issue{}
+		rec.Generation++
 	}
 	c.Issue, c.Record, c.Board, c.Now = is, rec, s.board, s.GitHub.Now()
 	if _, isPart := is.SplitBy(); isPart && is.Repo.Is(is.Parent.Repo.String()) {

@@ -6,6 +6,8 @@ import (
 	"os"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"hb/heartbeat/harness"
 	"hb/heartbeat/job"
 	"hb/heartbeat/queue"
@@ -87,6 +89,11 @@ func (s *search) list(ctx context.Context, dry bool) (Overview, error) {
 		}
 		skipped = s.pick().Skipped
 	}
+	// Behind a long Todo column's first, the survey alone speaks for the rest.
+	long := !s.survey.Complete()
+	if dry && !long && s.Issue.Number == 0 {
+		s.readAhead(ctx)
+	}
 	var others []Line
 	looks, listed := 0, map[job.Ref]bool{}
 	for it, err := range s.candidates(ctx) {
@@ -95,7 +102,7 @@ func (s *search) list(ctx context.Context, dry bool) (Overview, error) {
 		}
 		c := candidate{Facts: queue.Facts{Issue: job.Issue{Item: it}}}
 		settled := !dry && (s.Status.IsTodo(it.Status) || s.notes.Ready(it, s.GitHub.Now()))
-		if !settled && (looks < mostLooks || dry && o.Next == nil) {
+		if !settled && (looks < mostLooks && (!long || !s.Status.IsTodo(it.Status)) || dry && o.Next == nil) {
 			looks++
 			if c, err = s.consider(ctx, it); err != nil {
 				return o, err
@@ -124,6 +131,19 @@ func (s *search) list(ctx context.Context, dry bool) (Overview, error) {
 	}
 	o.Items, o.More = slices.Concat(o.Items, others), !s.survey.Complete()
 	return o, nil
+}
+
+// readAhead reads side by side the Todo items that list is about to look at.
+func (s *search) readAhead(ctx context.Context) {
+	var group errgroup.Group
+	group.SetLimit(5)
+	items := s.pick().Queue
+	for _, it := range items[:min(len(items), mostLooks)] {
+		if s.Status.IsTodo(it.Status) {
+			group.Go(func() error { _, err := s.readNew(ctx, it); return err })
+		}
+	}
+	_ = group.Wait() // the look itself meets any error again
 }
 
 func (s *search) line(c candidate) Line {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"sync"
 
 	"hb/heartbeat/config"
 	"hb/heartbeat/job"
@@ -21,9 +22,11 @@ type search struct {
 	notes  queue.Notes
 	pauses []pause.Pause
 
-	read    map[github.Reading]job.Issue // leads
-	fetched map[job.Repo]error           // nil until the records have been fetched
-	held    bool                         // an item was ready, and could not be started here and now
+	mu   sync.Mutex // guards read
+	read map[github.Reading]job.Issue
+
+	fetched map[job.Repo]error // nil until the records have been fetched
+	held    bool               // an item was ready, and could not be started here and now
 }
 
 // candidate is an item and the job that it needs, or why it gets none.
@@ -47,7 +50,7 @@ func (r *Runner) openSearch(ctx context.Context, notes queue.Notes, pauses []pau
 	if s.survey, err = queue.Open(ctx, r.GitHub, r.Rules, &s.notes, explain); err != nil {
 		return nil, err
 	}
-	s.board = s.survey.Snapshot().Board
+	s.board = s.survey.Board()
 	return s, nil
 }
 

@@ -1,7 +1,6 @@
 package heartbeat
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -14,13 +13,10 @@ import (
 // considerSummons finds the job that a changed issue or pull request asks for. Most ask for none, which takes one request to see.
 func (s *search) considerSummons(ctx context.Context, it job.Item) (c candidate, err error) {
 	c.Issue.Item, c.Source, c.Since = it, it.Source, s.notes.Since(it.Source, it.Repo, s.GitHub.Now())
-	is, err := s.readLead(ctx, it)
+	is, err := s.readNew(ctx, it)
 	if err == nil && s.Summoned(is, c.Since) {
 		if c.stored, err = s.record(ctx, it.Ref); err == nil {
-			if c.stored.ID != "" || it.Number != it.Lead.Number {
-				is = job.Issue{}
-			}
-			err = s.admit(ctx, &c, is)
+			err = s.admit(ctx, &c)
 		}
 	} else if err == nil || github.Is(err, github.NotFound) {
 		c.skip, err = &job.Skip{Standing: job.Foreign, Why: "nobody has summoned hb"}, nil
@@ -34,19 +30,6 @@ func (s *search) considerSummons(ctx context.Context, it job.Item) (c candidate,
 		s.holdSummons(&c)
 	}
 	return c, err
-}
-
-// readLead reads a changed item once for all the sources that follow it.
-func (s *search) readLead(ctx context.Context, it job.Item) (is job.Issue, err error) {
-	reading := s.reading(it, job.Record{})
-	reading.Branch = cmp.Or(it.Lead.Branch, reading.Branch)
-	if is, read := s.read[reading]; read {
-		return is, nil
-	}
-	if is, err = s.GitHub.Issue(ctx, reading); err == nil && s.Triage.Enabled && len(s.read) < 100 {
-		s.read[reading] = is
-	}
-	return is, err
 }
 
 // holdSummons is hold for a person who waits for an answer: what this machine cannot do at all is declined.

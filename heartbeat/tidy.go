@@ -21,6 +21,9 @@ const (
 
 // freeClosed stops following the issues that are closed and need nothing more, and frees their workspaces.
 func (b *beat) freeClosed(ctx context.Context, s *search) {
+	if !s.survey.WatchesClosed() {
+		return
+	}
 	for _, v := range s.pick().Skipped {
 		if v.Open || v.Standing != job.Foreign || !slices.Contains(s.notes.Watched, v.Card) {
 			continue

@@ -35,7 +35,7 @@ func (s *search) considerTriage(ctx context.Context, it job.Item) (c candidate, 
 		c.held = true
 		return c, nil
 	}
-	is, err := s.readLead(ctx, it)
+	is, err := s.readNew(ctx, it)
 	if err != nil && !github.Is(err, github.NotFound) {
 		return c, err
 	}

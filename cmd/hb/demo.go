@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -66,6 +67,7 @@ A board file looks like this:
 }
 
 func runDemo(ctx context.Context, a *app, p *demo.Playground, opts demoOptions) error {
+	runtime.SetDefaultGOMAXPROCS() // it serves several clients
 	switch {
 	case !opts.Serve && !opts.json:
 		return p.Tour(ctx, a.stdout)

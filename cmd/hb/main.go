@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"hb/heartbeat"
@@ -25,6 +26,8 @@ const (
 
 func main() {
 	sandbox.Main()
+	// hb mostly waits, and threads that look for work would add a tenth to a short command's CPU time.
+	runtime.GOMAXPROCS(1)
 	// The first signal lets a beat save and report its work; a second ends hb at once.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop)

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -66,6 +67,7 @@ func newServePageCommand(a *app) *cobra.Command {
 }
 
 func runServe(ctx context.Context, a *app, json bool) error {
+	runtime.SetDefaultGOMAXPROCS() // it serves several clients
 	self, err := os.Executable()
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"hb/internal/git"
 )
@@ -35,7 +36,9 @@ func Locate(ctx context.Context, workDir, override string) (Source, error) {
 		}
 		return src, nil
 	}
-	// Every idle beat comes through here, so one process answers the usual case.
+	if top, ok := atTopOnDefault(workDir); ok {
+		return OnDisk(top), nil
+	}
 	// With --revs-only, a name that does not resolve just shortens the answer.
 	out, err := git.Repo{Dir: workDir}.Run(ctx, "rev-parse", "--show-toplevel", "--revs-only", "--symbolic-full-name", "HEAD", originBranches+"HEAD")
 	if err != nil {
@@ -54,6 +57,24 @@ func Locate(ctx context.Context, workDir, override string) (Source, error) {
 		return OnDisk(repo.Dir), nil
 	}
 	return committed(ctx, repo, branch)
+}
+
+// atTopOnDefault answers a scheduled beat's case from two files, since starting git would be a sixth of an idle beat.
+func atTopOnDefault(dir string) (top string, ok bool) {
+	head, _ := os.ReadFile(filepath.Join(dir, ".git", "HEAD"))
+	origin, _ := os.ReadFile(filepath.Join(dir, ".git", originBranches, "HEAD"))
+	branch, named := strings.CutPrefix(string(origin), "ref: "+originBranches)
+	if !named || string(head) != "ref: "+localBranches+branch {
+		return "", false
+	}
+	// Whether to trust another user's repository is for git to say.
+	for _, name := range []string{".", ".git"} {
+		if info, err := os.Stat(filepath.Join(dir, name)); err != nil || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
+			return "", false
+		}
+	}
+	top, err := filepath.EvalSymlinks(dir)
+	return top, err == nil
 }
 
 // Editable is Locate for commands that write: the folder on disk, on any

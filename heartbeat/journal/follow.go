@@ -23,4 +23,3 @@ func Follow(ctx context.Context, path string, live func() bool, show func(job.Ev
 		}
 	}
 }
-

@@ -47,7 +47,7 @@ type Decision struct {
 
 // Pick ranks started work before Todo, then by priority, then by position.
 func Pick(s Snapshot, notes Notes, r Rules, now time.Time) Decision {
-	var d Decision
+	d := Decision{Skipped: make([]Verdict, 0, len(s.Items))}
 	for _, it := range s.Items {
 		skip, noted := notes.recall(it, now)
 		if repo, configured := r.Find(it.Repo.String()); !configured {

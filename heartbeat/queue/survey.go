@@ -151,21 +151,31 @@ func (s *Survey) Snapshot() Snapshot {
 		}
 	}
 
-	current := map[string]job.Item{}
-	for _, it := range s.found.Cards {
-		current[it.ID] = it // read by id, so it does not lag
-	}
-	listed := map[string]bool{}
-	for _, it := range slices.Concat(items, s.found.Cards, s.found.Strays) {
-		if fresh, ok := current[it.ID]; ok {
-			it = fresh
-		}
-		if !listed[it.ID] {
-			listed[it.ID], snapshot.Items = true, append(snapshot.Items, it)
+	listed := make(map[string]int, len(items))
+	snapshot.Items = items[:0]
+	add := func(items []job.Item, current bool) {
+		for _, it := range items {
+			if i, twice := listed[it.ID]; !twice {
+				listed[it.ID], snapshot.Items = len(snapshot.Items), append(snapshot.Items, it)
+			} else if current {
+				snapshot.Items[i] = it
+			}
 		}
 	}
+	add(items, false)
+	add(s.found.Cards, true) // read by id, so they do not lag
+	add(s.found.Strays, false)
 	return snapshot
 }
+
+// WatchesClosed reports whether an issue that this machine has worked on may have been closed.
+func (s *Survey) WatchesClosed() bool {
+	closed := func(it job.Item) bool { return !it.Open }
+	return slices.ContainsFunc(s.found.Cards, closed) || slices.ContainsFunc(s.started.items, closed)
+}
+
+// Board is the Project, or zero without one.
+func (s *Survey) Board() job.Board { return s.found.Board }
 
 // Complete reports whether all of Todo has been read.
 func (s *Survey) Complete() bool {

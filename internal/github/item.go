@@ -21,7 +21,7 @@ type issueState struct {
 	CommentCount             count        `graphql:"commentCount: comments"`
 	IssueDependenciesSummary struct{ BlockedBy int }
 	SubIssuesSummary         struct{ Total, Completed int }
-	Pulls                    nodes[pullState] `graphql:"closedByPullRequestsReferences(last: 5, includeClosedPrs: true)"`
+	Pulls                    nodes[pullState] `graphql:"closedByPullRequestsReferences(last: 5, includeClosedPrs: true)" json:"closedByPullRequestsReferences"`
 }
 
 type repoName struct{ NameWithOwner string }
@@ -47,15 +47,17 @@ type card struct {
 }
 
 type choice struct {
-	Own     named `graphql:"... on ProjectV2ItemFieldSingleSelectValue"`
-	OnIssue struct {
-		IssueFieldValue struct {
-			Select named `graphql:"... on IssueFieldSingleSelectValue"`
-		}
-	} `graphql:"... on ProjectV2ItemIssueFieldValue"`
+	named         `graphql:"... on ProjectV2ItemFieldSingleSelectValue"`
+	choiceOnIssue `graphql:"... on ProjectV2ItemIssueFieldValue"`
 }
 
-func (c choice) name() string { return cmp.Or(c.Own.Name, c.OnIssue.IssueFieldValue.Select.Name) }
+type choiceOnIssue struct {
+	IssueFieldValue struct {
+		named `graphql:"... on IssueFieldSingleSelectValue"`
+	}
+}
+
+func (c choice) name() string { return cmp.Or(c.Name, c.IssueFieldValue.Name) }
 
 func (c *Client) ref(repo repoName, number int) job.Ref {
 	return job.Ref{Repo: job.ParseRepo(c.transport.host, repo.NameWithOwner), Number: number}

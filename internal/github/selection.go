@@ -2,8 +2,10 @@ package github
 
 import (
 	"context"
+	"encoding/json"
 	"reflect"
 	"strconv"
+	"strings"
 )
 
 // field is part of a request that is put together at run time, which struct
@@ -18,6 +20,11 @@ func shape(fields []field) reflect.Type {
 	members := make([]reflect.StructField, len(fields))
 	for i, f := range fields {
 		members[i] = reflect.StructField{Name: "F" + strconv.Itoa(i), Tag: reflect.StructTag("graphql:" + strconv.Quote(f.expr))}
+		if strings.HasPrefix(f.expr, "...") {
+			members[i].Anonymous = true
+		} else {
+			members[i].Tag += reflect.StructTag(` json:"` + f.expr[:strings.IndexAny(f.expr+":", ":(")] + `"`)
+		}
 		if f.into != nil {
 			members[i].Type = reflect.TypeOf(f.into).Elem()
 		} else {
@@ -41,6 +48,19 @@ func scatter(v reflect.Value, fields []field) {
 func (c *Client) queryFields(ctx context.Context, fields []field, v vars) error {
 	q := reflect.New(shape(fields))
 	err := c.query(ctx, q.Interface(), v)
+	scatter(q.Elem(), fields)
+	return err
+}
+
+// queryPlain is queryFields for types that encoding/json can fill: their fragments
+// are embedded and their aliases tagged. That takes a sixth of the GraphQL
+// library's time, which would be half of an idle beat's.
+func (c *Client) queryPlain(ctx context.Context, fields []field, v vars) error {
+	q, call := reflect.New(shape(fields)), &call{graphQL: true, plain: true}
+	err := exchange(ctx, call, func(ctx context.Context) error { return c.graphQL.Query(ctx, q.Interface(), v) })
+	if malformed := json.Unmarshal(call.reply, &struct{ Data any }{q.Interface()}); err == nil {
+		err = malformed
+	}
 	scatter(q.Elem(), fields)
 	return err
 }

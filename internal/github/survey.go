@@ -55,8 +55,8 @@ type Surveyed struct {
 type boardItem struct {
 	card
 	Content struct {
-		Typename string     `graphql:"__typename"`
-		Issue    issueState `graphql:"... on Issue"`
+		Typename   string `graphql:"__typename" json:"__typename"`
+		issueState `graphql:"... on Issue"`
 	}
 }
 
@@ -66,15 +66,17 @@ type itemPage struct {
 }
 
 type selectField struct {
-	Select struct {
-		ID           string
-		IsIssueField bool
-		Options      []job.Option
-	} `graphql:"... on ProjectV2SingleSelectField"`
+	singleSelect `graphql:"... on ProjectV2SingleSelectField"`
 }
 
-func (f selectField) convert() job.Field {
-	return job.Field{ID: f.Select.ID, Options: f.Select.Options, OnIssue: f.Select.IsIssueField}
+type singleSelect struct {
+	ID           string
+	IsIssueField bool
+	Options      []job.Option
+}
+
+func (f singleSelect) convert() job.Field {
+	return job.Field{ID: f.ID, Options: f.Options, OnIssue: f.IsIssueField}
 }
 
 // Survey reads the board. The index behind it can lag by hours, so an item's
@@ -85,10 +87,10 @@ func (c *Client) Survey(ctx context.Context, s Survey) (Surveyed, error) {
 		status, priority selectField
 		pages            = make([]itemPage, len(s.Lanes))
 		cards            []struct {
-			Item boardItem `graphql:"... on ProjectV2Item"`
+			boardItem `graphql:"... on ProjectV2Item"`
 		}
 		strays nodes[struct {
-			Issue issueState `graphql:"... on Issue"`
+			issueState `graphql:"... on Issue"`
 		}]
 	)
 	v := vars{"owner": githubv4.String(s.Owner), "project": githubv4.Int(s.Project)}
@@ -131,13 +133,13 @@ func (c *Client) Survey(ctx context.Context, s Survey) (Surveyed, error) {
 		return out, nil
 	}
 	// A Project with no Priority, or a deleted card, is NOT_FOUND beside the rest.
-	if err := c.queryFields(ctx, fields, v); err != nil && !Is(err, NotFound) {
+	if err := c.queryPlain(ctx, fields, v); err != nil && !Is(err, NotFound) {
 		return out, err
 	}
 
 	out.Board.Status, out.Board.Priority = status.convert(), priority.convert()
 	for _, p := range pages {
-		page := Page{Total: p.TotalCount, Next: p.next()}
+		page := Page{Items: make([]job.Item, 0, len(p.Nodes)), Total: p.TotalCount, Next: p.next()}
 		for _, n := range p.Nodes {
 			page.Items = c.appendIssue(page.Items, n)
 		}
@@ -146,12 +148,13 @@ func (c *Client) Survey(ctx context.Context, s Survey) (Surveyed, error) {
 	for _, answer := range recent {
 		out.Recent = append(out.Recent, answer())
 	}
+	out.Cards = make([]job.Item, 0, len(cards))
 	for _, n := range cards {
-		out.Cards = c.appendIssue(out.Cards, n.Item)
+		out.Cards = c.appendIssue(out.Cards, n.boardItem)
 	}
 	for _, n := range strays.Nodes {
-		if n.Issue.ID != "" {
-			out.Strays = append(out.Strays, c.item(n.Issue, card{}))
+		if n.ID != "" {
+			out.Strays = append(out.Strays, c.item(n.issueState, card{}))
 		}
 	}
 	return out, nil
@@ -161,7 +164,7 @@ func (c *Client) appendIssue(items []job.Item, n boardItem) []job.Item {
 	if n.Content.Typename != "Issue" {
 		return items
 	}
-	return append(items, c.item(n.Content.Issue, n.card))
+	return append(items, c.item(n.Content.issueState, n.card))
 }
 
 func (f Filter) query(lane Lane) string {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -37,6 +38,8 @@ func readQuota(header http.Header) (Quota, bool) {
 type call struct {
 	graphQL bool
 	write   bool
+	plain   bool // the caller decodes reply itself, and the library gets nothing
+	reply   []byte
 	failure *Error
 	noToken error // why nothing was sent
 }
@@ -68,7 +71,7 @@ func (t *transport) RoundTrip(req *http.Request) (resp *http.Response, err error
 			c.failure = nil
 			return nil, c.noToken
 		}
-		resp, c.failure = t.send(req, token, c.graphQL) //nolint:bodyclose // it has been read into memory
+		resp, c.failure = t.send(req, token, c) //nolint:bodyclose // it has been read into memory
 		if c.failure == nil {
 			break
 		}
@@ -90,7 +93,7 @@ func (t *transport) RoundTrip(req *http.Request) (resp *http.Response, err error
 	return resp, nil
 }
 
-func (t *transport) send(original *http.Request, token string, graphQL bool) (*http.Response, *Error) {
+func (t *transport) send(original *http.Request, token string, c *call) (*http.Response, *Error) {
 	ctx, cancel := context.WithTimeout(original.Context(), requestTimeout)
 	defer cancel()
 	req := original.Clone(ctx)
@@ -107,7 +110,7 @@ func (t *transport) send(original *http.Request, token string, graphQL bool) (*h
 	}
 	defer resp.Body.Close()
 	var body []byte
-	if graphQL {
+	if c.graphQL {
 		body, err = io.ReadAll(io.LimitReader(resp.Body, largestReply))
 	} else {
 		body, err = readTail(resp.Body)
@@ -116,8 +119,11 @@ func (t *transport) send(original *http.Request, token string, graphQL bool) (*h
 		return nil, unanswered(err.Error())
 	}
 	resp.Body = io.NopCloser(bytes.NewReader(body))
-	t.observe(resp.Header, graphQL)
-	return resp, t.classify(resp, body, graphQL)
+	if c.plain {
+		c.reply, resp.Body = body, io.NopCloser(strings.NewReader("{}"))
+	}
+	t.observe(resp.Header, c.graphQL)
+	return resp, t.classify(resp, body, c.graphQL)
 }
 
 // readTail keeps the last MiB or two. Only logs are longer, and their end is what matters.
