@@ -58,9 +58,9 @@ func (s *search) considerTriage(ctx context.Context, it job.Item) (c candidate, 
 	}
 	if c.lacks = unfitForTriage(c.job.Harness, c.job.Persona); c.lacks != nil {
 		c.skip = &job.Skip{Standing: job.Ready, Why: c.lacks.Error()}
-		return c, nil
+	} else {
+		s.holdLead(&c)
 	}
-	s.holdLead(&c)
 	return c, nil
 }
 

@@ -131,6 +131,7 @@ func (r *actionsRunner) want(file string, parts ...string) {
 }
 
 func TestActionsJobsContinueAnIssue(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	r := newActionsRunner(t, `cat "$OUT/../runner/.credentials_rsaparams" >> "$OUT/seen"
 outcome=done; [ -f steps ] || outcome=progress

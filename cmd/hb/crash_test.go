@@ -73,7 +73,7 @@ func TestCrashAtEveryWrite(t *testing.T) {
 	for _, clean := range cleanRuns(t) {
 		for n, moment := range clean.moments {
 			for _, where := range []string{"here", "elsewhere"} {
-				if round++; round%thorough(1, 13) != 0 {
+				if round++; round%thorough(1, 29) != 0 {
 					continue
 				}
 				t.Run(fmt.Sprintf("%s/%s/%d_%s", clean.name, where, n, moment), func(t *testing.T) {
@@ -104,7 +104,7 @@ func TestCrashAtRandom(t *testing.T) {
 	t.Parallel()
 	kills, err := strconv.Atoi(os.Getenv("HB_TEST_KILLS"))
 	if err != nil {
-		kills = thorough(50, 3)
+		kills = thorough(50, 1)
 	}
 	runs := cleanRuns(t)
 	var late, failed atomic.Int32
@@ -140,6 +140,7 @@ func TestCrashAtRandom(t *testing.T) {
 
 // A lease that a recovery renews must be timed by GitHub's clock, like any other.
 func TestCrashOnAMachineWithAWrongClock(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	tr := newTrial(t, "", "Small.")
 	tr.act("advance", "-3h")

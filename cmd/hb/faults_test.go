@@ -7,6 +7,7 @@ import (
 )
 
 func TestFaultsLeaveTheSameBoard(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	for _, clean := range cleanRuns(t)[:thorough(2, 1)] {
 		for seed := range thorough(3, 1) {
@@ -46,6 +47,7 @@ func TestFaultsLongLimitStopsRequests(t *testing.T) {
 }
 
 func TestFaultsLockedOrDeletedIssue(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	for _, verb := range []string{"lock", "delete"} {
 		t.Run(verb, func(t *testing.T) {

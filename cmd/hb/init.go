@@ -152,14 +152,15 @@ func printInit(a *app, src config.Source, report setup.Report) {
 		a.printf("\n%s\n", strings.Join(report.Notes, "\n"))
 	}
 	steps := []string{fmt.Sprintf("Read the files in %s, and commit them.", src.Name)}
-	if label := cfg.Queue.Label; cfg.Project != nil && label != "" {
-		steps = append(steps, fmt.Sprintf("Queue an issue: give it the label %s (`gh issue edit NUMBER --add-label %s`) and put it in %s. hb leaves all others alone.", label, config.Quote(label), todo))
-	} else if cfg.Project != nil && cfg.Queue.Assignee != "" {
-		steps = append(steps, fmt.Sprintf("Queue an issue: assign it to %s and put it in %s. hb leaves all others alone.", cfg.Queue.Assignee, todo))
-	} else if cfg.Project != nil {
-		steps = append(steps, fmt.Sprintf("Queue an issue: add it to the Project, in %s.", todo))
-	} else {
+	switch label := cfg.Queue.Label; {
+	case cfg.Project == nil:
 		steps = append(steps, fmt.Sprintf("Ask for work in a comment on any issue: `%s backend fix this`", cfg.Summons.Trigger))
+	case label != "":
+		steps = append(steps, fmt.Sprintf("Queue an issue: give it the label %s (`gh issue edit NUMBER --add-label %s`) and put it in %s. hb leaves all others alone.", label, config.Quote(label), todo))
+	case cfg.Queue.Assignee != "":
+		steps = append(steps, fmt.Sprintf("Queue an issue: assign it to %s and put it in %s. hb leaves all others alone.", cfg.Queue.Assignee, todo))
+	default:
+		steps = append(steps, fmt.Sprintf("Queue an issue: add it to the Project, in %s.", todo))
 	}
 	steps = append(steps, "See what hb would take: `hb beat --dry-run`", "Work it: `hb beat`")
 	a.printf("\nNext:\n")

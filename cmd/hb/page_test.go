@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -39,7 +40,7 @@ func BenchmarkEveryPage(b *testing.B) {
 	check(nil, err)
 	hb := func(args ...string) *exec.Cmd {
 		cmd := exec.Command(filepath.Join(binDir, "hb"), args...)
-		cmd.Dir, cmd.Env = filepath.Join(dir, "repo"), append(env[:len(env):len(env)], w.env...)
+		cmd.Dir, cmd.Env = filepath.Join(dir, "repo"), slices.Concat(env, w.env)
 		return cmd
 	}
 	log, err := os.Create(filepath.Join(dir, "log"))

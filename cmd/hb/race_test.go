@@ -50,6 +50,7 @@ func TestRaceWorksEachIssueOnce(t *testing.T) {
 }
 
 func TestRaceKeepsToTheDay(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	n, most := thorough(10, 4), thorough(3, 2)
 	tr := newTrial(t, fmt.Sprintf("limits: {day: {sessions: %d}}\n", most), slices.Repeat([]string{"Small."}, n)...)
@@ -97,6 +98,7 @@ func TestRaceWithFrozenHolder(t *testing.T) {
 }
 
 func TestRaceLeaseIsRenewed(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	const lease = 6 * time.Second
 	tr := newTrial(t, fmt.Sprintf("limits: {lease: %s}\n", lease), "Small.")
@@ -111,6 +113,7 @@ func TestRaceLeaseIsRenewed(t *testing.T) {
 }
 
 func TestRaceWithdrawnSessionFreesTheDay(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	tr := newTrial(t, "limits: {day: {sessions: 1}}\n", "Small.", "Small.")
 	leased, goOn := make(chan bool), make(chan bool)

@@ -45,10 +45,13 @@ func TestScript(t *testing.T) {
 			return err
 		},
 		Condition: func(name string) (bool, error) {
-			if name != "tools" {
-				return false, fmt.Errorf("unknown condition %q", name)
+			switch name {
+			case "all":
+				return thorough(true, false), nil
+			case "tools":
+				return os.Getenv("HB_TEST_TOOLS") != "", nil
 			}
-			return os.Getenv("HB_TEST_TOOLS") != "", nil
+			return false, fmt.Errorf("unknown condition %q", name)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"hub": cmdHub, "app": cmdApp, "model": cmdModel, "tool": cmdTool, "standin": cmdStandIn, "exits": cmdExits, "await": cmdAwait, "served": cmdServed, "visit": cmdVisit, "browser": cmdBrowser,

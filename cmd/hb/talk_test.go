@@ -80,7 +80,7 @@ func TestTalkInOneOrder(t *testing.T) {
 	for n := range agents {
 		name := fmt.Sprint("a", n)
 		others := slices.DeleteFunc(slices.Clone(log), func(text string) bool { return strings.HasPrefix(text, name) })
-		if got := append(heard[n], tr.texts("recv", "--as", name)...); !slices.Equal(got, others) {
+		if got := slices.Concat(heard[n], tr.texts("recv", "--as", name)); !slices.Equal(got, others) {
 			t.Errorf("%s read %q, want %q", name, got, others)
 		}
 	}
@@ -92,6 +92,7 @@ func TestTalkInOneOrder(t *testing.T) {
 }
 
 func TestTalkThroughOutageAndKills(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	tr := newTrial(t, "", "Discuss.")
 	tr.talk("start", "--as", "claude")

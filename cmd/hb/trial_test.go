@@ -42,12 +42,19 @@ type trial struct {
 	env []string
 }
 
-// thorough picks the exhaustive form of a test when the outside programs are on, and else the sample.
+// thorough picks the exhaustive form of a test in CI or with HB_TEST_ALL, and else the sample.
 func thorough[T any](all, sample T) T {
-	if os.Getenv("HB_TEST_TOOLS") != "" {
+	if os.Getenv("HB_TEST_TOOLS")+os.Getenv("HB_TEST_ALL") != "" {
 		return all
 	}
 	return sample
+}
+
+// slow is a script's `[!all] skip`.
+func slow(t *testing.T) {
+	if thorough(false, true) {
+		t.Skip("HB_TEST_ALL is not set")
+	}
 }
 
 func newTrial(t testing.TB, config string, bodies ...string) *trial {

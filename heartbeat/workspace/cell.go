@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"hb/heartbeat/config"
 	"hb/heartbeat/job"
 	"hb/internal/sandbox"
 )
@@ -51,7 +52,7 @@ func (w *Workspace) enter(l *ledger, j job.Job) (*Cell, error) {
 	if j.Access == job.Write {
 		p.Writable = append(p.Writable, c.Dir)
 	}
-	for _, repo := range w.site.Config.Repos {
+	for _, repo := range append([]config.Repo{w.site.Repo}, w.site.Config.Repos...) {
 		p.Hidden = append(p.Hidden, w.inCheckout(repo.Copy...)...)
 	}
 

@@ -80,7 +80,7 @@ func newView[T any](s *Site, name, tab string, funcs template.FuncMap) view[T] {
 		r := s.Runner()
 		ids, _ := r.Inbox().IDs() // the inbox's own page reports a failure
 		var out bytes.Buffer
-		if err := parse().Execute(&out, frame[T]{s.gate.base + "/", r.Repos[0].Repo.String(), tab, s.tabs, len(ids), note, data}); err != nil {
+		if err := parse().Execute(&out, frame[T]{s.gate.base + "/", r.Repos[0].String(), tab, s.tabs, len(ids), note, data}); err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return
 		}
