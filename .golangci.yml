@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [realgithub]
+  build-tags: [realgithub, browser]
 linters:
   default: standard
   enable: [bodyclose, errorlint, gocritic, misspell, nilerr, nolintlint, unconvert, unparam, usestdlibvars, wastedassign]

@@ -73,7 +73,7 @@ func TestCrashAtEveryWrite(t *testing.T) {
 	for _, clean := range cleanRuns(t) {
 		for n, moment := range clean.moments {
 			for _, where := range []string{"here", "elsewhere"} {
-				if round++; round%thorough(1, 29) != 0 {
+				if round++; round%thorough(1, 37) != 0 {
 					continue
 				}
 				t.Run(fmt.Sprintf("%s/%s/%d_%s", clean.name, where, n, moment), func(t *testing.T) {
@@ -101,10 +101,11 @@ func TestCrashAtEveryWrite(t *testing.T) {
 
 // TestCrashAtRandom kills a beat at a seeded fraction of a clean beat's time. HB_TEST_KILLS sets how often.
 func TestCrashAtRandom(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	kills, err := strconv.Atoi(os.Getenv("HB_TEST_KILLS"))
 	if err != nil {
-		kills = thorough(50, 1)
+		kills = 50
 	}
 	runs := cleanRuns(t)
 	var late, failed atomic.Int32

@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 	}
 	binDir = dir
 	build := exec.Command("go", "build", "-o", filepath.Join(dir, "hb"), ".")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	build.Env = append(os.Environ(), thorough([]string{"CGO_ENABLED=0"}, nil)...) // as a release is built; the other way reuses the test's own packages
 	out, err := build.CombinedOutput()
 	code := 1
 	if err == nil {

@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/bradleyfalzon/ghinstallation/v2"
 	"github.com/golang-jwt/jwt/v4"
 
 	"hb/heartbeat/config"
@@ -22,8 +21,8 @@ import (
 // tokenMargin is how long a token must yet live. One git command, however slow, gets one token.
 const tokenMargin = 10 * time.Minute
 
-// installation issues the tokens of one App on one owner. ghinstallation's own
-// Transport would forget its token with each beat, and goes by this machine's clock.
+// installation issues the tokens of one App on one owner. It keeps a token from
+// beat to beat and goes by GitHub's clock, which the ghinstallation library does not.
 type installation struct {
 	config.App
 	key   func() (*rsa.PrivateKey, error)
@@ -50,21 +49,17 @@ func (s *identities) install(app config.App, dir state.Dir) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &installation{App: app, file: appFile(dir, s.host, app, "token.json"), asApp: s.client(noToken)}
+	in := &installation{App: app, file: appFile(dir, s.host, app, "token.json")}
+	in.asApp = s.client(in.sign)
 	in.key = sync.OnceValues(func() (*rsa.PrivateKey, error) { return jwt.ParseRSAPrivateKeyFromPEM([]byte(pem)) })
 	in.grant, _ = state.Load[grant](in.file) // it is a cache
 	in.asApp.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	in.asApp.transport.refused = func(string) {} // the refusal has set the clock, so the next JWT may pass
-	if in.asApp.transport.next, err = ghinstallation.NewAppsTransportWithOptions(http.DefaultTransport, app.ID, ghinstallation.WithSigner(in)); err != nil {
-		return nil, err
-	}
 	s.remember(pem)
 	c := s.client(in.token)
 	c.isApp, c.transport.refused = true, in.forget
 	return c, nil
 }
-
-func noToken(context.Context) (string, error) { return "", nil }
 
 // readKey takes a key as it is saved or pasted: with a BOM, CRLF, or \n for its line breaks.
 func readKey(app config.App) (string, error) {
@@ -94,16 +89,16 @@ func keyError(app config.App, problem string) error {
 	return &config.Error{File: where, Problem: problem, Remedy: fmt.Sprintf("put there the whole .pem from the settings page of App %d", app.ID)}
 }
 
-// Sign makes a JWT by GitHub's clock, in place of the claims that go by this machine's.
-func (in *installation) Sign(jwt.Claims) (string, error) {
+// sign makes a JWT by GitHub's clock.
+func (in *installation) sign(context.Context) (string, error) {
 	key, err := in.key()
 	if err != nil {
 		return "", err
 	}
 	now := in.asApp.Now()
-	return ghinstallation.NewRSASigner(jwt.SigningMethodRS256, key).Sign(jwt.RegisteredClaims{
+	return jwt.NewWithClaims(jwt.SigningMethodRS256, jwt.RegisteredClaims{
 		Issuer: strconv.FormatInt(in.ID, 10), IssuedAt: jwt.NewNumericDate(now.Add(-time.Minute)), ExpiresAt: jwt.NewNumericDate(now.Add(5 * time.Minute)),
-	})
+	}).SignedString(key)
 }
 
 func (in *installation) token(ctx context.Context) (string, error) {

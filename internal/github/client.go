@@ -43,7 +43,7 @@ func endpoints(host string) (web, rest, graphQL string) {
 
 func (s *identities) client(token func(context.Context) (string, error)) *Client {
 	web, rest, graphQL := endpoints(s.host)
-	t := &transport{host: s.host, clock: &s.clock, next: http.DefaultTransport, token: func(ctx context.Context) (string, error) {
+	t := &transport{host: s.host, clock: &s.clock, token: func(ctx context.Context) (string, error) {
 		secret, err := token(ctx)
 		s.remember(secret)
 		return secret, err

@@ -50,7 +50,6 @@ type callKey struct{}
 type transport struct {
 	*clock
 	host  string
-	next  http.RoundTripper
 	token func(context.Context) (string, error)
 	// refused, if set, is told of a bad token, and token then has another.
 	refused func(token string)
@@ -104,7 +103,7 @@ func (t *transport) send(original *http.Request, token string, c *call) (*http.R
 	if token != "" && (req.Response == nil || req.Response.Request.URL.Host == req.URL.Host) { // the token follows no redirect to another host
 		req.Header.Set("Authorization", "Bearer "+token)
 	}
-	resp, err := t.next.RoundTrip(req)
+	resp, err := http.DefaultTransport.RoundTrip(req)
 	if err != nil {
 		return nil, unanswered(err.Error())
 	}
