@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -124,7 +123,7 @@ func (t *task) journalEntry() journal.Entry {
 	} else if run.Attempt != nil {
 		summary = cmp.Or(summary, run.Attempt.Detail)
 	}
-	e.Summary = fmt.Sprintf("%.300s", strings.Join(strings.Fields(t.site.Secrets.String(summary)), " "))
+	e.Summary = fmt.Sprintf("%.300s", job.OneLine(t.site.Secrets.String(summary)))
 	if t.issue.Pull != nil {
 		e.Pull = t.issue.Pull.URL
 	}

@@ -35,8 +35,11 @@ func (t *task) note(ctx context.Context, rec job.Record) {
 	if skip := admit(source); skip != nil && skip.Standing == job.Foreign {
 		notes.Caught(source, is)
 	}
-	if cards, _ := t.Inbox().List(is.Ref); t.Triage.Enabled && t.markStale(ctx, cards, is) == nil && rules.Unanswered(is, notes.Since(job.FromTriage, is.Repo, now)) != nil {
-		notes.Caught(job.FromTriage, is)
+	if t.Triage.Enabled {
+		cards, _ := t.Inbox().List(is.Ref)
+		if t.markStale(ctx, cards, is) == nil && rules.Unanswered(is, notes.Since(job.FromTriage, is.Repo, now)) != nil {
+			notes.Caught(job.FromTriage, is)
+		}
 	}
 	notes.Spend(t.Run.ID, rec)
 	t.saveNotes(&notes)

@@ -108,7 +108,7 @@ func (s *search) list(ctx context.Context, dry bool) (Overview, error) {
 				return o, err
 			}
 		}
-		if it.Source != "" && c.job.Source == "" || it.Source != "" && c.skip != nil && c.skip.Standing == job.Foreign {
+		if it.Source != "" && (c.job.Source == "" || c.skip != nil && c.skip.Standing == job.Foreign) {
 			continue // a change that asks for nothing, or was not read
 		}
 		line := s.line(c)

@@ -78,8 +78,8 @@ func (im *Import) add(c candidate) {
 		c.Effort = ""
 	}
 	// Every persona's description is in every routing prompt.
-	short := []rune(strings.Join(strings.Fields(regexp.MustCompile(`\\n|Examples?:|<example>`).Split(c.Description, 2)[0]), " "))
-	if short = short[:min(len(short), 300)]; len(short) < len([]rune(strings.Join(strings.Fields(c.Description), " "))) {
+	short := []rune(job.OneLine(regexp.MustCompile(`\\n|Examples?:|<example>`).Split(c.Description, 2)[0]))
+	if short = short[:min(len(short), 300)]; len(short) < len([]rune(job.OneLine(c.Description))) {
 		im.note(c.from, "the description was shortened")
 	}
 	c.Description = string(short)

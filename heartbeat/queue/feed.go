@@ -63,7 +63,10 @@ func (s *Survey) follow(ctx context.Context, notes *Notes) error {
 	pages, asked := s.found.Recent, map[*github.Client]bool{s.github: true}
 	for _, repo := range s.rules.Repos {
 		identity := s.github.For(repo.Owner)
-		if lanes := s.rules.recent(s.github, identity); !asked[identity] && len(lanes) > 0 {
+		if asked[identity] {
+			continue
+		}
+		if lanes := s.rules.recent(s.github, identity); len(lanes) > 0 {
 			found, err := identity.Survey(ctx, github.Survey{Recent: lanes})
 			if err != nil && !github.Is(err, github.Refused) {
 				return err

@@ -107,7 +107,7 @@ func (s Site) signCommit(ctx context.Context, id string, copies map[string]strin
 	defer cancel()
 	commit, err := signer.Feed(timed, message, args...)
 	if failure, is := errors.AsType[*git.Error](err); is {
-		err = signerError(fmt.Sprintf("%.300s", strings.Join(strings.Fields(failure.Stderr), " ")))
+		err = signerError(fmt.Sprintf("%.300s", job.OneLine(failure.Stderr)))
 	}
 	return commit, err
 }

@@ -62,20 +62,12 @@ func (p openPull) convert(repo job.Repo, missing string) OpenPull {
 	}
 }
 
-type pullsPage struct {
-	Nodes    []openPull
-	PageInfo struct {
-		HasNextPage bool
-		EndCursor   string
-	}
-}
-
 // pullsReading is how far one repository has been read.
 type pullsReading struct {
 	job.Repo
 	after *githubv4.String
 	id    string
-	page  pullsPage
+	page  pageOf[openPull]
 }
 
 // OpenPulls lists the open pull requests of repos. A request reads a page of each of ten of them.
@@ -101,8 +93,8 @@ func (c *Client) OpenPulls(ctx context.Context, repos []job.Repo) (pulls []OpenP
 			if failure != nil && !slices.ContainsFunc(unread, func(u UnreadRepo) bool { return r.Is(u.Repo) }) {
 				unread = append(unread, UnreadRepo{Repo: r.String(), Why: failure.Error(), Err: failure})
 			}
-			if next := r.page.PageInfo; next.HasNextPage {
-				todo = append(todo, &pullsReading{Repo: r.Repo, after: new(githubv4.String(next.EndCursor))})
+			if next := r.page.next(); next != "" {
+				todo = append(todo, &pullsReading{Repo: r.Repo, after: new(githubv4.String(next))})
 			}
 		}
 	}

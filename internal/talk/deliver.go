@@ -8,6 +8,7 @@ import (
 	"hb/heartbeat/job"
 	"hb/heartbeat/outbox"
 	"hb/internal/github"
+	"hb/internal/redact"
 	"hb/internal/retry"
 	"hb/internal/state"
 )
@@ -95,6 +96,7 @@ func (c Conversation) post(ctx context.Context, connect func() (*github.Client, 
 		return err
 	}
 	var sender *outbox.Sender
+	var masked *redact.Redactor
 	sent.Offset, err = c.messages().From(sent.Offset, func(m Message, end int64) error {
 		if !m.local() {
 			return nil
@@ -104,12 +106,13 @@ func (c Conversation) post(ctx context.Context, connect func() (*github.Client, 
 			if err != nil {
 				return err
 			}
+			masked = secrets(gh)
 			sender = &outbox.Sender{GitHub: gh, Reading: c.reading(m.Time.Add(-time.Hour))} // the two clocks may differ
 			if sender.Issue, err = gh.Issue(ctx, sender.Reading); err != nil {
 				return err
 			}
 		}
-		if err := sender.Send(ctx, job.Effect{Comment: m.comment(h.Origin, secrets(sender.GitHub))}); err != nil {
+		if err := sender.Send(ctx, job.Effect{Comment: m.comment(h.Origin, masked)}); err != nil {
 			return err
 		}
 		return state.Save(c.path("sent.json"), progress{Offset: end})
