@@ -113,14 +113,6 @@ type DayLimits struct {
 	USD      float64
 }
 
-// Sandbox holds the doors in the sandbox. Paths are absolute.
-type Sandbox struct {
-	Enabled  bool
-	Writable []string
-	Hidden   []string
-	Sockets  []string
-}
-
 // Find returns the configured repository called nameWithOwner.
 func (c *Config) Find(nameWithOwner string) (Repo, bool) {
 	for _, r := range c.Repos {

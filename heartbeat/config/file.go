@@ -42,12 +42,7 @@ type file struct {
 	Limits         limitsFile `yaml:"limits" jsonschema:"bounds on time, money and loops"`
 	CloseOnDone    bool       `yaml:"close_on_done" jsonschema:"close an issue when hb moves it to the done column"`
 	ProtectedPaths []string   `yaml:"protected_paths" jsonschema:"files and folders whose changes are never pushed"`
-	Sandbox        struct {
-		Enabled  bool     `yaml:"enabled" jsonschema:"confine the agent, setup and verify"`
-		Writable []string `yaml:"writable" jsonschema:"more paths that may be written"`
-		Hidden   []string `yaml:"hidden" jsonschema:"more paths that may not be read"`
-		Sockets  []string `yaml:"sockets" jsonschema:"Unix sockets that may be used"`
-	} `yaml:"sandbox" jsonschema:"the doors in the sandbox"`
+	Sandbox        Sandbox    `yaml:"sandbox" jsonschema:"the doors in the sandbox"`
 
 	Quiet   quietFile `yaml:"quiet" jsonschema:"the hours in which no session starts"`
 	Webhook Webhook   `yaml:"webhook" jsonschema:"how GitHub wakes hb serve"`

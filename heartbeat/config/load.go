@@ -55,13 +55,8 @@ func loadWith(src Source, envPrefix string) (*Config, error) {
 		},
 		CloseOnDone:    f.CloseOnDone,
 		ProtectedPaths: d.protectedPaths(f.ProtectedPaths),
-		Sandbox: Sandbox{
-			Enabled:  f.Sandbox.Enabled,
-			Writable: d.machinePaths("sandbox.writable", f.Sandbox.Writable),
-			Hidden:   d.machinePaths("sandbox.hidden", f.Sandbox.Hidden),
-			Sockets:  d.machinePaths("sandbox.sockets", f.Sandbox.Sockets),
-		},
-		RecordRefs: d.refPrefix(f.RecordRefs),
+		Sandbox:        d.sandbox(f.Sandbox),
+		RecordRefs:     d.refPrefix(f.RecordRefs),
 	}
 	if f.Project != "" {
 		project, err := ParseProject(f.Project, c.Repos[0].Host)
