@@ -27,6 +27,9 @@ func Create(src config.Source, cfg *config.Config, name string, s Settings, soul
 	if superiors := append(team.Names(), Board); s.EscalatesTo != "" && !job.HasName(superiors, s.EscalatesTo) {
 		return Persona{}, &config.Error{Key: "escalates_to", Problem: fmt.Sprintf("there is no persona %q", s.EscalatesTo), Remedy: config.Suggest(s.EscalatesTo, superiors)}
 	}
+	if _, found := findFrontMatter(soul); found {
+		return Persona{}, &config.Error{Key: "soul", Problem: frontMatterProblem, Remedy: "run `hb persona import` on the file, or remove the front matter and give its settings as flags, which go to config.yaml"}
+	}
 	outline := strings.NewReplacer("$NAME", name, "$DESCRIPTION", strings.TrimRight(s.Description, ". ")).Replace(templates.NewSoul)
 	folder := Folder{Name: name, Config: s.render(), Soul: cmp.Or(soul, outline)}
 	if team, err = With(src, cfg, folder); err != nil {

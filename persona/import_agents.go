@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"hb/heartbeat/config"
-	"hb/heartbeat/job"
 )
 
 const agentsFile = "AGENTS.md"
@@ -17,7 +16,7 @@ const agentsFile = "AGENTS.md"
 func (im *Import) subagent(d foreignDir, file string) {
 	from := d.path(file)
 	text, readErr := d.read(file)
-	f, body, err := frontMatter(text)
+	f, body, err := splitMarkdown(text)
 	if err := cmp.Or(readErr, err); err != nil {
 		im.note(from, "left out: %v", err)
 		return
@@ -27,25 +26,7 @@ func (im *Import) subagent(d foreignDir, file string) {
 		im.note(from, "left out: not a subagent, which has a name and a description in its front matter")
 		return
 	}
-	if model := f.text("model"); !job.SameName(model, "inherit") {
-		c.setModel("claude", model)
-	}
-	c.Effort, c.MaxTurns = f.text("effort"), f.count("maxTurns", DefaultMaxTurns)
-
-	_, limited := f["tools"]
-	allowed, denied, mode := f.list("tools"), f.list("disallowedTools"), f.text("permissionMode")
-	may := func(tool string) bool {
-		granted := slices.ContainsFunc(allowed, func(t string) bool { return t == tool || t == "*" || strings.HasPrefix(t, tool+"(") })
-		return (granted || !limited) && !job.HasName(denied, tool)
-	}
-	if job.SameName(mode, "plan") || !slices.ContainsFunc([]string{"Write", "Edit"}, may) && !slices.Contains(allowed, "MultiEdit") {
-		c.Access = string(job.Read)
-	}
-	im.noteList(from, "tools left out, beyond access: "+c.Access, allowed)
-	im.noteList(from, "disallowedTools left out, beyond access: "+c.Access, denied)
-	if mode != "" && !job.SameName(mode, "plan") {
-		im.note(from, "permissionMode %s left out: hb's sandbox decides what a session may do", mode)
-	}
+	im.takeSettings(from, f, &c)
 	im.noteList(from, "keys left out", f.unread(1))
 	im.add(c)
 }
@@ -57,7 +38,7 @@ func (im *Import) paperclip(d foreignDir) {
 	soul, soulErr := d.read(soulFile)
 	tools, toolsErr := d.read(toolsFile)
 	heartbeat, heartbeatErr := d.read("HEARTBEAT.md")
-	f, body, err := frontMatter(main)
+	f, body, err := splitMarkdown(main)
 	if err := cmp.Or(mainErr, soulErr, toolsErr, heartbeatErr, err); err != nil {
 		im.note(from, "left out: %v", err)
 		return
@@ -69,16 +50,21 @@ func (im *Import) paperclip(d foreignDir) {
 	} else if heartbeat != "" {
 		im.note(d.path("HEARTBEAT.md"), "left out: no rule line parts the role's duties from Paperclip's steps")
 	}
-	texts := []string{strings.TrimSpace(soul), strings.TrimSpace(body), strings.TrimSpace(duties)}
-	texts = slices.DeleteFunc(texts, func(text string) bool { return text == "" })
-
 	folder, title := d.name(), f.text("name")
 	if folder == "instructions" {
 		folder = cmp.Or(title, d.sub("..").name())
 	}
-	c := newCandidate(from, cmp.Or(f.text("slug"), folder), strings.Join(texts, "\n\n"), tools)
+	c := newCandidate(from, cmp.Or(f.text("slug"), folder), soul, tools)
 	c.Description = cmp.Or(f.text("description"), f.text("title"), title, c.name)
 	c.EscalatesTo = f.text("reportsTo")
+	im.limitAccess(d.path(agentsFile), f, &c)
+	if err := im.liftFrontMatter(d, &c); err != nil {
+		im.note(from, "left out: %v", err)
+		return
+	}
+	texts := []string{strings.TrimSpace(c.soul), strings.TrimSpace(body), strings.TrimSpace(duties)}
+	texts = slices.DeleteFunc(texts, func(text string) bool { return text == "" })
+	c.soul = strings.Join(texts, "\n\n")
 	im.noteList(d.path(agentsFile), "keys left out", f.unread(1))
 	im.noteOthers(d, agentsFile, soulFile, toolsFile, "HEARTBEAT.md")
 	im.paperclipAdapter(foreignDir{root: filepath.Join(from, "..", "..")}, &c)
@@ -102,7 +88,7 @@ func (im *Import) paperclipAdapter(export foreignDir, c *candidate) {
 	} else if adapter != "" {
 		im.note(c.from, "the adapter %s left out: it runs on the repository's harness", adapter)
 	}
-	c.MaxTurns = f.count("adapter.config.maxTurnsPerRun", DefaultMaxTurns)
+	c.MaxTurns = f.count("adapter.config.maxTurnsPerRun", c.MaxTurns)
 	im.noteList(export.path(file), "keys of "+c.name+" left out", f.unread(3))
 	all.cut("agents")
 	all.text("schema")

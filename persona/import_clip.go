@@ -104,6 +104,11 @@ func (im *Import) clipPersona(d foreignDir, name string, entry fields) {
 	c.setModel("claude", f.text("runtime.model"))
 	c.Effort = f.text("runtime.thinking_effort")
 	c.MaxTurns = f.count("runtime.max_turns", DefaultMaxTurns)
+	im.takeSettings(d.path(config.FileName), f, &c) // the folder may be one of hb's own
+	if err := im.liftFrontMatter(d, &c); err != nil {
+		im.note(d.path(""), "left out: %v", err)
+		return
+	}
 
 	var dropped []string
 	for _, tool := range f.list("required_tools") {

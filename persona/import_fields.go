@@ -49,20 +49,6 @@ func (f fields) add(prefix string, mapping *yaml.Node) error {
 	return nil
 }
 
-// frontMatter splits a Markdown file. The fields are empty if it has none.
-func frontMatter(text string) (fields, string, error) {
-	parts := regexp.MustCompile(`(?s)^\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n(.*))?$`).FindStringSubmatch(text)
-	if parts == nil {
-		return fields{}, text, nil
-	}
-	f, err := parseFields(parts[1])
-	if err != nil {
-		// Descriptions are often written with bare colons, which YAML refuses.
-		f, err = parseFields(regexp.MustCompile(`(?m)^description: `).ReplaceAllString(parts[1], "description: >-\n  "))
-	}
-	return f, parts[2], err
-}
-
 func (f fields) text(key string) string {
 	n, ok := f[key]
 	if !ok || n.Kind != yaml.ScalarNode {

@@ -130,6 +130,11 @@ func parse(src config.Source, f Folder) (draft, error) {
 			File: path.Join(folder, soulFile), Problem: "is missing or empty", Remedy: "describe in it who this persona is and how it works",
 		})
 	}
+	soulErr := refuseFrontMatter(path.Join(folder, soulFile), f.Soul)
+	toolsErr := refuseFrontMatter(path.Join(folder, toolsFile), f.Tools)
+	if soulErr != nil || toolsErr != nil {
+		return draft{}, errors.Join(d.Err(), soulErr, toolsErr)
+	}
 	return draft{p, d}, nil
 }
 
