@@ -4,11 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
 
-	"hb/heartbeat/harness"
 	"hb/heartbeat/job"
 	"hb/heartbeat/journal"
 	"hb/heartbeat/lease"
@@ -18,7 +14,6 @@ import (
 	"hb/heartbeat/workspace"
 	"hb/internal/git"
 	"hb/internal/github"
-	"hb/internal/redact"
 	"hb/internal/state"
 )
 
@@ -87,28 +82,4 @@ func (r *Runner) site(ctx context.Context, in job.Repo) workspace.Site {
 	site := workspace.Site{State: r.State, Config: r.Config, Repo: repo, Checkout: r.Checkout, Mirror: r.records(in).Mirror}
 	site.Secrets = r.secrets(ctx, repo.Copy)
 	return site
-}
-
-// secrets masks the tokens and App keys, and what looks secret in hb's environment and in
-// the files that an agent may read: the copied ones and its harness's login.
-func (r *Runner) secrets(ctx context.Context, copied []string) *redact.Redactor {
-	env := os.Environ()
-	for _, name := range copied {
-		text, _ := os.ReadFile(filepath.Join(r.Checkout, name))
-		for line := range strings.Lines(string(text)) {
-			name, value, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
-			env = append(env, strings.TrimSpace(name)+"="+strings.Trim(value, `"' `))
-		}
-	}
-	for _, name := range r.Team.ServerVariables() {
-		env = append(env, "SECRET="+os.Getenv(name)) // whatever it is called
-	}
-	if r.NotifyTo.IsURL() {
-		env = append(env, "SECRET="+string(r.NotifyTo))
-	}
-	for _, login := range harness.Logins() {
-		env = append(env, redact.Fields(login)...)
-	}
-	_, _ = r.GitHub.Token(ctx) // so that Secrets lists it; without one, nothing is sent
-	return redact.Following(r.GitHub.Secrets, redact.SecretsIn(env)...)
 }

@@ -1,11 +1,7 @@
 package workspace
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
 	"context"
-	"io"
 	"slices"
 	"strings"
 
@@ -62,8 +58,12 @@ func (s Site) inspect(ctx context.Context, t tips, head string) (findings, error
 	if files := below(fields(out), s.Repo.Copy); len(files) > 0 {
 		return findings{barred: "a commit holds " + s.list(files) + ", which `copy` brings from the checkout"}, nil
 	}
-	if leaks, err := s.leaks(ctx, commits); leaks || err != nil {
-		return findings{barred: "a commit holds a secret that hb knows, such as a token or a key"}, err
+	found, err := s.findLeak(ctx, commits)
+	if err != nil {
+		return findings{}, err
+	}
+	if found != nil {
+		return findings{barred: s.describe(*found)}, nil
 	}
 	if files, err := s.dangling(ctx, commits); len(files) > 0 {
 		return findings{barred: "a commit points the submodule " + s.list(files) + " at a commit that its repository does not have"}, nil
@@ -108,48 +108,4 @@ func (s Site) marked(ctx context.Context, head string, merges []string) ([]strin
 		}
 	}
 	return marked, err
-}
-
-// leaks searches the commits' headers, messages, file names and added lines.
-func (s Site) leaks(ctx context.Context, commits []string) (bool, error) {
-	r, w := io.Pipe()
-	done := make(chan error, 1)
-	go func() {
-		args := append([]string{"-c", "core.quotePath=false"}, log(commits, "--format=raw", "--patch", "--text", "--unified=0")...)
-		done <- s.mirror().Stream(ctx, nil, w, args...)
-		_ = w.Close()
-	}()
-	found, err := s.Secrets.Finds(&additions{patch: bufio.NewReader(r)})
-	_, _ = io.Copy(io.Discard, r)
-	if err := cmp.Or(<-done, err); found || err != nil {
-		return found, err
-	}
-	return s.leaksInLFS(ctx, commits)
-}
-
-// additions reads a patch without the old text in it, which is public already,
-// and without the plus signs, which would break up a secret of several lines.
-type additions struct {
-	patch         *bufio.Reader
-	rest          []byte
-	midLine, skip bool
-}
-
-func (a *additions) Read(p []byte) (int, error) {
-	for len(a.rest) == 0 {
-		part, err := a.patch.ReadSlice('\n')
-		if len(part) == 0 {
-			return 0, err
-		}
-		if !a.midLine {
-			a.skip = part[0] == '-' || part[0] == '@'
-			part = bytes.TrimPrefix(part, []byte("+"))
-		}
-		if a.midLine = err != nil; !a.skip {
-			a.rest = part
-		}
-	}
-	n := copy(p, a.rest)
-	a.rest = a.rest[n:]
-	return n, nil
 }

@@ -91,35 +91,46 @@ func storeObject(path string, content io.Reader) error {
 	return file.CloseAtomicallyReplace()
 }
 
+// lfsObject is a file's content in the mirror's store, and a place that points to it.
+type lfsObject struct {
+	oid   string
+	place place
+}
+
 // newObjects lists the LFS objects in the mirror to which the commits add a pointer.
-func (s Site) newObjects(ctx context.Context, commits []string) ([]string, error) {
+func (s Site) newObjects(ctx context.Context, commits []string) ([]lfsObject, error) {
 	if missing(s.Mirror.LFSObjects()) {
 		return nil, nil
 	}
-	patch, err := s.mirror().Run(ctx, log(commits, "--format=", "--patch", "--text", "--unified=0", "-G^oid sha256:")...)
-	var oids []string
+	patch, err := s.mirror().Run(ctx, patchLog(commits, "--format=commit %H", "-G^oid sha256:")...)
+	var objects []lfsObject
+	var at place
 	for line := range strings.Lines(patch) {
+		at.follow(line)
 		if oid, ok := strings.CutPrefix(strings.TrimSpace(line), "+oid sha256:"); ok && isOID(oid) && !missing(s.Mirror.LFSObject(oid)) {
-			oids = append(oids, oid)
+			objects = append(objects, lfsObject{oid, at})
 		}
 	}
-	slices.Sort(oids)
-	return slices.Compact(oids), err
+	slices.SortStableFunc(objects, func(a, b lfsObject) int { return strings.Compare(a.oid, b.oid) })
+	return slices.CompactFunc(objects, func(a, b lfsObject) bool { return a.oid == b.oid }), err
 }
 
-func (s Site) leaksInLFS(ctx context.Context, commits []string) (bool, error) {
-	oids, err := s.newObjects(ctx, commits)
-	for _, oid := range oids {
-		file, err := os.Open(s.Mirror.LFSObject(oid))
+func (s Site) findLeakInLFS(ctx context.Context, commits []string) (*leak, error) {
+	objects, err := s.newObjects(ctx, commits)
+	for _, object := range objects {
+		file, err := os.Open(s.Mirror.LFSObject(object.oid))
 		if err != nil {
-			return false, err
+			return nil, err
 		}
-		found, err := s.Secrets.Finds(file)
-		if err := errors.Join(err, file.Close()); found || err != nil {
-			return found, err
+		secret, err := s.Secrets.Find(file)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return nil, err
+		}
+		if secret != nil {
+			return &leak{*secret, object.place}, nil
 		}
 	}
-	return false, err
+	return nil, err
 }
 
 // Upload sends the LFS objects that the work needs, and must precede its push.
@@ -129,9 +140,13 @@ func (w *Workspace) Upload(ctx context.Context, run job.Run) error {
 	if run.Work.Target == "" || missing(s.Mirror.LFSObjects()) {
 		return nil
 	}
-	oids, err := s.newObjects(ctx, []string{run.Work.Head, "--not", "--branches"})
+	objects, err := s.newObjects(ctx, []string{run.Work.Head, "--not", "--branches"})
 	if err != nil {
 		return err
+	}
+	var oids []string
+	for _, object := range objects {
+		oids = append(oids, object.oid)
 	}
 	return s.Mirror.PushLFS(ctx, oids...)
 }

@@ -11,35 +11,37 @@ import (
 
 const (
 	minSecret = 8
-	maxToken  = 2 << 10
 	maxKey    = 16 << 10
 )
 
-func secretPatterns(secrets []string) []pattern {
-	var plain, encoded []string
-	for _, secret := range secrets {
-		secret = strings.TrimSpace(secret)
-		if len(secret) < minSecret || strings.Contains(mask, secret) {
-			continue
-		}
-		quoted := jsonEscape(secret, false)
-		query := url.QueryEscape(secret)
-		plain = append(plain, secret, quoted, jsonEscape(secret, true), jsonEscape(quoted, false), strings.ReplaceAll(quoted, "/", `\/`),
-			query, strings.ReplaceAll(query, "+", "%20"), url.PathEscape(secret))
-		encoded = append(encoded, base64Forms(secret)...)
-		// In a diff or an indented file, a key's lines are no longer next to each other.
-		for line := range strings.Lines(secret) {
-			if line = strings.TrimSpace(line); len(line) >= 32 && !strings.ContainsAny(line, ` "`) {
-				plain = append(plain, line)
-			}
+// secretPatterns match a secret as it is, and in its JSON, URL and base64 forms.
+func secretPatterns(secret Secret) []pattern {
+	value := strings.TrimSpace(secret.Value)
+	if len(value) < minSecret || strings.Contains(mask, value) {
+		return nil
+	}
+	quoted := jsonEscape(value, false)
+	query := url.QueryEscape(value)
+	plain := []string{
+		value, quoted, jsonEscape(value, true), jsonEscape(quoted, false), strings.ReplaceAll(quoted, "/", `\/`),
+		query, strings.ReplaceAll(query, "+", "%20"), url.PathEscape(value),
+	}
+	// In a diff or an indented file, a key's lines are no longer next to each other.
+	for line := range strings.Lines(value) {
+		line = strings.TrimSpace(line)
+		if len(line) >= 32 && !strings.ContainsAny(line, ` "`) {
+			plain = append(plain, line)
 		}
 	}
 	var patterns []pattern
 	for _, s := range slices.Compact(slices.Sorted(slices.Values(plain))) {
-		patterns = append(patterns, pattern{s[:2], func(text []byte) (int, bool) { return prefix(text, s) }})
+		match := func(text []byte) (hit, bool) { return fromStart(prefix(text, s)) }
+		patterns = append(patterns, pattern{starts: []string{s[:2]}, match: match, secret: &secret})
 	}
-	for _, s := range slices.Compact(slices.Sorted(slices.Values(encoded))) {
-		patterns = append(patterns, pattern{s[:2], func(text []byte) (int, bool) { return wrapped(text, s) }})
+	for _, s := range slices.Compact(slices.Sorted(slices.Values(base64Forms(value)))) {
+		starts := []string{s[:2], s[:1] + "\r", s[:1] + "\n", s[:1] + `\`} // base64 may wrap anywhere
+		match := func(text []byte) (hit, bool) { return fromStart(wrapped(text, s)) }
+		patterns = append(patterns, pattern{starts: starts, match: match, secret: &secret})
 	}
 	return patterns
 }
@@ -95,53 +97,6 @@ func lineBreak(text []byte) (n int, undecided bool) {
 	return n, undecided
 }
 
-func isUpperOrDigit(c byte) bool { return 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' }
-func isAlnum(c byte) bool        { return isUpperOrDigit(c) || 'a' <= c && c <= 'z' }
-func isWord(c byte) bool         { return isAlnum(c) || c == '_' }
-func isURLSafe(c byte) bool      { return isWord(c) || c == '-' }
-
-func shapePatterns() []pattern {
-	patterns := []pattern{{"--", privateKey}}
-	for _, shape := range []struct {
-		prefixes string
-		allowed  func(byte) bool
-		atLeast  int
-	}{
-		{"ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", isWord, 30},
-		{"sk-ant-", isURLSafe, 20},
-		{"sk-proj- sk-svcacct- sk-admin-", isURLSafe, 40},
-		{"sk-", isAlnum, 48},
-		{"AIza", isURLSafe, 35},
-		{"ya29. GOCSPX-", isURLSafe, 24},
-		{"AKIA ASIA", isUpperOrDigit, 16},
-	} {
-		for start := range strings.FieldsSeq(shape.prefixes) {
-			patterns = append(patterns, pattern{start[:2], func(text []byte) (int, bool) {
-				n, undecided := prefix(text, start)
-				if n == 0 {
-					return 0, undecided
-				}
-				n += span(text[n:min(len(text), maxToken)], shape.allowed)
-				if n < len(start)+shape.atLeast {
-					return 0, n == len(text)
-				}
-				return n, n == len(text)
-			}})
-		}
-	}
-	return patterns
-}
-
-// span counts the allowed bytes at the start of text.
-func span(text []byte, allowed func(byte) bool) int {
-	for i, c := range text {
-		if !allowed(c) {
-			return i
-		}
-	}
-	return len(text)
-}
-
 // privateKey matches a PEM private key up to its END line or, if it was cut
 // short, as far as the text looks like one. It never takes a quote or half an
 // escape, so JSON around the key stays valid.
@@ -152,8 +107,8 @@ func privateKey(text []byte) (int, bool) {
 	}
 	full := len(text) >= maxKey
 	text = text[:min(len(text), maxKey)]
-	label := text[start : start+span(text[start:], func(c byte) bool { return isUpperOrDigit(c) || c == ' ' })]
-	n := start + len(label)
+	n := len(text) - len(bytes.TrimLeft(text[start:], "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 "))
+	label := text[start:n]
 	dashes, undecided := prefix(text[n:], "-----")
 	if dashes == 0 || !bytes.Contains(label, []byte("PRIVATE KEY")) {
 		return 0, undecided && !full
@@ -168,7 +123,7 @@ func privateKey(text []byte) (int, bool) {
 		switch c := text[n]; {
 		case size > 0:
 			n, run = n+size, 0
-		case isAlnum(c) || c == '+' || c == '/' || c == '=':
+		case base64Chars.has(c):
 			if n, run = n+1, run+1; run >= 16 {
 				last = n
 			}

@@ -10,36 +10,25 @@ import (
 
 const mask = "[redacted]"
 
-// Redactor masks known secrets and well-known token shapes. It is safe for
-// concurrent use. A nil Redactor masks the shapes only.
+// Redactor masks known secrets and well-known token formats. It is safe for
+// concurrent use. A nil Redactor masks the formats only.
 type Redactor struct {
-	known, all *matcher
-	current    func() *Redactor // if set, it stands in for this one
+	mu      sync.Mutex
+	secrets []Secret
+	sources []func() []Secret
+	built   *matchers // nil when secrets has changed
 }
 
 // New returns a Redactor for secrets, as they are and in their JSON, URL and
 // base64 forms. Values shorter than eight bytes are ignored: they would match
 // ordinary text.
-func New(secrets ...string) *Redactor {
-	known := secretPatterns(secrets)
-	return &Redactor{known: newMatcher(known), all: newMatcher(append(shapePatterns(), known...))}
-}
+func New(secrets ...string) *Redactor { return &Redactor{secrets: unnamed(secrets)} }
 
-var shapesOnly = sync.OnceValue(func() *Redactor { return New() })
-
-func (r *Redactor) orShapes() *Redactor {
-	if r != nil && r.current != nil {
-		return r.current()
-	}
-	if r == nil || r.all == nil {
-		return shapesOnly()
-	}
-	return r
-}
+var formatsOnly = sync.OnceValue(func() *matchers { return newMatchers(nil) })
 
 // String returns s with every secret masked.
 func (r *Redactor) String(s string) string {
-	sc := scanner{matcher: r.orShapes().all}
+	sc := scanner{matcher: r.current().all}
 	return string(sc.feed([]byte(s), true))
 }
 
@@ -47,24 +36,24 @@ func (r *Redactor) String(s string) string {
 // is written. It holds back only what may be the start of a secret. Close
 // flushes that, and does not close w.
 func (r *Redactor) Writer(w io.Writer) io.WriteCloser {
-	return &writer{to: w, scanner: scanner{matcher: r.orShapes().all}}
+	return &writer{to: w, redactor: r}
 }
 
-// Finds reports whether src holds one of the known secrets. Shapes do not
-// count, since test fixtures are full of them.
-func (r *Redactor) Finds(src io.Reader) (bool, error) {
-	sc := scanner{matcher: r.orShapes().known}
+// Find returns the first known secret in src, or nil. Formats do not count,
+// since test fixtures are full of them.
+func (r *Redactor) Find(src io.Reader) (*Secret, error) {
+	sc := scanner{matcher: r.current().known}
 	buf := make([]byte, chunk)
 	for {
 		n, err := src.Read(buf)
 		sc.feed(buf[:n], err != nil)
 		switch {
-		case sc.found:
-			return true, nil
+		case sc.found != nil:
+			return sc.found, nil
 		case errors.Is(err, io.EOF):
-			return false, nil
+			return nil, nil
 		case err != nil:
-			return false, err
+			return nil, err
 		}
 	}
 }
@@ -72,8 +61,9 @@ func (r *Redactor) Finds(src io.Reader) (bool, error) {
 const chunk = 32 << 10
 
 type writer struct {
-	mu sync.Mutex // a program's stdout and stderr may share one writer
-	to io.Writer
+	mu       sync.Mutex // a program's stdout and stderr may share one writer
+	to       io.Writer
+	redactor *Redactor
 	scanner
 }
 
@@ -95,6 +85,7 @@ func (w *writer) Close() error {
 }
 
 func (w *writer) pass(p []byte, final bool) (err error) {
+	w.matcher = w.redactor.current().all
 	if out := w.feed(p, final); len(out) > 0 {
 		_, err = w.to.Write(out)
 	}

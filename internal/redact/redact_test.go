@@ -73,11 +73,11 @@ func TestFinds(t *testing.T) {
 		"+" + strings.ReplaceAll(key, "\n", "\n+"): true,
 		token + secret[1:]:                         false,
 	} {
-		if got, err := r.Finds(iotest.DataErrReader(strings.NewReader(text))); got != want || err != nil {
-			t.Errorf("%.40q: got %t, %v", text, got, err)
+		if got, err := r.Find(iotest.DataErrReader(strings.NewReader(text))); (got != nil) != want || err != nil {
+			t.Errorf("%.40q: got %v, %v", text, got, err)
 		}
 	}
-	if _, err := r.Finds(iotest.ErrReader(io.ErrUnexpectedEOF)); !errors.Is(err, io.ErrUnexpectedEOF) {
+	if _, err := r.Find(iotest.ErrReader(io.ErrUnexpectedEOF)); !errors.Is(err, io.ErrUnexpectedEOF) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -96,7 +96,7 @@ func TestWriterHoldsLittle(t *testing.T) {
 }
 
 func FuzzWriterEqualsString(f *testing.F) {
-	for _, text := range []string{secret + secret, token + " " + token, key, strings.ReplaceAll(key, "\n", `\n`), key[:100], "YWFhYWFh\r\nYWFh aaaaaaaaaaa"} {
+	for _, text := range []string{secret + secret, token + " " + token, key, strings.ReplaceAll(key, "\n", `\n`), key[:100], "a://b:c1@d token=" + keyLine + " 12345678:AA" + keyLine, "YWFhYWFh\r\nYWFh aaaaaaaaaaa"} {
 		for size := range byte(4) {
 			f.Add(text, "aaaaaaaa", size)
 		}

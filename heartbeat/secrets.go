@@ -1,0 +1,67 @@
+package heartbeat
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"hb/heartbeat/harness"
+	"hb/internal/redact"
+)
+
+// secrets masks the tokens and App keys, and what looks secret in hb's environment and in
+// the files that an agent may read: the copied ones and its harness's login.
+func (r *Runner) secrets(ctx context.Context, copied []string) *redact.Redactor {
+	_, _ = r.GitHub.Token(ctx) // so that Secrets lists it; without one, nothing is sent
+	secrets := redact.New()
+	secrets.Follow(r.githubSecrets)
+	for _, file := range redact.ReadEnvFiles(r.Checkout, copied) {
+		secrets.Add(redact.SecretsAmong(fmt.Sprintf("the copied file %#q", file.Name), file.Variables)...)
+	}
+	variables := redact.Environ(os.Environ())
+	for _, name := range r.Team.ServerVariables() {
+		variables = append(variables, redact.Variable{Name: name, Value: os.Getenv(name), Credential: true})
+	}
+	secrets.Add(redact.SecretsAmong("hb's environment", variables)...)
+	if r.NotifyTo.IsURL() {
+		secrets.Add(redact.Secret{Value: string(r.NotifyTo), Source: "the address in `notify`"})
+	}
+	// A login can be renewed during a session.
+	secrets.Follow(atMostEvery(time.Second, loginSecrets))
+	return secrets
+}
+
+func (r *Runner) githubSecrets() []redact.Secret {
+	var secrets []redact.Secret
+	for _, value := range r.GitHub.Secrets() {
+		source := "the GitHub token"
+		if strings.Contains(value, "PRIVATE KEY") {
+			source = "the GitHub App's key"
+		}
+		secrets = append(secrets, redact.Secret{Value: value, Source: source})
+	}
+	return secrets
+}
+
+// loginSecrets reads the harnesses' logins as they are now.
+func loginSecrets() []redact.Secret {
+	var fields []redact.Variable
+	for _, login := range harness.Logins() {
+		fields = append(fields, redact.Fields(login)...)
+	}
+	return redact.SecretsAmong("a harness's login", fields)
+}
+
+// atMostEvery returns nothing in place of a call of read that would come too soon after the last.
+func atMostEvery(interval time.Duration, read func() []redact.Secret) func() []redact.Secret {
+	var last time.Time
+	return func() []redact.Secret {
+		if time.Since(last) < interval {
+			return nil
+		}
+		last = time.Now()
+		return read()
+	}
+}
