@@ -12,7 +12,6 @@ import (
 	"hb/heartbeat/job"
 	"hb/heartbeat/prompt"
 	"hb/heartbeat/workspace"
-	"hb/internal/state"
 )
 
 // mostResumes is how many later sessions carry on one native session. After
@@ -40,19 +39,28 @@ func (r *Runner) request(f prompt.Facts, budget float64) harness.Request {
 	return harness.Request{
 		Harness: j.Harness, Command: r.command(j), Model: j.Model, Effort: f.Persona.Effort, Access: j.Access,
 		System: prompt.System(f), Prompt: prompt.Job(f), Choices: j.Choices, Tuning: f.Persona.Tuning(j.Harness),
-		Limits: harness.Limits{Time: limits.Time, Silence: limits.Silence, Turns: f.Persona.MaxTurns, USD: budget, Tokens: limits.Tokens},
+		Limits:  harness.Limits{Time: limits.Time, Silence: limits.Silence, Turns: f.Persona.MaxTurns, USD: budget, Tokens: limits.Tokens},
+		Pricing: r.pricing(),
 	}
+}
+
+func (r *Runner) pricing() harness.Pricing {
+	return harness.Pricing{Prices: r.Prices, Stopped: r.Limits.Session.USD}
 }
 
 // attempt runs the agent: on the job, or with fix, once more on what is left of the same limits.
 func (s *session) attempt(ctx context.Context, fix string) (err error) {
 	run, used := &s.Run, s.Run.Usage()
+	left := s.budget - used.Dollars()
+	if left <= 0 { // a harness would take that for no limit
+		return errors.New("its budget is used up")
+	}
 	cell, err := s.space.Enter(run.Job)
 	if err != nil {
 		return err
 	}
 	defer cell.Close() //nolint:errcheck // a temporary folder that is left goes with the next session
-	req := s.request(s.facts, s.budget-used.Dollars())
+	req := s.request(s.facts, left)
 	req.Dir, req.Temp, req.Home, req.Env, req.Policy, req.Spool = cell.Dir, cell.Temp, cell.Home, cell.Env, cell.Policy, s.space.Spool()
 	req.OnEvent = s.transcript.Add
 	req.OnUsage = func(u job.Usage, _ job.Native) { s.spent.Store(new(used.Plus(u))) }
@@ -66,7 +74,7 @@ func (s *session) attempt(ctx context.Context, fix string) (err error) {
 		req.Resume, req.FollowUp = memory.Native, prompt.Job(news)
 	}
 
-	if err := errors.Join(ctx.Err(), state.Remove(req.Spool)); err != nil && !run.Launched {
+	if err := errors.Join(ctx.Err(), harness.Discard(req.Spool)); err != nil && !run.Launched {
 		return err
 	}
 	run.Launched, run.Verify, s.Resumed = true, nil, &req.Resume
@@ -108,9 +116,14 @@ func (s *session) salvage() error {
 	if spool, err := os.Stat(s.space.Spool()); err == nil {
 		s.Run.Ended = spool.ModTime()
 	}
-	a := harness.Salvage(harness.Request{Harness: j.Harness, Choices: j.Choices, Resume: *s.Resumed, Spool: s.space.Spool()})
+	a := harness.Salvage(harness.Request{Harness: j.Harness, Choices: j.Choices, Model: j.Model, Pricing: s.pricing(), Resume: *s.Resumed, Spool: s.space.Spool()})
 	if a.Result == nil && s.Run.Attempt == nil {
 		s.Run.Stop = job.Died
+	}
+	if a.Result == nil && a.Usage.USD == nil && !a.Ending.Unavailable() {
+		// Nothing says what it had spent, so it may have been all that was left.
+		counted, _ := s.lease.Record().Session(s.Run.ID)
+		a.Usage = a.Usage.AtLeast(counted.Budget - s.Run.Usage().Dollars())
 	}
 	return s.absorb(a)
 }
@@ -135,7 +148,7 @@ func (s *session) absorb(a job.Attempt) error {
 		return err
 	}
 	// The spool is not redacted, so it does not stay.
-	return errors.Join(state.Remove(s.space.Spool()), s.space.Remember(memory))
+	return errors.Join(harness.Discard(s.space.Spool()), s.space.Remember(memory))
 }
 
 // command runs setup or verify, into the transcript.

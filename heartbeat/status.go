@@ -22,6 +22,7 @@ type Standings struct {
 	Pauses     []pause.Pause   `json:"pauses"`
 	Schedule   *schedule.Pulse `json:"schedule"` // nil if nothing on this machine starts beats
 	Day        Spend           `json:"day"`
+	Triage     *Spend          `json:"triage,omitempty"` // nil while it is off and has spent nothing
 	Running    []Line          `json:"running"`
 	Blocked    []Line          `json:"blocked"`
 	Waiting    []Line          `json:"waiting"`
@@ -34,9 +35,13 @@ type Spend struct {
 	Sessions     int     `json:"sessions"`
 	MostSessions int     `json:"max_sessions"`
 	USD          float64 `json:"usd"`
+	Estimated    float64 `json:"estimated_usd,omitempty"` // the part of USD that is an estimate
 	MostUSD      float64 `json:"max_usd"`
 	Unknown      int     `json:"unknown_cost"` // sessions whose harness did not say
 }
+
+// Cost is the known cost in words.
+func (s Spend) Cost() string { return job.Cost(s.USD, s.Estimated) }
 
 // Standings combines the board with what this machine knows. With an error, it still holds the latter.
 func (r *Runner) Standings(ctx context.Context) (Standings, error) {
@@ -50,9 +55,13 @@ func (r *Runner) StandingsOn(o Overview, now time.Time) (Standings, error) {
 	pauses, pausesErr := r.PausesInForce()
 	here, outboxErr := r.Unfinished()
 	pulse, pulseErr := schedule.FolderOf(r.State, r.Repos[0].Repo).Pulse(r.Schedule, time.Now())
+	day := r.loadNotes().Day
 	s := Standings{
-		Project: o.Project, StateDir: string(r.State), Pauses: pauses, Day: r.spend(now), MoreQueued: o.More,
+		Project: o.Project, StateDir: string(r.State), Pauses: pauses, Day: r.spend(job.FromBoard, day, now), MoreQueued: o.More,
 		Schedule: pulse, Running: []Line{}, Blocked: []Line{}, Waiting: []Line{}, Queued: []Line{},
+	}
+	if triage := r.spend(job.FromTriage, day, now); r.Triage.Enabled || triage.Sessions > 0 {
+		s.Triage = &triage
 	}
 	for _, run := range here {
 		s.Running = append(s.Running, run.line())
@@ -76,14 +85,14 @@ func (r *Runner) PausesInForce() ([]pause.Pause, error) {
 	return append([]pause.Pause{}, pauses...), err
 }
 
-func (r *Runner) spend(now time.Time) Spend {
-	spend := Spend{MostSessions: r.Limits.Day.Sessions, MostUSD: r.Limits.Day.USD}
-	for _, s := range r.loadNotes().Day {
-		if now.Sub(s.Started) >= queue.Day || s.Source == job.FromTriage {
-			continue
-		}
+func (r *Runner) spend(source job.Source, day []job.Session, now time.Time) Spend {
+	allowance := queue.AllowanceOf(source, r.Config)
+	spend := Spend{MostSessions: allowance.Sessions, MostUSD: allowance.USD}
+	for _, s := range allowance.Charged(day, now) {
 		spend.Sessions++
-		if spend.USD += s.Dollars(); s.USD == nil && s.Outcome != "" {
+		spend.USD += s.Dollars()
+		spend.Estimated += s.Estimated
+		if s.USD == nil && s.Outcome != "" {
 			spend.Unknown++
 		}
 	}

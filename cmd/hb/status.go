@@ -60,11 +60,7 @@ func runStatus(ctx context.Context, a *app, opts statusOptions) error {
 		return a.printJSON(status)
 	}
 
-	day := fmt.Sprintf("%d of %d sessions, $%.2f of $%.2f", status.Day.Sessions, status.Day.MostSessions, status.Day.USD, status.Day.MostUSD)
-	if status.Day.Unknown > 0 {
-		day += fmt.Sprintf(" (%s of unknown cost)", job.Plural(status.Day.Unknown, "session"))
-	}
-	rows := [][]string{{"Project", status.Project}, {"Last 24h", day}, {"State", status.StateDir}}
+	rows := [][]string{{"Project", status.Project}, {"Last 24h", spendText(&status.Day)}, {"Triage", spendText(status.Triage)}, {"State", status.StateDir}}
 	rows = append(rows, pulseRows(status.Schedule)...)
 	for _, p := range status.Pauses {
 		rows = append(rows, []string{"Paused", p.String()})
@@ -78,6 +74,18 @@ func runStatus(ctx context.Context, a *app, opts statusOptions) error {
 		a.printf("\nNothing is queued. `hb beat --dry-run` says why.\n")
 	}
 	return err
+}
+
+// spendText sets a day's spend beside its limits.
+func spendText(s *heartbeat.Spend) string {
+	if s == nil {
+		return ""
+	}
+	text := fmt.Sprintf("%d of %d sessions, %s of %s", s.Sessions, s.MostSessions, s.Cost(), job.Dollars(s.MostUSD))
+	if s.Unknown > 0 {
+		text += fmt.Sprintf(" (%s of unknown cost)", job.Plural(s.Unknown, "session"))
+	}
+	return text
 }
 
 // pulseRows says when the next beat comes, and what is wrong with the schedule.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"hb/heartbeat/job"
+	"hb/heartbeat/price"
 	"hb/internal/notify"
 )
 
@@ -26,6 +27,7 @@ type Config struct {
 	NotifyTo notify.Target
 	Slots    int
 	Limits   Limits
+	Prices   []price.Price // the user's own
 	Quiet    Quiet
 	Webhook  Webhook
 	Web      Web

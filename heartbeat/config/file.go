@@ -36,13 +36,14 @@ type file struct {
 	SetupEnv []string `yaml:"setup_env" jsonschema:"names of variables passed to setup alone"`
 	Copy     []string `yaml:"copy" jsonschema:"untracked files of the checkout to copy into each workspace"`
 
-	Schedule       string     `yaml:"schedule" jsonschema:"when beats run, as five cron fields"`
-	Notify         string     `yaml:"notify" jsonschema:"desktop, off, or a shell command or URL that gets each event as JSON"`
-	Slots          int        `yaml:"slots" jsonschema:"beats that may run at once on one machine"`
-	Limits         limitsFile `yaml:"limits" jsonschema:"bounds on time, money and loops"`
-	CloseOnDone    bool       `yaml:"close_on_done" jsonschema:"close an issue when hb moves it to the done column"`
-	ProtectedPaths []string   `yaml:"protected_paths" jsonschema:"files and folders whose changes are never pushed"`
-	Sandbox        Sandbox    `yaml:"sandbox" jsonschema:"the doors in the sandbox"`
+	Schedule       string      `yaml:"schedule" jsonschema:"when beats run, as five cron fields"`
+	Notify         string      `yaml:"notify" jsonschema:"desktop, off, or a shell command or URL that gets each event as JSON"`
+	Slots          int         `yaml:"slots" jsonschema:"beats that may run at once on one machine"`
+	Limits         limitsFile  `yaml:"limits" jsonschema:"bounds on time, money and loops"`
+	Prices         []priceFile `yaml:"prices" jsonschema:"what models cost, for harnesses that give only tokens"`
+	CloseOnDone    bool        `yaml:"close_on_done" jsonschema:"close an issue when hb moves it to the done column"`
+	ProtectedPaths []string    `yaml:"protected_paths" jsonschema:"files and folders whose changes are never pushed"`
+	Sandbox        Sandbox     `yaml:"sandbox" jsonschema:"the doors in the sandbox"`
 
 	Quiet   quietFile `yaml:"quiet" jsonschema:"the hours in which no session starts"`
 	Webhook Webhook   `yaml:"webhook" jsonschema:"how GitHub wakes hb serve"`

@@ -53,6 +53,7 @@ func loadWith(src Source, envPrefix string) (*Config, error) {
 			Day:     DayLimits(f.Limits.Day),
 			Lease:   f.Limits.Lease,
 		},
+		Prices:         d.prices(f.Prices),
 		CloseOnDone:    f.CloseOnDone,
 		ProtectedPaths: d.protectedPaths(f.ProtectedPaths),
 		Sandbox:        d.sandbox(f.Sandbox),

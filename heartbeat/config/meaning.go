@@ -34,7 +34,7 @@ func (l IssueLimits) Reached(t job.Tally) string {
 	case t.Sessions >= l.Sessions:
 		return fmt.Sprintf("it has had %d sessions (`limits.issue.sessions`)", t.Sessions)
 	case t.USD >= l.USD:
-		return fmt.Sprintf("it has cost $%.2f (`limits.issue.usd`)", t.USD)
+		return fmt.Sprintf("it has cost %s (`limits.issue.usd`)", t.Cost())
 	case t.Handovers > l.Handovers:
 		return fmt.Sprintf("it has been handed over %d times (`limits.issue.handovers`)", t.Handovers)
 	case t.Rounds > l.Rounds:

@@ -17,6 +17,7 @@ func Schema() *jsonschema.Schema {
 	keys := s.Properties
 	keys["version"] = &jsonschema.Schema{Description: keys["version"].Description, Enum: []any{Version}}
 	keys["repos"].Items.Required = []string{"repo"}
+	keys["prices"].Items.Required = []string{"model", "input", "cached", "output"}
 	keys["apps"].Items.Required = []string{"id"}
 	keys["triage"].Properties["enabled"].Default = nil // its description has the rule
 	keys["notify"].Examples = []any{"desktop", "off"}
@@ -73,6 +74,9 @@ func describe(v reflect.Value) *jsonschema.Schema {
 		s.Types, s.Pattern = []string{"string"}, `^([0-9]*\.?[0-9]+ *(ms|[hmsHMS]) *)+$`
 	case kind == reflect.Float64:
 		s.Types, s.Pattern, s.ExclusiveMinimum = []string{"number", "string"}, `^[0-9][0-9_]*(\.[0-9]+)?$`, new(0.0)
+		if t == reflect.TypeFor[rate]() {
+			s.Minimum, s.ExclusiveMinimum = new(0.0), nil
+		}
 	default:
 		s.Types, s.Pattern, s.Minimum = []string{"integer", "string"}, `^[1-9][0-9_]*$`, new(1.0)
 	}

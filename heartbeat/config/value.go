@@ -159,8 +159,8 @@ func (d *Decoder) list(key string, n *yaml.Node, t reflect.Type) any {
 	return texts
 }
 
-// scalar parses text as a t. Every number in hb's files is a count or a limit,
-// so it must be above zero: there is no value for "unlimited".
+// scalar parses text as a t. Every number in hb's files but a price is a count or a
+// limit, so it must be above zero: there is no value for "unlimited".
 func scalar(text string, t reflect.Type) (value any, remedy string, err error) {
 	var size float64
 	digits := strings.ReplaceAll(text, "_", "")
@@ -192,6 +192,9 @@ func scalar(text string, t reflect.Type) (value any, remedy string, err error) {
 			return nil, "write it in digits alone", errors.New("is not a whole number")
 		}
 		value, size = n, float64(n)
+	}
+	if size == 0 && t == reflect.TypeFor[rate]() {
+		return value, "", nil
 	}
 	if size <= 0 {
 		return nil, "raise it, or leave the key out for its default", errors.New("must be above zero")

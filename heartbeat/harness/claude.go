@@ -81,6 +81,7 @@ func (c claude) launch(t turn) (launch, error) {
 		stdin: claudeMessage(t),
 		env: []string{
 			"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", // they outlive the result
+			"CLAUDE_CODE_FORWARD_SUBAGENT_TEXT=1",    // puts every reply of a sub-agent, at any depth, in the stream
 			"CLAUDE_CODE_DISABLE_AUTO_MEMORY=1",
 			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 			"CLAUDE_CODE_TMPDIR=" + t.Temp,
@@ -104,8 +105,8 @@ func claudePermissions(t turn) []string {
 		readers = "Read,Grep,Glob"
 		editors = "Edit,Write,NotebookEdit"
 		others  = "Skill,WebFetch,WebSearch"
-		// These would move the work out of the workspace, or to after the session.
-		never = "EnterWorktree,ExitWorktree,CronCreate,ScheduleWakeup"
+		// These would move the work out of the workspace, or to after the session, or to agents that hb does not follow.
+		never = "EnterWorktree,ExitWorktree,CronCreate,ScheduleWakeup,Workflow"
 	)
 	var flags []string
 	if t.Access == job.Untrusted {

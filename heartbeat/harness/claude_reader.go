@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"hb/heartbeat/job"
+	"hb/heartbeat/price"
 )
 
 type claudeEvent struct {
@@ -29,10 +30,10 @@ type claudeEvent struct {
 	IsError bool `json:"is_error"`
 	Result  string
 	Errors  []string
-	Output  json.RawMessage                      `json:"structured_output"`
-	Status  int                                  `json:"api_error_status"`
-	Cost    *float64                             `json:"total_cost_usd"`
-	Recent  map[string]struct{ CostUSD float64 } `json:"model_usage_since_last_result"`
+	Output  json.RawMessage             `json:"structured_output"`
+	Status  int                         `json:"api_error_status"`
+	Cost    *float64                    `json:"total_cost_usd"`
+	Recent  map[string]claudeModelUsage `json:"model_usage_since_last_result"`
 	Usage   claudeUsage
 }
 
@@ -48,8 +49,18 @@ type claudeUsage struct {
 	CacheWrite uint32 `json:"cache_creation_input_tokens"`
 }
 
-func (u claudeUsage) total() int64 {
-	return int64(u.Input) + int64(u.Output) + int64(u.CacheRead) + int64(u.CacheWrite)
+func (u claudeUsage) tokens() price.Tokens {
+	return price.Tokens{Input: int64(u.Input), CacheRead: int64(u.CacheRead), CacheWrite: int64(u.CacheWrite), Output: int64(u.Output)}
+}
+
+// claudeModelUsage is what the agent and all its sub-agents used of one model.
+type claudeModelUsage struct {
+	InputTokens, OutputTokens, CacheReadInputTokens, CacheCreationInputTokens uint32
+	CostUSD                                                                   float64
+}
+
+func (u claudeModelUsage) total() int64 {
+	return claudeUsage{u.InputTokens, u.OutputTokens, u.CacheReadInputTokens, u.CacheCreationInputTokens}.tokens().Total()
 }
 
 func (claude) reader(_ turn, s *stream) reader {
@@ -62,6 +73,7 @@ type claudeReader struct {
 	lineReader
 	messages []string // the latest ids: each block of a message repeats its usage, and subagents interleave
 	counted  int64    // the tokens that result events have given
+	paid     float64  // the dollars that they have given
 	apiError string
 	resetsAt time.Time
 }
@@ -99,7 +111,7 @@ func (r *claudeReader) assistant(e claudeEvent) {
 	}
 	if !slices.Contains(r.messages, e.Message.ID) {
 		r.messages = append(r.messages[max(len(r.messages)-64, 0):], e.Message.ID)
-		r.s.usage.Tokens += e.Message.Usage.total()
+		r.s.usage = r.s.usage.Plus(r.s.estimate(e.Message.Model, e.Message.Usage.tokens()))
 		if e.Subagent == "" {
 			r.s.usage.Turns++
 		}
@@ -133,20 +145,30 @@ func claudeToolOutput(content json.RawMessage) string {
 	return text
 }
 
+// account puts a result event's figures in place of the estimate. Messages give no final count of their output.
+func (r *claudeReader) account(e claudeEvent) {
+	s := r.s
+	var tokens int64
+	for _, model := range e.Recent {
+		tokens += model.total()
+		r.paid += max(model.CostUSD, 0)
+	}
+	r.counted += max(tokens, e.Usage.tokens().Total())
+	s.usage.Tokens = max(s.usage.Tokens, r.counted)
+	switch {
+	case e.Recent != nil: // preferred, because the total also holds what a person has spent in this session
+	case e.Cost != nil:
+		before := s.before()
+		r.paid = share(*e.Cost, before.Dollars()-before.Estimated)
+	default:
+		return
+	}
+	s.usage.USD, s.usage.Estimated = new(r.paid), 0
+}
+
 func (r *claudeReader) result(e claudeEvent) {
 	s := r.s
-	// Messages give no final output count, and the result leaves subagents out.
-	r.counted += e.Usage.total()
-	s.usage.Tokens = max(s.usage.Tokens, r.counted)
-	// The total also holds what a person has spent in this session since hb last saw it.
-	for _, model := range e.Recent {
-		s.usage = s.usage.Plus(job.Usage{USD: new(max(model.CostUSD, 0))})
-	}
-	if e.Recent != nil {
-		s.usage.USD = new(s.usage.Dollars())
-	} else if e.Cost != nil {
-		s.usage.USD = new(share(*e.Cost, s.before().Dollars()))
-	}
+	r.account(e)
 	if s.offer(e.Output); s.result == nil && !e.IsError {
 		s.offer([]byte(e.Result))
 	}

@@ -17,7 +17,7 @@ func (codex) info() Info {
 		Name: "codex", Program: "codex", Login: "codex login",
 		Keys:    []string{"CODEX_API_KEY", "OPENAI_API_KEY"},
 		Secrets: []string{"CODEX_API_KEY", "OPENAI_API_KEY", "CODEX_ACCESS_TOKEN"},
-		Silence: true, Turns: true, Tokens: true, Resumes: true,
+		Silence: true, Turns: true, Tokens: true, USD: true, Resumes: true,
 	}
 }
 

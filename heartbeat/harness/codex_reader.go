@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"hb/heartbeat/job"
+	"hb/heartbeat/price"
 )
 
 type codexEvent struct {
@@ -31,10 +32,14 @@ type codexItem struct {
 
 type codexUsage struct {
 	Input  int64 `json:"input_tokens"` // cached ones included
+	Cached int64 `json:"cached_input_tokens"`
+	Stored int64 `json:"cache_write_input_tokens"`
 	Output int64 `json:"output_tokens"`
 }
 
-func (u codexUsage) total() int64 { return max(u.Input+u.Output, 0) }
+func (u codexUsage) tokens() price.Tokens {
+	return price.Tokens{Input: u.Input - u.Cached - u.Stored, CacheRead: u.Cached, CacheWrite: u.Stored, Output: u.Output}
+}
 
 func (codex) reader(t turn, s *stream) reader {
 	r := &codexReader{}
@@ -57,6 +62,7 @@ type codexReader struct {
 	sessions string // the folder of the rollouts
 	rollout  *follower
 	recorded job.Usage
+	model    string // as the rollout names it
 }
 
 func (r *codexReader) line(line []byte) {
@@ -77,12 +83,22 @@ func (r *codexReader) line(line []byte) {
 	case "error": // only turn.failed is fatal
 		s.emit(job.Notice, e.Message)
 	case "turn.completed":
-		s.usage.Tokens = share(e.Usage.total(), s.before().Tokens)
+		s.usage = r.ownShare(e.Usage.tokens())
 		s.done()
 	case "turn.failed":
 		s.fail(codexEnding(e.Error.Message), e.Error.Message)
 		s.stop.retryAt = codexRetryAt(e.Error.Message, time.Now())
 	}
+}
+
+// ownShare is this process's part of the whole thread's tokens, at the thread's average price.
+func (r *codexReader) ownShare(thread price.Tokens) job.Usage {
+	own := share(thread.Total(), r.s.before().Tokens)
+	if own == 0 {
+		return job.Usage{}
+	}
+	usd := r.s.estimate(r.model, thread).Dollars() * float64(own) / float64(thread.Total())
+	return job.Usage{Tokens: own, USD: &usd, Estimated: usd}
 }
 
 func (r *codexReader) started(item codexItem) {
@@ -124,8 +140,10 @@ func (r *codexReader) tool(text string) {
 func (r *codexReader) poll(time.Duration) {
 	r.findRollout()
 	r.rollout.read()
+	if r.recorded.Tokens > 0 {
+		r.s.usage = r.recorded
+	}
 	r.s.usage.Turns = cmp.Or(r.recorded.Turns, r.steps)
-	r.s.usage.Tokens = cmp.Or(r.recorded.Tokens, r.s.usage.Tokens)
 }
 
 func (r *codexReader) end(int) {
@@ -142,14 +160,24 @@ func (r *codexReader) findRollout() {
 }
 
 func (r *codexReader) record(line []byte) {
-	const kind = "token_usage_record"
+	const usage, settings = "token_usage_record", "turn_context"
 	var record struct {
 		Type    string
-		Payload struct{ Usage codexUsage }
+		Payload struct {
+			Model string
+			Usage codexUsage
+		}
 	}
-	if bytes.Contains(line, []byte(kind)) && decodeEvent(line, &record) && record.Type == kind {
+	wanted := bytes.Contains(line, []byte(usage)) || bytes.Contains(line, []byte(settings))
+	if !wanted || !decodeEvent(line, &record) {
+		return
+	}
+	switch record.Type {
+	case settings:
+		r.model = record.Payload.Model
+	case usage:
+		r.recorded = r.recorded.Plus(r.s.estimate(r.model, record.Payload.Usage.tokens()))
 		r.recorded.Turns++
-		r.recorded.Tokens += record.Payload.Usage.total()
 	}
 }
 

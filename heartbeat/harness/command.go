@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"hb/heartbeat/job"
+	"hb/heartbeat/price"
 )
 
 // command is any program that reads a prompt on standard input and prints a result last.
@@ -84,11 +85,11 @@ func (r *commandReader) parse() (rest []byte) {
 	r.s.offer(object)
 	var cost struct{ USD, Tokens json.Number }
 	_ = json.Unmarshal(object, &cost) // a cost that is no number stays unknown
-	if usd, err := cost.USD.Float64(); err == nil && usd >= 0 {
-		r.s.usage.USD = &usd
-	}
 	if tokens, err := cost.Tokens.Int64(); err == nil && tokens >= 0 {
-		r.s.usage.Tokens = tokens
+		r.s.usage = r.s.estimate("", price.Tokens{Input: tokens}) // it does not say of which kind they are
+	}
+	if usd, err := cost.USD.Float64(); err == nil && usd >= 0 {
+		r.s.usage.USD, r.s.usage.Estimated = &usd, 0
 	}
 	return rest
 }

@@ -17,7 +17,7 @@ func (gemini) info() Info {
 		Name: "gemini", Program: "gemini", Login: "gemini",
 		Keys:    []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
 		Secrets: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_CLOUD_ACCESS_TOKEN"},
-		Silence: true, Turns: true, Tokens: true, Resumes: true,
+		Silence: true, Turns: true, Tokens: true, USD: true, Resumes: true,
 	}
 }
 

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"encoding/json"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"time"
 
 	"hb/heartbeat/job"
+	"hb/heartbeat/price"
 )
 
 type geminiEvent struct {
@@ -20,15 +23,27 @@ type geminiEvent struct {
 	Parameters json.RawMessage
 	Error      struct{ Type, Message string }
 	Stats      struct {
-		Tokens int64 `json:"total_tokens"`
+		geminiStats
+		Models map[string]geminiStats
 	}
 }
 
+type geminiStats struct {
+	Total  int64 `json:"total_tokens"`
+	Input  int64 `json:"input_tokens"` // cached ones included
+	Cached int64
+}
+
+// tokens counts as output all that is not input, because thinking is billed as output.
+func (g geminiStats) tokens() price.Tokens {
+	return price.Tokens{Input: g.Input - g.Cached, CacheRead: g.Cached, Output: g.Total - g.Input}
+}
+
 func (gemini) reader(_ turn, s *stream) reader {
-	r := &geminiReader{said: tail{max: maxLine}, chats: map[string]*follower{}, replies: map[string]int64{}}
+	r := &geminiReader{said: tail{max: maxLine}, chats: map[string]*follower{}, replies: map[string]job.Usage{}}
 	r.lineReader = readLines(s, r.line)
 	r.readChats()
-	r.earlier = r.recorded() // what is there belongs to earlier runs
+	r.earlier = maps.Clone(r.replies) // what is there belongs to earlier runs
 	return r
 }
 
@@ -38,12 +53,12 @@ type geminiReader struct {
 	lineReader
 	said    tail // the pieces of the current message
 	spoke   bool
-	tokens  int64
+	final   job.Usage // as the result event gives it
 	failure string
 
 	chats   map[string]*follower
-	replies map[string]int64 // tokens by message, since each is written again when it changes
-	earlier job.Usage
+	replies map[string]job.Usage // by message, since each is written again when it changes
+	earlier map[string]job.Usage
 }
 
 func (r *geminiReader) line(line []byte) {
@@ -72,7 +87,7 @@ func (r *geminiReader) line(line []byte) {
 	case "error": // after a loop or an empty reply, there is only no result
 		s.emit(job.Notice, e.Message)
 	case "result":
-		r.tokens = e.Stats.Tokens
+		r.final = r.total(e)
 		switch {
 		case e.Error.Type == "FatalTurnLimitedError":
 			s.stop = &stop{ending: job.HitLimit, mayWrapUp: true, detail: "the limit of turns in Gemini CLI's settings was reached (model.maxSessionTurns)"}
@@ -84,6 +99,18 @@ func (r *geminiReader) line(line []byte) {
 	}
 }
 
+// total prices a result event's figures, model by model if it has them.
+func (r *geminiReader) total(e geminiEvent) job.Usage {
+	if len(e.Stats.Models) == 0 {
+		return r.s.estimate("", e.Stats.tokens())
+	}
+	var sum job.Usage
+	for _, model := range slices.Sorted(maps.Keys(e.Stats.Models)) {
+		sum = sum.Plus(r.s.estimate(model, e.Stats.Models[model].tokens()))
+	}
+	return sum
+}
+
 func (r *geminiReader) endMessage() {
 	r.s.offer(r.said.bytes())
 	r.s.emit(job.Said, r.said.words())
@@ -92,12 +119,14 @@ func (r *geminiReader) endMessage() {
 
 func (r *geminiReader) poll(time.Duration) {
 	r.readChats()
-	now := r.recorded()
-	r.s.usage.Turns = now.Turns - r.earlier.Turns
+	r.s.usage = r.recorded()
+	if r.final.Tokens > r.s.usage.Tokens {
+		r.final.Turns = r.s.usage.Turns
+		r.s.usage = r.final
+	}
 	if r.spoke {
 		r.s.usage.Turns = max(r.s.usage.Turns, 1)
 	}
-	r.s.usage.Tokens = max(now.Tokens-r.earlier.Tokens, r.tokens, 0)
 }
 
 func (r *geminiReader) end(exit int) {
@@ -130,20 +159,24 @@ func (r *geminiReader) readChats() {
 
 func (r *geminiReader) record(line []byte) {
 	var message struct {
-		ID     string
-		Tokens struct{ Total int64 }
+		ID, Model string
+		Tokens    struct{ Total, Input, Cached int64 }
 	}
 	if decodeEvent(line, &message) && message.Tokens.Total > 0 {
-		r.replies[message.ID] = message.Tokens.Total
+		r.replies[message.ID] = r.s.estimate(message.Model, geminiStats(message.Tokens).tokens())
 	}
 }
 
+// recorded sums this process's replies, always in one order, so that the same replies give the same dollars.
 func (r *geminiReader) recorded() job.Usage {
-	usage := job.Usage{Turns: len(r.replies)}
-	for _, tokens := range r.replies {
-		usage.Tokens += tokens
+	var sum job.Usage
+	for _, id := range slices.Sorted(maps.Keys(r.replies)) {
+		if _, old := r.earlier[id]; !old {
+			sum = sum.Plus(r.replies[id])
+			sum.Turns++
+		}
 	}
-	return usage
+	return sum
 }
 
 // geminiEnding sorts a failure by its words, or else by the exit status, which is the HTTP status modulo 256.

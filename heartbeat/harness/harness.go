@@ -35,6 +35,7 @@ type Request struct {
 	Access        job.Access
 	Resume        job.Native // zero for a new session
 	Limits        Limits
+	Pricing       Pricing
 	// Tuning is left out of an untrusted session.
 	Tuning job.Tuning
 
@@ -70,6 +71,8 @@ type Info struct {
 
 	// The limits that it can enforce, besides time.
 	Silence, Turns, Tokens, USD bool
+	// CostAtEnd is set if it says what it used only when it ends by itself.
+	CostAtEnd bool
 
 	Resumes   bool // it keeps native sessions
 	Untrusted bool // it can promise job.Untrusted

@@ -24,7 +24,7 @@ func (openclaw) info() Info {
 	return Info{
 		Name: "openclaw", Program: "openclaw", Login: "openclaw models auth login",
 		Keys: keys, Secrets: keys,
-		Silence: true, Turns: true,
+		Silence: true, Turns: true, CostAtEnd: true,
 	}
 }
 

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -11,15 +12,16 @@ import (
 	"time"
 
 	"hb/heartbeat/job"
+	"hb/heartbeat/price"
 )
 
 // openclawReport is all that OpenClaw prints: one indented object, at the end.
 type openclawReport struct {
-	Status, Final  string
-	Usage          struct{ Input, Output, CacheRead, CacheWrite uint32 }
-	CostUSD        float64
-	AssistantTurns int
-	ToolSummary    struct {
+	Status, Final, Model string
+	Usage                struct{ Input, Output, CacheRead, CacheWrite uint32 }
+	CostUSD              float64
+	AssistantTurns       int
+	ToolSummary          struct {
 		Calls int
 		Tools []string
 	}
@@ -92,11 +94,10 @@ func (r *openclawReader) end(int) { r.poll(0) }
 
 func (r *openclawReader) take(report openclawReport) {
 	s, used := r.s, report.Usage
-	s.usage.Turns = max(s.usage.Turns, report.AssistantTurns)
-	s.usage.Tokens = int64(used.Input) + int64(used.Output) + int64(used.CacheRead) + int64(used.CacheWrite)
-	if report.CostUSD > 0 { // a model with no known price costs zero
-		s.usage.USD = &report.CostUSD
-	}
+	turns := max(s.usage.Turns, report.AssistantTurns)
+	tokens := price.Tokens{Input: int64(used.Input), CacheRead: int64(used.CacheRead), CacheWrite: int64(used.CacheWrite), Output: int64(used.Output)}
+	s.usage = s.costOrEstimate(report.CostUSD, cmp.Or(s.Model, report.Model), tokens)
+	s.usage.Turns = turns
 	if tools := report.ToolSummary; tools.Calls > 0 {
 		s.emit(job.Tool, fmt.Sprintf("%s (calls in all: %d)", strings.Join(tools.Tools, ", "), tools.Calls))
 	}

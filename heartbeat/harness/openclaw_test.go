@@ -78,7 +78,7 @@ func TestOpenclawReports(t *testing.T) {
 	}{
 		{done, job.Finished, job.Done, `{"turns":2,"tokens":2234,"usd":0.25}`},
 		{"a plugin's line\n" + done + "and another\n", job.Finished, job.Done, ""},
-		{strings.Replace(done, "0.25", "0", 1), job.Finished, job.Done, `{"turns":2,"tokens":2234,"usd":null}`},
+		{strings.Replace(done, "0.25", "0", 1), job.Finished, job.Done, `{"turns":2,"tokens":2234,"usd":0.03008,"estimated_usd":0.03008}`},
 		{done[:len(done)-4], job.Crashed, "", `{"usd":null}`},
 		{openclawFails("error", `401: {"error":{"message":"Invalid credentials"}}`), job.BadLogin, "", ""},
 		{openclawFails("error", `No API key found for provider "openai".`), job.BadLogin, "", ""},

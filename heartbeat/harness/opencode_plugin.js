@@ -55,7 +55,7 @@ export default async function ({ directory }) {
   return {
     config: async (config) => configure(config),
     "shell.env": async (_, { env }) => hb.hidden.forEach((name) => (env[name] = "")),
-    "chat.message": async ({ sessionID }) => say("hb_session", { sessionID }),
+    "chat.message": async ({ sessionID }, { message: { model } }) => say("hb_session", { sessionID, model: model && model.providerID + "/" + model.modelID }),
     "tool.execute.before": async ({ tool }, { args }) => say("hb_tool", { part: { tool, state: { input: args } } }),
     event: async ({ event: { type, properties } }) => {
       // OpenCode would only call this an unexpected error.

@@ -7,11 +7,12 @@ import (
 	"time"
 
 	"hb/heartbeat/job"
+	"hb/heartbeat/price"
 )
 
 // An opencodeEvent comes from OpenCode, or from hb's plugin if its type starts with hb_.
 type opencodeEvent struct {
-	Type, SessionID, Message string
+	Type, SessionID, Message, Model string
 
 	Next  int64 // when the provider may be asked again, in milliseconds
 	Part  opencodePart
@@ -49,7 +50,8 @@ func (opencode) reader(_ turn, s *stream) reader {
 
 type opencodeReader struct {
 	lineReader
-	said string // the last text of the current step
+	said  string // the last text of the current step
+	model string
 }
 
 func (r *opencodeReader) line(line []byte) {
@@ -60,6 +62,8 @@ func (r *opencodeReader) line(line []byte) {
 	s := r.s
 	s.id = cmp.Or(e.SessionID, s.id)
 	switch e.Type {
+	case "hb_session":
+		r.model = e.Model
 	case "step_start": // it goes on after compacting its history, even past an error
 		r.said, s.doneAt, s.stop = "", time.Time{}, nil
 	case "text":
@@ -87,11 +91,9 @@ func (r *opencodeReader) line(line []byte) {
 
 func (r *opencodeReader) finished(step opencodePart) {
 	s, t := r.s, step.Tokens
-	used := job.Usage{Turns: 1, Tokens: max(t.Input+t.Output+t.Reasoning+t.Cache.Read+t.Cache.Write, 0)}
-	if step.Cost > 0 { // a model that it has no price for costs 0
-		used.USD = &step.Cost
-	}
-	s.usage = s.usage.Plus(used)
+	tokens := price.Tokens{Input: t.Input, CacheRead: t.Cache.Read, CacheWrite: t.Cache.Write, Output: t.Output + t.Reasoning}
+	s.usage = s.usage.Plus(s.costOrEstimate(step.Cost, r.model, tokens))
+	s.usage.Turns++
 	if step.Reason == "tool-calls" {
 		s.retract()
 		return

@@ -126,5 +126,5 @@ func TestOpenCodeStreams(t *testing.T) {
 	x.expect(read(`{"type":"error","error":{"name":"ProviderAuthError"}}`), job.BadLogin, "")
 	x.expect(read(`{"type":"error","error":{"name":"UnknownError","data":{"message":"The operation timed out."}}}`), job.ModelBusy, "")
 	a := x.expect(read(step("A summary of the history.", "stop")+step(doneResult, "stop")), job.Finished, job.Done)
-	x.contains(toJSON(a.Usage), `{"turns":2,"tokens":62,"usd":null}`)
+	x.contains(toJSON(a.Usage), `{"turns":2,"tokens":62,"usd":0.001036,"estimated_usd":0.001036}`)
 }

@@ -48,10 +48,11 @@ func Run(ctx context.Context, r Request) job.Attempt {
 	}
 	wrapUp, ok := wrapUpAfter(r, info, first)
 	if !ok {
-		return first.Attempt
+		return r.Pricing.charge(first.Attempt, first.unreported)
 	}
 	r.emit(job.Notice, "Asking for the result, because "+first.Detail)
-	return combine(first.Attempt, runTurn(ctx, a, wrapUp, first.Usage).Attempt)
+	last := runTurn(ctx, a, wrapUp, first.Usage)
+	return r.Pricing.charge(combine(first.Attempt, last.Attempt), first.unreported || last.unreported)
 }
 
 // wrapUpAfter is the turn that asks for the result which first did not give.
@@ -96,17 +97,20 @@ func combine(first, wrapUp job.Attempt) job.Attempt {
 }
 
 // Salvage reads what a session left in r.Spool when hb died under it. It uses
-// only Harness, Choices, Resume and Spool.
+// only Harness, Choices, Model, Pricing, Resume and Spool.
 func Salvage(r Request) job.Attempt {
 	a, err := find(r.Harness)
 	if err != nil {
 		return crashed(r, err)
 	}
-	output, err := sandbox.ReadSpool(r.Spool)
-	if err != nil {
-		return crashed(r, fmt.Errorf("hb died during the session, whose output is lost: %w", err))
+	var salvaged job.Attempt
+	if output, err := sandbox.ReadSpool(r.Spool); err != nil {
+		salvaged = crashed(r, fmt.Errorf("hb died during the session, whose output is lost: %w", err))
+	} else {
+		salvaged = replay(a, Request{Choices: r.Choices, Model: r.Model, Pricing: r.Pricing, Resume: r.Resume}, output)
 	}
-	return replay(a, Request{Choices: r.Choices, Resume: r.Resume}, output)
+	salvaged.Usage = salvageUsage(r.Spool, salvaged.Usage)
+	return salvaged
 }
 
 func replay(a adapter, r Request, output []byte) job.Attempt {

@@ -22,11 +22,12 @@ type watcher struct {
 }
 
 type progress struct {
-	id     string
-	turns  int
-	tokens int64
-	usd    float64
-	priced bool
+	id        string
+	turns     int
+	tokens    int64
+	usd       float64
+	priced    bool
+	estimated float64
 }
 
 // watched is an output of the process.
@@ -84,9 +85,14 @@ func (w *watcher) check() {
 
 func (w *watcher) reportUsage() {
 	s := w.stream
-	now := progress{s.id, s.usage.Turns, s.usage.Tokens, s.usage.Dollars(), s.usage.USD != nil}
-	if now != w.reported && s.OnUsage != nil {
-		s.OnUsage(w.earlier.Plus(s.usage), s.native())
+	now := progress{s.id, s.usage.Turns, s.usage.Tokens, s.usage.Dollars(), s.usage.USD != nil, s.usage.Estimated}
+	if now == w.reported {
+		return
 	}
 	w.reported = now
+	total := w.earlier.Plus(s.usage)
+	saveUsage(s.Spool, total)
+	if s.OnUsage != nil {
+		s.OnUsage(total, s.native())
+	}
 }

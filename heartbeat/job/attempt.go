@@ -29,31 +29,6 @@ const (
 	NoCredit    Ending = "out-of-money" // a person must add credit
 )
 
-// Usage is what a session consumed.
-type Usage struct {
-	Turns  int      `json:"turns,omitempty"`
-	Tokens int64    `json:"tokens,omitempty"`
-	USD    *float64 `json:"usd"` // nil when the harness does not say
-}
-
-// Plus adds two usages. The cost stays unknown only if both are.
-func (u Usage) Plus(v Usage) Usage {
-	sum := Usage{Turns: u.Turns + v.Turns, Tokens: u.Tokens + v.Tokens}
-	if u.USD != nil || v.USD != nil {
-		usd := u.Dollars() + v.Dollars()
-		sum.USD = &usd
-	}
-	return sum
-}
-
-// Dollars is the known cost.
-func (u Usage) Dollars() float64 {
-	if u.USD == nil {
-		return 0
-	}
-	return *u.USD
-}
-
 // Native identifies a session in its harness's own store, on one machine.
 type Native struct {
 	ID string `json:"id,omitempty"`
@@ -92,11 +67,3 @@ type Event struct {
 
 // Unavailable reports whether the model could not be used.
 func (e Ending) Unavailable() bool { return e == ModelBusy || e == BadLogin || e == NoCredit }
-
-// Cost is the cost in words.
-func (u Usage) Cost() string {
-	if u.USD == nil {
-		return "cost unknown"
-	}
-	return Dollars(*u.USD)
-}

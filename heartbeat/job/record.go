@@ -67,10 +67,20 @@ type Tally struct {
 	Sessions  int     `json:"sessions,omitempty"`
 	Failures  int     `json:"failures,omitempty"`
 	USD       float64 `json:"usd,omitempty"`
+	Estimated float64 `json:"estimated_usd,omitempty"` // the part of USD that is an estimate
 	Stalls    int     `json:"stalls,omitempty"`
 	Handovers int     `json:"handovers,omitempty"`
 	Rounds    int     `json:"rounds,omitempty"`
 }
+
+// Charge adds a session's cost.
+func (t *Tally) Charge(u Usage) {
+	t.USD += u.Dollars()
+	t.Estimated += u.Estimated
+}
+
+// Cost is the cost in words.
+func (t Tally) Cost() string { return Cost(t.USD, t.Estimated) }
 
 // Ask is an escalation that awaits its answer.
 type Ask struct {

@@ -3,14 +3,10 @@ package queue
 import (
 	"cmp"
 	"fmt"
-	"time"
 
 	"hb/heartbeat/config"
 	"hb/heartbeat/job"
 )
-
-// Day is the window of the daily limits.
-const Day = 24 * time.Hour
 
 // Budget is the dollars that session s may spend, given the day's other
 // sessions, or why it may not run.
@@ -18,34 +14,34 @@ const Day = 24 * time.Hour
 // It is asked again once s is in its record. Of several runners that start
 // together the last then sees all, so together they never exceed the number of
 // sessions. Dollars are promised to running sessions in the order they started.
-// Triage has a day's budget of its own.
+// A budget is always above zero.
 func Budget(s job.Session, day []job.Session, tally job.Tally, cfg *config.Config) (float64, *job.Skip) {
-	limits, key, triage := cfg.Limits, "limits.day", s.Source == job.FromTriage
-	if triage {
-		limits.Day, key = config.DayLimits(cfg.Triage.Limits.Day), "triage.limits.day"
-	}
-	sessions, spent, promised, until := 0, 0.0, 0.0, s.Started.Add(Day)
-	for _, other := range day {
-		if other.Run == s.Run || (other.Source == job.FromTriage) != triage || s.Started.Sub(other.Started) >= Day {
+	allowance := AllowanceOf(s.Source, cfg)
+	var spent job.Usage
+	sessions, promised, until := 0, 0.0, s.Started.Add(Day)
+	for _, other := range allowance.Charged(day, s.Started) {
+		if other.Run == s.Run {
 			continue
 		}
 		sessions++
-		spent += other.Dollars()
+		spent = spent.Plus(other.Usage)
 		until = minTime(until, other.Started.Add(Day))
-		running := other.Outcome == "" && s.Started.Sub(other.Started) < 2*limits.Session.Time
-		if running && cmp.Or(other.Started.Compare(s.Started), cmp.Compare(other.Run, s.Run)) < 0 {
+		if allowance.running(other, s.Started) && cmp.Or(other.Started.Compare(s.Started), cmp.Compare(other.Run, s.Run)) < 0 {
 			promised += other.Budget
 		}
 	}
 	const cent = 0.01
-	switch left := limits.Day.USD - spent; {
-	case sessions >= limits.Day.Sessions:
+	key, left, leftToIssue := allowance.Key, allowance.USD-spent.Dollars(), cfg.Limits.Issue.USD-tally.USD
+	switch {
+	case sessions >= allowance.Sessions:
 		return 0, &job.Skip{Standing: job.Ready, Until: until, Why: fmt.Sprintf("%s ran in the last 24 hours (%s.sessions)", job.Plural(sessions, "session"), key)}
 	case left < cent:
-		return 0, &job.Skip{Standing: job.Ready, Until: until, Why: fmt.Sprintf("$%.2f was spent in the last 24 hours (%s.usd)", spent, key)}
+		return 0, &job.Skip{Standing: job.Ready, Until: until, Why: fmt.Sprintf("%s was spent in the last 24 hours (%s.usd)", job.Cost(spent.Dollars(), spent.Estimated), key)}
 	case left-promised < cent:
 		return 0, &job.Skip{Standing: job.Ready, Why: "the rest of the day's budget is promised to running sessions (" + key + ".usd)"}
+	case leftToIssue <= 0:
+		return 0, &job.Skip{Standing: job.Ready, Why: fmt.Sprintf("it has cost %s (limits.issue.usd)", tally.Cost())}
 	default:
-		return min(limits.Session.USD, limits.Issue.USD-tally.USD, left-promised), nil
+		return min(cfg.Limits.Session.USD, leftToIssue, left-promised), nil
 	}
 }

@@ -51,6 +51,8 @@ func (r Rules) admitTriage(j job.Job, f Facts) (job.Job, job.Record, *job.Skip) 
 		return j, rec, foreign("it has been judged as it is")
 	case rec.Tally.Sessions >= r.Triage.Limits.Item:
 		return j, rec, foreign("it has had %s (triage.limits.item)", job.Plural(rec.Tally.Sessions, "draft"))
+	case rec.Tally.USD >= r.Limits.Issue.USD:
+		return j, rec, foreign("its drafts have cost %s (limits.issue.usd)", rec.Tally.Cost())
 	}
 
 	p := r.Team.Get(r.Triage.Persona)

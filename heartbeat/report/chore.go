@@ -41,11 +41,12 @@ func (v *verdict) bury() {
 	}
 	s := v.rec.Sessions[dead]
 	s.Outcome = job.Failed
+	s.Usage = s.AtLeast(s.Budget)                           // nobody knows what it spent after its runner was last heard from
 	if v.rec = v.rec.With(s); s.Source == job.FromSummons { // its call has counted the try
 		return
 	}
 	v.rec.Tally.Failures++
-	v.rec.Tally.USD += s.Dollars()
+	v.rec.Tally.Charge(s.Usage)
 	v.retryAt(v.Now)
 	if v.Issue.Open {
 		v.parkAtLimit()

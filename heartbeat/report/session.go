@@ -190,7 +190,7 @@ func (v *verdict) account() {
 		return
 	}
 	v.rec = v.rec.With(s)
-	v.rec.Tally.USD += s.Dollars()
+	v.rec.Tally.Charge(s.Usage)
 	if v.Run.Work.Count > 0 {
 		v.rec.Tally.Stalls = 0
 	}

@@ -64,7 +64,7 @@ func spendChart(a heartbeat.Account) chart {
 	if len(rest) > 0 {
 		c.Series = append(c.Series, series{"others", "grey", of(rest...)})
 	}
-	c.draw(a.Days, "$", job.Dollars)
+	c.draw(a.Days, "$", func(d heartbeat.Day, usd float64) string { return job.Cost(usd, d.Estimated) })
 	for i, d := range a.Days {
 		if d.Unknown > 0 {
 			c.Unknown, c.Columns[i].Unknown = true, fmt.Sprintf("%s: %s of unknown cost", dayName(d.Date), job.Plural(d.Unknown, "session"))
@@ -88,11 +88,11 @@ func outcomeChart(a heartbeat.Account) chart {
 			c.Series = append(c.Series, s)
 		}
 	}
-	c.draw(a.Days, "", func(jobs float64) string { return job.Plural(int(jobs), "job") })
+	c.draw(a.Days, "", func(_ heartbeat.Day, jobs float64) string { return job.Plural(int(jobs), "job") })
 	return c
 }
 
-func (c *chart) draw(days []heartbeat.Day, unit string, say func(float64) string) {
+func (c *chart) draw(days []heartbeat.Day, unit string, say func(heartbeat.Day, float64) string) {
 	var highest float64
 	for _, d := range days {
 		var sum float64
@@ -116,7 +116,7 @@ func (c *chart) draw(days []heartbeat.Day, unit string, say func(float64) string
 		for _, s := range c.Series {
 			if n := s.on(d); n > 0 {
 				col.Top -= 100 * n / top
-				col.Bars = append(col.Bars, bar{max(col.Top, 0), 100 * n / top, s.Class, name + ", " + s.Name + ": " + say(n)})
+				col.Bars = append(col.Bars, bar{max(col.Top, 0), 100 * n / top, s.Class, name + ", " + s.Name + ": " + say(d, n)})
 			}
 		}
 		c.Columns = append(c.Columns, col)

@@ -30,11 +30,11 @@ func (s *Site) jobFuncs() template.FuncMap {
 func cost(t journal.Tally) string {
 	switch {
 	case t.Unknown == 0:
-		return job.Dollars(t.USD)
+		return t.Cost()
 	case t.USD == 0:
 		return "unknown"
 	}
-	return fmt.Sprintf("%s + %d unknown", job.Dollars(t.USD), t.Unknown)
+	return fmt.Sprintf("%s + %d unknown", t.Cost(), t.Unknown)
 }
 
 func took(seconds int) string {
