@@ -19,19 +19,12 @@ func Configure(ctx context.Context, configDir, key, value string) (settings []co
 	if err != nil {
 		return nil, nil, err
 	}
-	triaged := config.FileTriages(src)
-	var triage config.Triage
 	settings, err = config.Set(src, key, value, func(cfg *config.Config) error {
-		triage = cfg.Triage
 		_, err := persona.With(src, cfg)
 		return err
 	})
 	if err != nil {
 		return nil, nil, fmt.Errorf("%w\nNothing was changed", err)
-	}
-	if day := triage.Limits.Day; !triaged && config.FileTriages(src) {
-		caveats = append(caveats, fmt.Sprintf("This switches triage on, which may spend %d sessions and $%.2f a day on outsiders' issues and pull requests.\n"+
-			"To keep it off: hb config set triage.enabled false", day.Sessions, day.USD))
 	}
 	if inForce, err := config.Locate(ctx, ".", configDir); err != nil || inForce.Dir == "" {
 		caveats = append(caveats, "This is not the default branch. The change takes effect once it is committed there.")

@@ -82,6 +82,8 @@ func TestAgreesWithLoading(t *testing.T) {
 		"config": {
 			head + "triage:": true, head + "verify: true": true, head + "web: {listen: 8000, enabled: no}": true,
 			head + "env: A, B": true, head + "limits: {lease: 1h 30m, session: {tokens: '2_000'}}": true,
+			head + "triage: false": true, head + "triage: true": false, head + "prices: [{model: a}]": false,
+			head + "prices: [{model: a, input: 1, cached: 0, output: 2}]": true,
 			"version: 1": false, "version: 2\nrepo: a/b": false, head + "verfy: x": false, head + "harness: cursor": false,
 			head + "slots: 0": false, head + "slots: 1.5": false, head + "limits: {lease: 30}": false, head + "limits: {day: {usd: $5}}": false,
 			head + "repos: [{verify: x}]": false, head + "quiet: {allow: all}": false, head + "close_on_done: maybe": false,

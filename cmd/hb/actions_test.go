@@ -26,6 +26,9 @@ type actionsRunner struct {
 	log    bytes.Buffer
 }
 
+// triageSwitch comes to nothing in the first job, which is the one that is replayed, and to false in the others.
+const triageSwitch = "${{ (vars.HB_TRIAGE_RUNNER && runner.name != vars.HB_TRIAGE_RUNNER || !vars.HB_TRIAGE_RUNNER && matrix.runner != 1) && 'false' || '' }}"
+
 type workflowStep struct {
 	ID, If, Run string
 	Env         map[string]string
@@ -44,6 +47,9 @@ func newActionsRunner(t *testing.T, agent string, bodies ...string) *actionsRunn
 	}
 	r.must(yaml.Unmarshal([]byte(r.read("repo/.github/workflows/hb.yml")), &workflow))
 	r.steps, r.jobEnv = workflow.Jobs["beat"].Steps, workflow.Jobs["beat"].Env
+	if got := r.steps[1].Env["HB_TRIAGE_ENABLED"]; got != triageSwitch {
+		t.Errorf("triage is not kept to one runner: %q", got)
+	}
 	return r
 }
 
@@ -89,7 +95,7 @@ func (r *actionsRunner) begin(step workflowStep) *exec.Cmd {
 	cmd.Env = append(cmd.Env, r.env...)
 	cmd.Env = append(cmd.Env, "GH_TOKEN=", "HB_STATE_DIR=", "GITHUB_ACTIONS=true", "GITHUB_REF_NAME=main", "RUNNER_TEMP="+temp,
 		"GITHUB_EVENT_NAME="+event, "GITHUB_EVENT_PATH="+temp+"/event", "GITHUB_STEP_SUMMARY="+temp+"/summary", "GITHUB_OUTPUT="+temp+"/"+step.ID)
-	values := strings.NewReplacer("${{ secrets.HB_TOKEN }}", r.hub.Token("owner"), "${{ inputs.issue }}", r.inputs["issue"], "${{ inputs.persona }}", r.inputs["persona"])
+	values := strings.NewReplacer("${{ secrets.HB_TOKEN }}", r.hub.Token("owner"), "${{ inputs.issue }}", r.inputs["issue"], "${{ inputs.persona }}", r.inputs["persona"], triageSwitch, "")
 	for _, env := range []map[string]string{r.jobEnv, step.Env} {
 		for name, value := range env {
 			cmd.Env = append(cmd.Env, name+"="+values.Replace(value))

@@ -44,6 +44,9 @@ jobs:
         run: exec hb beat --outage-ok --issue="$ISSUE" --persona="$PERSONA"
         env:
           GH_TOKEN: ${{ secrets.HB_TOKEN }}
+          # Triage's drafts and budget stay on one machine, so only one runner does it: the
+          # one that the variable HB_TRIAGE_RUNNER names, or else the one with the first job.
+          HB_TRIAGE_ENABLED: ${{ (vars.HB_TRIAGE_RUNNER && runner.name != vars.HB_TRIAGE_RUNNER || !vars.HB_TRIAGE_RUNNER && matrix.runner != 1) && 'false' || '' }}
           ISSUE: ${{ inputs.issue }}
           PERSONA: ${{ inputs.persona }}
 

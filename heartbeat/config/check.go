@@ -145,20 +145,6 @@ func (d *Decoder) copyPaths(key string, paths []string) []string {
 	return clean
 }
 
-func (d *Decoder) protectedPaths(paths []string) []string {
-	var clean []string
-	for _, p := range paths {
-		c := path.Clean(strings.TrimLeft(p, "/"))
-		// A pattern would match nothing, and protect nothing, in silence.
-		if !filepath.IsLocal(c) || c == "." || strings.ContainsAny(c, `*?\`) {
-			d.Fail("protected_paths", fmt.Sprintf("%q is not a file or folder in the repository", p),
-				"write a path from its root, with forward slashes and no wildcard: a folder covers all that is in it")
-		}
-		clean = append(clean, c)
-	}
-	return clean
-}
-
 func (d *Decoder) machinePaths(key string, paths []string) []string {
 	var absolute []string
 	for _, p := range paths {

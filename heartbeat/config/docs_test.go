@@ -37,7 +37,6 @@ func TestDocs(t *testing.T) {
 			if strings.HasPrefix(key, "status.") && key != "status.in_review" {
 				want.Status.InReview = ""
 			}
-			want.Triage.Enabled = strings.HasPrefix(key, "triage.")
 			if !reflect.DeepEqual(got, want) {
 				t.Errorf("%s is not the default", text)
 			}

@@ -128,7 +128,7 @@ func valueNode(key, text string, t reflect.Type) (*yaml.Node, error) {
 		for _, item := range typed {
 			node.Content = append(node.Content, plainNode(item))
 		}
-	case string:
+	case string, nil:
 	default:
 		if node.Kind == yaml.ScalarNode {
 			node.Value, _ = display(reflect.ValueOf(typed))

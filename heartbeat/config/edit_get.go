@@ -36,8 +36,7 @@ func Get(src Source, key string) ([]Setting, error) {
 	l := lister{Decoder: &Decoder{EnvPrefix: "HB"}, top: defaults()}
 	l.Decode(text, &l.top)
 	l.top.Status.InReview = cfg.Status.InReview // its default depends on the other columns
-	l.top.Triage.Enabled = cfg.Triage.Enabled
-	l.top.Notify = cfg.NotifyTo.String() // a URL is a secret
+	l.top.Notify = cfg.NotifyTo.String()        // a URL is a secret
 	l.add("", "", reflect.ValueOf(l.top))
 
 	key = steps.String()

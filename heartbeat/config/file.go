@@ -36,14 +36,15 @@ type file struct {
 	SetupEnv []string `yaml:"setup_env" jsonschema:"names of variables passed to setup alone"`
 	Copy     []string `yaml:"copy" jsonschema:"untracked files of the checkout to copy into each workspace"`
 
-	Schedule       string      `yaml:"schedule" jsonschema:"when beats run, as five cron fields"`
-	Notify         string      `yaml:"notify" jsonschema:"desktop, off, or a shell command or URL that gets each event as JSON"`
-	Slots          int         `yaml:"slots" jsonschema:"beats that may run at once on one machine"`
-	Limits         limitsFile  `yaml:"limits" jsonschema:"bounds on time, money and loops"`
-	Prices         []priceFile `yaml:"prices" jsonschema:"what models cost, for harnesses that give only tokens"`
-	CloseOnDone    bool        `yaml:"close_on_done" jsonschema:"close an issue when hb moves it to the done column"`
-	ProtectedPaths []string    `yaml:"protected_paths" jsonschema:"files and folders whose changes are never pushed"`
-	Sandbox        Sandbox     `yaml:"sandbox" jsonschema:"the doors in the sandbox"`
+	Schedule         string      `yaml:"schedule" jsonschema:"when beats run, as five cron fields"`
+	Notify           string      `yaml:"notify" jsonschema:"desktop, off, or a shell command or URL that gets each event as JSON"`
+	Slots            int         `yaml:"slots" jsonschema:"beats that may run at once on one machine"`
+	Limits           limitsFile  `yaml:"limits" jsonschema:"bounds on time, money and loops"`
+	Prices           []priceFile `yaml:"prices" jsonschema:"what models cost, for harnesses that give only tokens"`
+	CloseOnDone      bool        `yaml:"close_on_done" jsonschema:"close an issue when hb moves it to the done column"`
+	ProtectedPaths   []string    `yaml:"protected_paths" jsonschema:"files and folders whose changes are never pushed, besides .github/workflows and .hb"`
+	UnprotectedPaths []string    `yaml:"unprotected_paths" jsonschema:".github/workflows or .hb, to let changes to it be pushed"`
+	Sandbox          Sandbox     `yaml:"sandbox" jsonschema:"the doors in the sandbox"`
 
 	Quiet   quietFile `yaml:"quiet" jsonschema:"the hours in which no session starts"`
 	Webhook Webhook   `yaml:"webhook" jsonschema:"how GitHub wakes hb serve"`
@@ -108,12 +109,11 @@ func Harnesses() []string {
 
 func defaults() file {
 	f := file{
-		Harness:        "claude",
-		Schedule:       "*/15 * * * *",
-		Notify:         "desktop",
-		Slots:          1,
-		ProtectedPaths: []string{".github/workflows", DirName},
-		RecordRefs:     "refs/hb",
+		Harness:    "claude",
+		Schedule:   "*/15 * * * *",
+		Notify:     "desktop",
+		Slots:      1,
+		RecordRefs: "refs/hb",
 	}
 	status, labels := DefaultStatus(), DefaultLabels()
 	f.Status.Todo, f.Status.InProgress, f.Status.Done = status.Todo, status.InProgress, status.Done

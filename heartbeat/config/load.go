@@ -55,7 +55,7 @@ func loadWith(src Source, envPrefix string) (*Config, error) {
 		},
 		Prices:         d.prices(f.Prices),
 		CloseOnDone:    f.CloseOnDone,
-		ProtectedPaths: d.protectedPaths(f.ProtectedPaths),
+		ProtectedPaths: d.protectedPaths(f.ProtectedPaths, f.UnprotectedPaths),
 		Sandbox:        d.sandbox(f.Sandbox),
 		RecordRefs:     d.refPrefix(f.RecordRefs),
 	}

@@ -19,7 +19,8 @@ func Schema() *jsonschema.Schema {
 	keys["repos"].Items.Required = []string{"repo"}
 	keys["prices"].Items.Required = []string{"model", "input", "cached", "output"}
 	keys["apps"].Items.Required = []string{"id"}
-	keys["triage"].Properties["enabled"].Default = nil // its description has the rule
+	keys["triage"].Types = append(keys["triage"].Types, "boolean")
+	keys["triage"].Not = &jsonschema.Schema{Enum: []any{true}}
 	keys["notify"].Examples = []any{"desktop", "off"}
 	OneOf(keys["harness"], Harnesses())
 	OneOf(keys["repos"].Items.Properties["harness"], Harnesses())

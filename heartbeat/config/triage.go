@@ -5,12 +5,14 @@ import (
 	"strings"
 	"time"
 
+	"go.yaml.in/yaml/v3"
+
 	"hb/heartbeat/job"
 )
 
 // Triage says what is drafted for the inbox.
 type Triage struct {
-	Enabled     bool          `yaml:"enabled" jsonschema:"draft answers to outsiders; true once there is a triage key"`
+	Enabled     bool          `yaml:"enabled" jsonschema:"draft answers to outsiders, which costs money"`
 	Repos       []string      `yaml:"repos" jsonschema:"the configured repositories to triage; by default all"`
 	Persona     string        `yaml:"persona" jsonschema:"who drafts; hb has a triage persona of its own"`
 	Language    string        `yaml:"language" jsonschema:"adds a translation of each draft, which is never posted"`
@@ -52,21 +54,14 @@ func (t Triage) From(on time.Time) (from time.Time, ok bool) {
 	return on.Add(-back), since == "" || err == nil && back > 0
 }
 
-// FileTriages reports whether the file alone, whatever this machine's variables say, switches triage on.
-func FileTriages(src Source) bool {
-	text, err := src.Read(FileName)
-	d, f := &Decoder{}, defaults()
-	return err == nil && d.Decode(text, &f) && d.triages(f.Triage)
-}
-
-func (d *Decoder) triages(t Triage) bool {
-	_, present := d.lines["triage"]
-	_, written := d.lines["triage.enabled"]
-	return t.Enabled || present && !written && d.variables["triage.enabled"] == ""
+// triageSwitch reads `triage: false`. Its opposite is refused, so that one spelling alone starts the spending.
+func (d *Decoder) triageSwitch(key string, n *yaml.Node) {
+	if on, ok := ParseBool(n.Value); on || !ok {
+		d.Fail(key, "must be false, or hold keys with values", "to switch it on, write `triage: {enabled: true}`")
+	}
 }
 
 func (d *Decoder) triage(t Triage, c *Config) Triage {
-	t.Enabled = d.triages(t)
 	if _, ok := t.From(time.Time{}); !ok {
 		d.Fail("triage.since", "is neither a date nor a time back", "write it like 2026-12-01, 30d or 12h")
 	}

@@ -24,6 +24,10 @@ func (d *Decoder) value(key string, n *yaml.Node, t reflect.Type) any {
 	if n = resolve(n); d.misread(key, n) || isNull(n) {
 		return nil
 	}
+	if t == reflect.TypeFor[Triage]() && n.Kind == yaml.ScalarNode {
+		d.triageSwitch(key, n)
+		return nil
+	}
 	switch t.Kind() {
 	case reflect.Pointer:
 		return d.value(key, n, t.Elem())

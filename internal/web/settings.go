@@ -112,12 +112,8 @@ func (s *Site) loadSettings(req *http.Request) (settingsPage, error) {
 	if p.Pauses = pauses; err != nil || configErr != nil {
 		p.Problem = errors.Join(configErr, err).Error()
 	}
-	// Writing any key below triage would switch it on.
-	triaging := slices.ContainsFunc(inForce, func(c config.Setting) bool { return c.Key == "triage.enabled" && c.Text == "true" })
 	for _, c := range inForce {
-		listed := slices.ContainsFunc(fields, func(f field) bool {
-			return f.Key == c.Key && (f.Section != "triage" || f.Key == "triage.enabled" || triaging)
-		})
+		listed := slices.ContainsFunc(fields, func(f field) bool { return f.Key == c.Key })
 		p.Settings = append(p.Settings, setting{Setting: c, Editable: listed && !strings.HasPrefix(c.Origin, "$")})
 	}
 	return p, nil

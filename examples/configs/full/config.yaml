@@ -31,8 +31,11 @@ limits:
   issue: {sessions: 10, failures: 3, usd: 40, stalls: 3, handovers: 6, rounds: 5, depth: 2}
   day: {sessions: 40, usd: 100}
   lease: 10m
+prices: # dollars for a million tokens
+  - {model: ollama/qwen3, input: 0, cached: 0, output: 0}
 close_on_done: true
-protected_paths: [.github/workflows, .hb, deploy] # a list replaces its default
+protected_paths: [deploy] # besides .github/workflows and .hb
+unprotected_paths: [] # name one of those two to lift it
 sandbox:
   enabled: true
   writable: [~/.cache/ms-playwright]
