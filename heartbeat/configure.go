@@ -26,8 +26,13 @@ func Configure(ctx context.Context, configDir, key, value string) (settings []co
 	if err != nil {
 		return nil, nil, fmt.Errorf("%w\nNothing was changed", err)
 	}
-	if inForce, err := config.Locate(ctx, ".", configDir); err != nil || inForce.Dir == "" {
-		caveats = append(caveats, "This is not the default branch. The change takes effect once it is committed there.")
+	inForce, err := config.Locate(ctx, ".", configDir)
+	if err != nil || inForce.Shadowed {
+		caveats = append(caveats, "This is not the default branch, and its config differs from the one there. "+
+			"A lower limit holds at once; any other change takes effect once it is committed there.")
+	}
+	if err := config.Keep(ctx, inForce, settings); err != nil {
+		return nil, nil, fmt.Errorf("the file is changed, but the change may not outlast a commit on another branch: %w", err)
 	}
 	for _, s := range settings {
 		if strings.HasPrefix(s.Origin, "$") {

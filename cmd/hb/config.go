@@ -23,6 +23,7 @@ func newConfigCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			printSourceNotes(a, src)
 			key := strings.Join(args, "")
 			settings, err := config.Get(src, key)
 			switch {
@@ -76,6 +77,13 @@ func runConfigSet(ctx context.Context, a *app, key, value string, asJSON bool) e
 	}
 	printSettings(a, settings)
 	return nil
+}
+
+// printSourceNotes says where the files on disk are not what is in force.
+func printSourceNotes(a *app, src config.Source) {
+	for _, note := range src.Notes {
+		fmt.Fprintln(a.stderr, note)
+	}
 }
 
 func printSettings(a *app, settings []config.Setting) {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hb/heartbeat"
+	"hb/heartbeat/config"
 	"hb/heartbeat/job"
 	"hb/heartbeat/journal"
 	"hb/internal/schedule"
@@ -47,6 +48,9 @@ func runStatus(ctx context.Context, a *app, opts statusOptions) error {
 	}
 	if opts.history {
 		return printHistory(a, r, opts)
+	}
+	if src, err := config.Locate(ctx, ".", a.configDir); err == nil {
+		printSourceNotes(a, src)
 	}
 	if err := connect(r); err != nil {
 		return err

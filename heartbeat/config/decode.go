@@ -29,6 +29,7 @@ type Decoder struct {
 	keys      map[string]reflect.Type // every key outside a list, by its dotted path
 	lines     map[string]int          // the keys that the file sets
 	variables map[string]string       // the keys that a variable sets
+	kept      []keptLimit             // they win over the file, and the variables over them
 	mistakes  []*Error
 }
 
@@ -52,6 +53,11 @@ func (d *Decoder) Decode(text string, into any) bool {
 	values, _ := d.value("", root, t).(map[string]any)
 	v := viper.New()
 	err = v.MergeConfigMap(values)
+	for _, k := range d.kept {
+		if t, known := d.keys[k.Key]; known {
+			v.Set(k.Key, d.value(k.Key, plainNode(k.Value), t))
+		}
+	}
 	if d.EnvPrefix != "" {
 		d.override(v)
 	}

@@ -15,7 +15,7 @@ type Setting struct {
 	Key    string          `json:"key"`
 	Value  json.RawMessage `json:"value"`
 	Text   string          `json:"text"`   // the value as Set takes it
-	Origin string          `json:"origin"` // default, inherited, file, or the $VARIABLE that overrides it
+	Origin string          `json:"origin"` // default, inherited, file, kept, or the $VARIABLE that overrides it
 	Help   string          `json:"help"`
 }
 
@@ -33,14 +33,13 @@ func Get(src Source, key string) ([]Setting, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := lister{Decoder: &Decoder{EnvPrefix: "HB"}, top: defaults()}
+	l := lister{Decoder: &Decoder{EnvPrefix: "HB", kept: src.kept}, top: defaults()}
 	l.Decode(text, &l.top)
 	l.top.Status.InReview = cfg.Status.InReview // its default depends on the other columns
 	l.top.Notify = cfg.NotifyTo.String()        // a URL is a secret
-	l.add("", "", reflect.ValueOf(l.top))
 
 	key = steps.String()
-	found := slices.DeleteFunc(l.settings, func(s Setting) bool {
+	found := slices.DeleteFunc(l.list(), func(s Setting) bool {
 		return key != "" && s.Key != key && !strings.HasPrefix(s.Key, key+".") && !strings.HasPrefix(s.Key, key+"[")
 	})
 	if len(found) == 0 {
@@ -55,10 +54,17 @@ type lister struct {
 	settings []Setting
 }
 
+func (l *lister) list() []Setting {
+	l.add("", "", reflect.ValueOf(l.top))
+	return l.settings
+}
+
 func (l *lister) add(key, help string, v reflect.Value) {
 	origin := "default"
 	if name, ok := l.variables[key]; ok {
 		origin = "$" + name
+	} else if slices.ContainsFunc(l.kept, func(k keptLimit) bool { return k.Key == key }) {
+		origin = "kept"
 	} else if _, ok := l.lines[key]; ok {
 		origin = "file"
 	}

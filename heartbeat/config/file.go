@@ -5,6 +5,9 @@ import "time"
 // Version is the newest format of config.yaml that this hb reads.
 const Version = 1
 
+// DefaultDayUSD is limits.day.usd unless the config sets it.
+const DefaultDayUSD = 100
+
 // file is config.yaml as it is written.
 type file struct {
 	Version int      `yaml:"version" jsonschema:"the format of this file"`
@@ -128,7 +131,7 @@ func defaults() file {
 	session.Time, session.Silence, session.USD, session.Tokens = 45*time.Minute, 15*time.Minute, 10, 20_000_000
 	issue.Sessions, issue.Failures, issue.USD = 10, 3, 40
 	issue.Stalls, issue.Handovers, issue.Rounds, issue.Depth = 3, 6, 5, 2
-	day.Sessions, day.USD = 40, 100
+	day.Sessions, day.USD = 40, DefaultDayUSD
 	f.Limits.Lease = 10 * time.Minute
 	return f
 }

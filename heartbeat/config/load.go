@@ -23,7 +23,7 @@ func loadWith(src Source, envPrefix string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Decoder{File: src.Path(FileName), EnvPrefix: envPrefix}
+	d := &Decoder{File: src.Path(FileName), EnvPrefix: envPrefix, kept: src.kept}
 	f := defaults()
 	if !d.Decode(text, &f) {
 		return nil, d.Err()

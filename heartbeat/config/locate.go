@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -22,9 +21,9 @@ const (
 )
 
 // Locate finds the config for a command run in workDir. On the default branch
-// that is .hb on disk. Anywhere else it is the default branch's committed copy,
-// so that checking out a stranger's branch never changes what hb runs. A folder
-// named by override, or else by $HB_CONFIG, wins over both.
+// that is .hb on disk. Anywhere else it is the default branch's committed copy
+// with the user's uncommitted changes, so that checking out a branch never
+// changes what hb runs. A folder named by override, or else by $HB_CONFIG, wins over both.
 func Locate(ctx context.Context, workDir, override string) (Source, error) {
 	if override = cmp.Or(override, os.Getenv("HB_CONFIG")); override != "" {
 		src, err := given(ctx, workDir, override)
@@ -36,8 +35,16 @@ func Locate(ctx context.Context, workDir, override string) (Source, error) {
 		}
 		return src, nil
 	}
+	src, err := inCheckout(ctx, workDir)
+	if err != nil {
+		return Source{}, err
+	}
+	return src.withKept(ctx)
+}
+
+func inCheckout(ctx context.Context, workDir string) (Source, error) {
 	if top, ok := atTopOnDefault(workDir); ok {
-		return OnDisk(top), nil
+		return onDefault(top), nil
 	}
 	// With --revs-only, a name that does not resolve just shortens the answer.
 	out, err := git.Repo{Dir: workDir}.Run(ctx, "rev-parse", "--show-toplevel", "--revs-only", "--symbolic-full-name", "HEAD", originBranches+"HEAD")
@@ -54,9 +61,15 @@ func Locate(ctx context.Context, workDir, override string) (Source, error) {
 		return Source{}, err
 	}
 	if head == localBranches+branch {
-		return OnDisk(repo.Dir), nil
+		return onDefault(repo.Dir), nil
 	}
-	return committed(ctx, repo, branch)
+	return offDefault(ctx, repo, branch)
+}
+
+func onDefault(checkout string) Source {
+	src := OnDisk(checkout)
+	src.base = "HEAD"
+	return src
 }
 
 // atTopOnDefault answers a scheduled beat's case from two files, since starting git would be a sixth of an idle beat.
@@ -178,25 +191,4 @@ func actionsDefaultBranch() string {
 		return ""
 	}
 	return event.Repository.DefaultBranch
-}
-
-// committed reads .hb from the local default branch, or else from origin's.
-func committed(ctx context.Context, repo git.Repo, branch string) (Source, error) {
-	for _, c := range []struct{ ref, name string }{
-		{localBranches + branch, branch},
-		{originBranches + branch, "origin/" + branch},
-	} {
-		files, err := readTree(ctx, repo, c.ref+":"+DirName)
-		if err != nil {
-			return Source{}, err
-		}
-		if len(files) > 0 {
-			return Source{FS: files, Name: c.name + ":" + DirName, Checkout: repo.Dir}, nil
-		}
-	}
-	return Source{}, &Error{
-		File:    branch + ":" + DirName,
-		Problem: fmt.Sprintf("not found; away from the default branch, hb reads only the copy committed on %s", branch),
-		Remedy:  fmt.Sprintf("switch to %s and commit %s there (`hb init` writes it), or pass `--config %s` to trust the files on disk", branch, DirName, DirName),
-	}
 }

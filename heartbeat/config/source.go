@@ -25,7 +25,15 @@ type Source struct {
 	FS       fs.FS
 	Name     string // how messages name it: ".hb", "main:.hb" or the folder given
 	Checkout string // the root of the user's checkout, "" if there is none
-	Dir      string // the folder on disk, "" when it is read from a commit
+	Dir      string // the folder on disk, "" away from the default branch
+
+	// Notes say where the settings in force are not those of the files on disk.
+	Notes []string
+	// Shadowed is set if the default branch's config.yaml stands in for the one on disk.
+	Shadowed bool
+
+	base string // the default branch's ref, "" for a folder that the user named
+	kept []keptLimit
 }
 
 // OnDisk is the .hb folder of a checkout as it is now, whatever the branch.

@@ -11,14 +11,12 @@ import (
 	"hb/internal/git"
 )
 
-// readTree loads a committed folder into memory, with two git processes. It is
-// empty if there is no such folder. `git archive` would need only one, but it
+// readTree loads a committed file or folder into memory, under its path in the
+// repository, with two git processes. `git archive` would need only one, but it
 // leaves out what the repository marks export-ignore, as many do dot folders.
-func readTree(ctx context.Context, repo git.Repo, tree string) (fstest.MapFS, error) {
-	listing, err := repo.Run(ctx, "ls-tree", "-r", "-z", "--long", tree)
-	if git.Exited(err, 128) {
-		return nil, nil
-	} else if err != nil {
+func readTree(ctx context.Context, repo git.Repo, commit, root string) (fstest.MapFS, error) {
+	listing, err := repo.Run(ctx, "--literal-pathspecs", "ls-tree", "-r", "-z", "--long", commit, "--", root)
+	if err != nil {
 		return nil, err
 	}
 
@@ -52,7 +50,7 @@ func readTree(ctx context.Context, repo git.Repo, tree string) (fstest.MapFS, er
 	}
 	for _, file := range wanted {
 		if header, err := out.ReadString('\n'); err != nil || strings.HasSuffix(header, " missing\n") {
-			return nil, fmt.Errorf("git cannot read a file in %s: check the repository with `git fsck`", tree)
+			return nil, fmt.Errorf("git cannot read a file in %s:%s: check the repository with `git fsck`", commit, root)
 		}
 		copy(file.Data, out.Next(len(file.Data)+1))
 	}
