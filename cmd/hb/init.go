@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hb/heartbeat/config"
+	"hb/heartbeat/job"
 	"hb/internal/setup"
 	"hb/persona"
 )
@@ -20,7 +22,7 @@ type initOptions struct {
 
 func newInitCommand(a *app) *cobra.Command {
 	var opts initOptions
-	var queueLabel, setupCommand, verify string
+	var queueLabel, setupCommand, verify, dayUSD string
 	var passKey, importOld bool
 	cmd := &cobra.Command{
 		Use:   "init",
@@ -44,6 +46,7 @@ It is safe to repeat: it replaces no file and changes no existing Project's fiel
 			opts.QueueLabel = ifGiven(cmd, "queue-label", &queueLabel)
 			opts.Setup = ifGiven(cmd, "setup", &setupCommand)
 			opts.Verify = ifGiven(cmd, "verify", &verify)
+			opts.DayUSD = ifGiven(cmd, "day-usd", &dayUSD)
 			opts.PassKey = ifGiven(cmd, "pass-key", &passKey)
 			opts.Import = ifGiven(cmd, "import", &importOld)
 			return runInit(cmd.Context(), a, opts)
@@ -66,6 +69,7 @@ It is safe to repeat: it replaces no file and changes no existing Project's fiel
 	f.StringArrayVar(&opts.Command, "command", nil, "the command harness's `program`; repeat for each argument")
 	f.StringVar(&setupCommand, "setup", "", "the `command` to run before each session, \"\" for none")
 	f.StringVar(&verify, "verify", "", "the `command` that must pass before a pull request is ready, \"\" for none")
+	f.StringVar(&dayUSD, "day-usd", "", fmt.Sprintf("the most `dollars` to spend in 24 hours (default: %d)", config.DefaultDayUSD))
 	f.BoolVar(&passKey, "pass-key", false, "pass the provider's API key to the agent, and pay by the token")
 	f.BoolVar(&importOld, "import", false, "take personas and settings from the checkout's .githubclip or .woterclip")
 	f.BoolVarP(&opts.yes, "yes", "y", false, "ask nothing, and take every proposal")
@@ -109,10 +113,12 @@ func runInit(ctx context.Context, a *app, opts initOptions) error {
 			Written        []string       `json:"written"`
 			Notes          []string       `json:"notes"`
 			ImportNotes    []persona.Note `json:"import_notes,omitempty"`
+			DayUSD         float64        `json:"day_usd"`
+			Payer          string         `json:"payer,omitempty"`
 		}{
 			report.Config.Repos[0].String(), report.ProjectURL, report.CreatedProject, report.Config.Queue.Label,
 			append([]string{}, report.CreatedLabels...), append([]string{}, report.Written...), append([]string{}, report.Notes...),
-			report.ImportNotes,
+			report.ImportNotes, report.Config.Limits.Day.USD, report.Payer,
 		})
 	}
 	printInit(a, src, report)
@@ -141,6 +147,8 @@ func printInit(a *app, src config.Source, report setup.Report) {
 		row("Columns", columns+" → "+cfg.Status.Done)
 	}
 	row("Harness", repo.Harness)
+	row("Paid by", cmp.Or(report.Payer, "whichever account the agent uses; `hb doctor` checks its login"))
+	row("Day's limit", fmt.Sprintf("%s and %s; change it with `hb config set limits.day.usd DOLLARS`", job.Dollars(cfg.Limits.Day.USD), job.Plural(cfg.Limits.Day.Sessions, "session")))
 	row("Setup", repo.Setup)
 	row("Verify", repo.Verify)
 	row("New labels", strings.Join(report.CreatedLabels, ", "))

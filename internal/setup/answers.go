@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -25,7 +26,7 @@ func (Unattended) Input(_, proposal string) (string, error)                     
 func (Unattended) Confirm(string) (bool, error)                                 { return false, nil }
 
 // answer settles all that a new config says: by flag, else by asking.
-func (r *run) answer(b board) (a Answers, err error) {
+func (r *run) answer(ctx context.Context, b board) (a Answers, err error) {
 	a = Answers{Repo: r.repo, Project: b.name, Board: r.Board, Assignee: r.assignee, Command: r.Command, Status: config.DefaultStatus()}
 	if len(a.Board) == 0 && !r.isApp() {
 		a.Board = []string{r.remote.Viewer}
@@ -50,7 +51,10 @@ func (r *run) answer(b board) (a Answers, err error) {
 	if a.Verify, err = r.input(r.Verify, "Which command must pass before a pull request is ready? Leave it empty for none.", verify); err != nil {
 		return a, err
 	}
-	a.Env, err = r.chooseKeys(a.Harness)
+	if a.Env, err = r.chooseKeys(a.Harness); err != nil {
+		return a, err
+	}
+	a.DayUSD, err = r.chooseDayLimit(ctx, a)
 	return a, err
 }
 

@@ -25,6 +25,7 @@ type Options struct {
 	Harness       string
 	Command       []string
 	Setup, Verify *string
+	DayUSD        *string
 	PassKey       *bool
 	Import        *bool // the checkout's githubclip or woterclip folder
 }
@@ -36,6 +37,7 @@ type Report struct {
 	CreatedProject bool
 	CreatedLabels  []string
 	Written        []string
+	Payer          string // the account that pays for sessions, "" if that cannot be told
 	Notes          []string
 	ImportNotes    []persona.Note
 }
@@ -81,7 +83,7 @@ func Init(ctx context.Context, src config.Source, opts Options, ask Asker) (Repo
 	if err != nil {
 		return Report{}, err
 	}
-	answers, err := r.answer(b)
+	answers, err := r.answer(ctx, b)
 	if err != nil {
 		return Report{}, err
 	}
@@ -172,6 +174,7 @@ func (r *run) finish(ctx context.Context, b board, c contents) (report Report, e
 	if report.CreatedLabels, err = EnsureLabels(ctx, r.client, c.config, Labels(c.config, c.team)...); err != nil {
 		return report, unfinished(err)
 	}
+	report.Payer = payer(ctx, c.config.Repos[0].Harness, c.config.Repos[0].Env)
 	report.Notes, report.ImportNotes = r.notes(ctx, b, c), importNotes(r.imported)
 	return report, nil
 }

@@ -10,6 +10,7 @@ import (
 	"hb/heartbeat/config"
 	"hb/heartbeat/harness"
 	"hb/internal/git"
+	"hb/persona"
 )
 
 // notes lists what the user would otherwise find out from a surprising beat.
@@ -30,7 +31,10 @@ func (r *run) notes(ctx context.Context, b board, c contents) (notes []string) {
 	note(main == "", "%s has no commits yet. Push one before the first beat.", r.repo)
 	branch, err := git.Repo{Dir: r.src.Checkout}.Run(ctx, "branch", "--show-current")
 	note(err == nil && main != "" && branch != main && r.src.Name == config.DirName,
-		"You are not on %[1]s. Until %[2]s is committed there, run hb with `--config %[2]s`.", main, config.DirName)
+		"You are not on %[1]s. Commit %[2]s there: hb does not read a copy that is committed only on another branch.", main, config.DirName)
+	name := cfg.Repos[0].Harness
+	unnamed := !slices.ContainsFunc(c.team, func(p persona.Persona) bool { return p.Models[name] != "" })
+	note(unnamed && slices.Contains(openHarnesses(), name), "No persona names a model for %s, so even routing uses its default one. Name a cheap one under `models`.", name)
 	return append(notes, harnessNotes(cfg.Repos[0])...)
 }
 

@@ -32,6 +32,7 @@ type Answers struct {
 	Setup      string
 	Verify     string
 	Env        []string
+	DayUSD     string // limits.day.usd, or "" for the default
 }
 
 // RepoName leaves the host out only where every machine would supply the same one.
@@ -75,6 +76,7 @@ func prepare(src config.Source, a Answers, im *persona.Import) (c contents, err 
 	if c.starters, err = persona.Starters(src); err != nil {
 		return c, err
 	}
+	fitModels(c.starters, c.config.Repos[0].Env)
 	c.team, err = persona.With(src, c.config, c.starters...)
 	return c, err
 }

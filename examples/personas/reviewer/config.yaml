@@ -2,6 +2,6 @@ description: Audits existing code for bugs and security flaws, and reports witho
 label: review
 escalates_to: ceo
 access: read
-models: {claude: opus}
+models: {claude: opus, codex: gpt-6.1-sol, gemini: pro}
 effort: high
 max_turns: 150

@@ -2,5 +2,8 @@ description: Decides scope, priorities and trade-offs, breaks down large work, a
 label: ceo
 escalates_to: board
 access: read
-models: {claude: sonnet}
+models:
+  claude: sonnet
+  codex: gpt-6.1-terra
+  gemini: flash
 max_turns: 100
