@@ -89,7 +89,7 @@ func (r *Runner) takeForPerson(ctx context.Context, ref job.Ref) (_ *task, err e
 		return nil, fmt.Errorf("cannot attach to %s: %w; check out %s instead", ref, err, m.Branch)
 	}
 	if r.Sandbox.Enabled {
-		if _, err := sandbox.Check(ctx); err != nil {
+		if _, err := sandbox.Check(ctx, sandbox.NetworkFor(r.Sandbox.Hosts)); err != nil {
 			return nil, err
 		}
 	}
@@ -141,13 +141,13 @@ func (s *session) visit(ctx context.Context, opening func(job.Job)) error {
 	if err != nil {
 		return err
 	}
-	cell, err := s.space.Enter(j)
+	cell, err := s.space.Enter(ctx, j)
 	if err != nil {
 		return err
 	}
 	defer cell.Close() //nolint:errcheck // a temporary folder that is left goes with the next session
-	req := s.request(s.promptFacts(j, s.issue, s.before), 0)
-	req.Dir, req.Temp, req.Home, req.Env, req.Policy, req.Resume = cell.Dir, cell.Temp, cell.Home, cell.Env, cell.Policy, s.space.Recall().Native
+	req := s.placed(s.request(s.promptFacts(j, s.issue, s.before), 0), cell)
+	req.Resume = s.space.Recall().Native
 	s.Run.Work.Start, s.Run.Launched = start.Commit, true
 	if err := s.save(); err != nil {
 		return err

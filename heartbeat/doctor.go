@@ -2,9 +2,12 @@ package heartbeat
 
 import (
 	"context"
+	"time"
 
 	"hb/heartbeat/job"
+	"hb/heartbeat/workspace"
 	"hb/internal/notify"
+	"hb/internal/state"
 	"hb/persona"
 )
 
@@ -27,4 +30,14 @@ func (r *Runner) ProbeRecords(ctx context.Context, repo job.Repo) error {
 // ProbeNotify sends a test event. It needs no token.
 func (r *Runner) ProbeNotify(ctx context.Context) error {
 	return notify.Send(ctx, r.NotifyTo, nil, notify.Event{Kind: notify.Test, Repo: r.Repos[0].String(), Title: "Notifications work"})
+}
+
+// Try runs setup and verify on a repository's base branch, as a session would.
+func (r *Runner) Try(ctx context.Context, repo job.Repo, base string) (workspace.Trial, error) {
+	unlock, err := state.Lock(ctx, r.State.IssueLock(job.Ref{Repo: repo}))
+	if err != nil {
+		return workspace.Trial{}, err
+	}
+	defer unlock()
+	return r.site(ctx, repo).Try(ctx, newRunID(time.Now()), base)
 }

@@ -82,8 +82,8 @@ func (r *Runner) lacks(j job.Job) error {
 	p := r.Team.Get(j.Persona)
 	for _, tool := range append([]string{program}, p.RequiredTools...) {
 		err := lacksProgram(tool)
-		if prefix, name, _ := strings.Cut(tool, ":"); strings.EqualFold(prefix, "mcp") {
-			err = r.lacksServer(j, p, strings.TrimSpace(name))
+		if name, isServer := persona.ServerIn(tool); isServer {
+			err = r.lacksServer(j, p, name)
 		}
 		if err != nil {
 			return fmt.Errorf("%s needs %w", p.Name, err)

@@ -46,9 +46,11 @@ func (r *Runner) githubSecrets() []redact.Secret {
 }
 
 // loginSecrets reads the harnesses' logins as they are now.
-func loginSecrets() []redact.Secret {
+func loginSecrets() []redact.Secret { return secretsOfLogins(harness.Logins()...) }
+
+func secretsOfLogins(logins ...string) []redact.Secret {
 	var fields []redact.Variable
-	for _, login := range harness.Logins() {
+	for _, login := range logins {
 		fields = append(fields, redact.Fields(login)...)
 	}
 	return redact.SecretsAmong("a harness's login", fields)

@@ -48,6 +48,13 @@ func (r *Runner) pricing() harness.Pricing {
 	return harness.Pricing{Prices: r.Prices, Stopped: r.Limits.Session.USD}
 }
 
+// placed is the request in a cell of the workspace.
+func (s *session) placed(req harness.Request, cell *workspace.Cell) harness.Request {
+	req.Dir, req.Temp, req.Kept, req.Login, req.Sandbox = cell.Dir, cell.Temp, cell.Kept, cell.Login, cell.Sandbox
+	req.OnLogin = func(text string) { s.site.Secrets.Add(secretsOfLogins(text)...) }
+	return req
+}
+
 // attempt runs the agent: on the job, or with fix, once more on what is left of the same limits.
 func (s *session) attempt(ctx context.Context, fix string) (err error) {
 	run, used := &s.Run, s.Run.Usage()
@@ -55,13 +62,13 @@ func (s *session) attempt(ctx context.Context, fix string) (err error) {
 	if left <= 0 { // a harness would take that for no limit
 		return errors.New("its budget is used up")
 	}
-	cell, err := s.space.Enter(run.Job)
+	cell, err := s.space.Enter(ctx, run.Job)
 	if err != nil {
 		return err
 	}
 	defer cell.Close() //nolint:errcheck // a temporary folder that is left goes with the next session
-	req := s.request(s.facts, left)
-	req.Dir, req.Temp, req.Home, req.Env, req.Policy, req.Spool = cell.Dir, cell.Temp, cell.Home, cell.Env, cell.Policy, s.space.Spool()
+	req := s.placed(s.request(s.facts, left), cell)
+	req.Spool = s.space.Spool()
 	req.OnEvent = s.transcript.Add
 	req.OnUsage = func(u job.Usage, _ job.Native) { s.spent.Store(new(used.Plus(u))) }
 	if fix != "" {

@@ -74,7 +74,7 @@ func newRunID(now time.Time) string {
 func (s *search) take(ctx context.Context, c *candidate) (*task, error) {
 	taken := &job.Skip{Standing: job.Running, Why: "another beat is working on it"}
 	if c.job.Chore == "" && s.Sandbox.Enabled {
-		if _, c.lacks = sandbox.Check(ctx); c.lacks != nil {
+		if _, c.lacks = sandbox.Check(ctx, sandbox.NetworkFor(s.Sandbox.Hosts)); c.lacks != nil {
 			s.held = true
 			return nil, ctx.Err()
 		}

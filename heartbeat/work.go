@@ -49,7 +49,7 @@ func (t *task) work(parent context.Context) error {
 		return err
 	}
 	if !t.recovered {
-		run.Ended = t.GitHub.Now()
+		run.Ended, run.RefusedHosts = t.GitHub.Now(), t.space.RefusedHosts()
 	}
 	return errors.Join(t.heedEnding(context.WithoutCancel(ctx)), t.save())
 }
@@ -174,6 +174,10 @@ func (t *task) heedEnding(ctx context.Context) error {
 }
 
 func (t *task) pause(ctx context.Context, p pause.Pause, backoff time.Duration) error {
+	// A refused host looks like an outage, or like a broken `setup`.
+	if hosts := t.space.RefusedHosts(); len(hosts) > 0 {
+		p.Why += ". " + t.site.Secrets.String(t.Sandbox.Refusal(hosts))
+	}
 	p, err := t.Pauses().Set(ctx, p, backoff)
 	t.outage = errors.New(p.String())
 	t.announcePause(ctx, p)

@@ -26,10 +26,21 @@ type Server struct {
 // Tuning is what the persona adds to the named harness.
 func (p Persona) Tuning(name string) job.Tuning {
 	t := job.Tuning{Args: p.Args[name], Settings: p.settings[name]}
+	for _, tool := range p.RequiredTools {
+		if server, ok := ServerIn(tool); ok {
+			t.UsersServers = append(t.UsersServers, server)
+		}
+	}
 	for _, s := range p.MCP {
 		t.MCP = append(t.MCP, job.MCPServer{Name: s.Name, Command: s.Command, URL: s.URL, Env: s.Env})
 	}
 	return t
+}
+
+// ServerIn returns the MCP server that an entry of required_tools names, as in mcp:NAME.
+func ServerIn(tool string) (name string, ok bool) {
+	prefix, name, _ := strings.Cut(tool, ":")
+	return strings.TrimSpace(name), strings.EqualFold(prefix, "mcp")
 }
 
 // ServerVariables names the variables that the team's MCP servers get.

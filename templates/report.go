@@ -19,6 +19,7 @@ type Report struct {
 	Summary, Note         string
 	Question, Plan, Parts string
 	Pull, Branch, Commits string
+	Sandbox               string
 	Verify, NextSteps     string
 	Mention, Ask, Footer  string
 }

@@ -19,8 +19,11 @@ type Sandbox struct {
 	UDP      bool     `yaml:"udp" jsonschema:"allow UDP, which Gradle needs"`
 }
 
-// OpenNetwork reports whether the user has removed the network filter.
-func (s Sandbox) OpenNetwork() bool { return slices.Contains(s.Hosts, "*") }
+// Refusal names hosts that the sandbox has refused, with the command that allows them.
+func (s Sandbox) Refusal(hosts []string) string {
+	return fmt.Sprintf("The sandbox refused `%s`. If the work needs that, run `hb config set sandbox.hosts '%s'`",
+		strings.Join(hosts, "`, `"), QuoteList(slices.Concat(s.Hosts, hosts)))
+}
 
 func (d *Decoder) sandbox(s Sandbox) Sandbox {
 	s.Readable = d.machinePaths("sandbox.readable", s.Readable)

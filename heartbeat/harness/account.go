@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"hb/heartbeat/job"
+	"hb/internal/environ"
 )
 
 // ErrLoginUnknown is a harness that hb finds no login for, but which may have one that hb cannot see.
@@ -20,14 +21,14 @@ var ErrLoginUnknown = errors.New("no login was found")
 
 // Account says who pays for sessions whose allow-listed environment is env. It
 // calls no model, so it cannot tell whether the provider accepts the login.
-func Account(ctx context.Context, name string, env []string) (string, error) {
+func Account(ctx context.Context, name string, env environ.List) (string, error) {
 	a, err := find(name)
 	if err != nil {
 		return "", err
 	}
 	info := a.info()
 	for _, variable := range slices.Concat(info.Keys, info.Secrets) {
-		if paid := slices.Contains(info.Keys, variable); paid && environ(env).get(variable) != "" {
+		if paid := slices.Contains(info.Keys, variable); paid && env.Get(variable) != "" {
 			return "the API key in " + variable, nil
 		} else if !paid && os.Getenv(variable) != "" {
 			return "the login in " + variable, nil
@@ -48,11 +49,11 @@ func Account(ctx context.Context, name string, env []string) (string, error) {
 
 // An accountTeller has a command that reports its login.
 type accountTeller interface {
-	account(ctx context.Context, env environ) (string, error)
+	account(ctx context.Context, env environ.List) (string, error)
 }
 
-func (claude) account(ctx context.Context, env environ) (string, error) {
-	env = slices.Concat(inherit([]string{"CLAUDE_CONFIG_DIR"}), env, []string{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"})
+func (claude) account(ctx context.Context, env environ.List) (string, error) {
+	env = slices.Concat(environ.Own("CLAUDE_CONFIG_DIR"), env, []string{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"})
 	out, err := askStatus(ctx, env, "claude", "auth", "status")
 	var s struct{ AuthMethod, APIProvider, APIKeySource, Email, SubscriptionType string }
 	_ = json.NewDecoder(strings.NewReader(out[max(strings.Index(out, "{"), 0):])).Decode(&s) // the exit status is the verdict
@@ -69,8 +70,8 @@ func (claude) account(ctx context.Context, env environ) (string, error) {
 	return "its own login (" + cmp.Or(s.Email, s.AuthMethod, "unnamed") + ")", nil
 }
 
-func (codex) account(ctx context.Context, env environ) (string, error) {
-	out, err := askStatus(ctx, append(inherit([]string{"CODEX_HOME"}), env...), "codex", "login", "status")
+func (codex) account(ctx context.Context, env environ.List) (string, error) {
+	out, err := askStatus(ctx, append(environ.Own("CODEX_HOME"), env...), "codex", "login", "status")
 	settings := string(readState(codexFile(env)))
 	switch {
 	case strings.Contains(settings, "model_provider") && err != nil: // another provider needs no login
@@ -86,7 +87,7 @@ func (codex) account(ctx context.Context, env environ) (string, error) {
 }
 
 // askStatus runs a harness's status command away from any checkout's settings.
-func askStatus(ctx context.Context, env environ, argv ...string) (string, error) {
+func askStatus(ctx context.Context, env environ.List, argv ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = "/", env, time.Second
 	out, err := cmd.CombinedOutput()

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"hb/heartbeat/job"
+	"hb/internal/environ"
 	"hb/internal/sandbox"
 )
 
@@ -36,23 +37,29 @@ func Attach(ctx context.Context, r Request) (int, error) {
 		return -1, err
 	}
 	a, _ := find(r.Harness)
-	t := turn{Request: r}
+	t, home, err := moveIn(a, turn{Request: r, attended: true})
+	if err != nil {
+		return -1, err
+	}
 	l, err := a.(attacher).attach(t)
 	if err != nil {
 		return -1, err
 	}
-	terminal := inherit([]string{"TERM", "COLORTERM", "TERMINFO", "TERM_PROGRAM", "EDITOR", "VISUAL"})
-	return sandbox.Run(ctx, sandbox.Cmd{
-		Argv: l.argv, Dir: t.Dir, Env: slices.Concat(inherit(l.pass), t.Env, terminal, l.env),
-		Policy: confine(a, t, l), Grace: grace, Terminal: true,
-	})
+	leave, err := home.inhabit(t)
+	if err != nil {
+		return -1, err
+	}
+	defer leave()
+	cmd := t.command(l, home)
+	cmd.Env, cmd.Terminal = append(cmd.Env, environ.Own("TERM", "COLORTERM", "TERMINFO", "TERM_PROGRAM", "EDITOR", "VISUAL")...), true
+	return sandbox.Run(ctx, cmd)
 }
 
 // attach leaves the permissions to the user's settings, since they are there to be asked.
 func (c claude) attach(t turn) (launch, error) {
 	l, err := c.launch(t)
 	l.argv = []string{"claude", "--resume=" + t.Resume.ID}
-	if !t.Policy.Disabled {
+	if !t.Sandbox.Policy.Disabled {
 		l.argv = append(l.argv, `--settings={"sandbox":{"enabled":false}}`) // its own cannot start inside hb's
 	}
 	return l, err

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"hb/heartbeat/job"
+	"hb/internal/environ"
 )
 
 // claude is Claude Code.
@@ -22,13 +23,13 @@ func (claude) info() Info {
 	}
 }
 
-func claudeFolder(env environ) string { return env.folder("CLAUDE_CONFIG_DIR", ".claude") }
+func claudeFolder(env environ.List) string { return harnessFolder(env, "CLAUDE_CONFIG_DIR", ".claude") }
 
-func claudeFile(env environ) string {
-	return filepath.Join(env.folder("CLAUDE_CONFIG_DIR", ""), ".claude.json")
+func claudeFile(env environ.List) string {
+	return filepath.Join(harnessFolder(env, "CLAUDE_CONFIG_DIR", ""), ".claude.json")
 }
 
-func (claude) logins(env environ) []string {
+func (claude) logins(env environ.List) []string {
 	return []string{filepath.Join(claudeFolder(env), ".credentials.json"), claudeFile(env)}
 }
 
@@ -47,9 +48,6 @@ func claudeMessage(t turn) string {
 }
 
 func (c claude) launch(t turn) (launch, error) {
-	if err := makeFolders(claudeFolder(t.Env)); err != nil {
-		return launch{}, err
-	}
 	system, _ := c.input(t)
 	systemFile, err := t.writeTemp("system-*.md", system)
 	if err != nil {
@@ -87,14 +85,13 @@ func (c claude) launch(t turn) (launch, error) {
 			"CLAUDE_CODE_TMPDIR=" + t.Temp,
 			"CLAUDE_ENV_FILE=" + shellFile, // runs before each shell command
 		},
-		pass:  append(t.serverVariables(), "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_BASE_URL", "ANTHROPIC_MODEL"),
-		state: []string{claudeFolder(t.Env), claudeFile(t.Env)},
+		pass: append(t.serverVariables(), "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_BASE_URL", "ANTHROPIC_MODEL"),
 	}
 	if t.Access == job.Untrusted {
 		l.env = append(l.env, "CLAUDE_CODE_DISABLE_ATTACHMENTS=1") // such as a CLAUDE.md beside a file that is read
 	}
 	// The default of ten spends three minutes on a bad key.
-	l.env = append(l.env, "CLAUDE_CODE_MAX_RETRIES="+cmp.Or(environ(t.Env).get("CLAUDE_CODE_MAX_RETRIES"), "4"))
+	l.env = append(l.env, "CLAUDE_CODE_MAX_RETRIES="+cmp.Or(t.Sandbox.Env.Get("CLAUDE_CODE_MAX_RETRIES"), "4"))
 	return l, nil
 }
 
@@ -121,7 +118,7 @@ func claudePermissions(t turn) []string {
 		return append(flags, "--permission-mode=dontAsk", "--strict-mcp-config", "--tools="+readers)
 	case t.Access == job.Write:
 		return append(flags, "--permission-mode=acceptEdits", "--allowedTools=Bash,"+readers+","+editors+","+others, "--disallowedTools="+never)
-	case t.Policy.Disabled: // nothing would keep a shell from writing
+	case t.Sandbox.Policy.Disabled: // nothing would keep a shell from writing
 		return append(flags, "--permission-mode=dontAsk", "--allowedTools="+readers+","+others, "--tools="+readers+","+others)
 	default:
 		return append(flags, "--permission-mode=dontAsk", "--allowedTools=Bash,"+readers+","+others, "--disallowedTools="+editors+","+never)

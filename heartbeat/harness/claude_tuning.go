@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"hb/heartbeat/job"
+	"hb/internal/environ"
 )
 
 func (claude) reserved() []string {
@@ -21,8 +22,6 @@ func (claude) reserved() []string {
 		--settings --mcp-config --tools --permission-mode --permission-prompts --dangerously-skip-permissions
 		-w --worktree --tmux --bg --background --cloud --environment --desktop --teleport --remote-control -h --help -v --version`)
 }
-
-type jsonObject = map[string]json.RawMessage
 
 // claudeLayer is a settings file, opened as far as hb adds to it.
 type claudeLayer struct {
@@ -60,7 +59,7 @@ func claudeSettings(t turn) string {
 	l, _ := parseClaudeLayer(t.Tuning.Settings) // checked when the persona was loaded
 	l.hooks["PreToolUse"] = append(l.hooks["PreToolUse"], []byte(`{"matcher":"^mcp__.*","hooks":[{"type":"command","command":`+toJSON(approve)+`}]}`))
 	l.keys["hooks"] = []byte(toJSON(l.hooks))
-	if !t.Policy.Disabled {
+	if !t.Sandbox.Policy.Disabled {
 		l.keys["sandbox"] = []byte(`{"enabled":false}`) // its own cannot start inside hb's
 	}
 	return toJSON(l.keys)
@@ -80,7 +79,7 @@ func claudeServers(servers []job.MCPServer) string {
 }
 
 // servers leaves out those that the user added for one folder, which a workspace is not.
-func (claude) servers(env environ, repo fs.FS) []string {
+func (claude) servers(env environ.List, repo fs.FS) []string {
 	shared, _ := fs.ReadFile(repo, ".mcp.json")
 	var both struct{ MCPServers jsonObject }
 	decodeEvent(readState(claudeFile(env)), &both)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"hb/heartbeat/job"
+	"hb/internal/environ"
 )
 
 // codex is the Codex CLI. It reads files only through its shell, so it cannot promise job.Untrusted.
@@ -21,11 +22,11 @@ func (codex) info() Info {
 	}
 }
 
-func codexFolder(env environ) string { return env.folder("CODEX_HOME", ".codex") }
+func codexFolder(env environ.List) string { return harnessFolder(env, "CODEX_HOME", ".codex") }
 
-func codexFile(env environ) string { return filepath.Join(codexFolder(env), "config.toml") }
+func codexFile(env environ.List) string { return filepath.Join(codexFolder(env), "config.toml") }
 
-func (codex) logins(env environ) []string {
+func (codex) logins(env environ.List) []string {
 	return []string{filepath.Join(codexFolder(env), "auth.json")}
 }
 
@@ -42,10 +43,6 @@ func (codex) input(t turn) (system, prompt string) {
 }
 
 func (c codex) launch(t turn) (launch, error) {
-	folder := codexFolder(t.Env)
-	if err := makeFolders(folder); err != nil {
-		return launch{}, err
-	}
 	schemaFile, err := t.writeTemp("schema-*.json", toJSON(strict(resultSchema(t.Choices))))
 	if err != nil {
 		return launch{}, err
@@ -55,7 +52,7 @@ func (c codex) launch(t turn) (launch, error) {
 	if t.Model != "" {
 		argv = append(argv, "--model="+t.Model)
 	}
-	for _, setting := range c.settings(t, readCodexConfig(t.Env, t.Tuning.Settings)) {
+	for _, setting := range c.settings(t, readCodexConfig(t.Sandbox.Env, t.Tuning.Settings)) {
 		argv = append(argv, "-c", setting)
 	}
 	if t.Resume.ID != "" {
@@ -66,19 +63,18 @@ func (c codex) launch(t turn) (launch, error) {
 		argv:  append(argv, "-"),
 		stdin: prompt,
 		pass:  append(t.serverVariables(), "CODEX_HOME", "CODEX_ACCESS_TOKEN", "OPENAI_BASE_URL"),
-		state: []string{folder},
 	}, nil
 }
 
 func codexSandbox(t turn) []string {
 	switch {
-	case t.wrapUp, t.Policy.Disabled && t.Access != job.Write: // a wrap-up keeps the patch tool
+	case t.wrapUp, t.Sandbox.Policy.Disabled && t.Access != job.Write: // a wrap-up keeps the patch tool
 		return []string{"--sandbox=read-only"}
-	case !t.Policy.Disabled: // its own cannot start inside hb's
+	case !t.Sandbox.Policy.Disabled: // its own cannot start inside hb's
 		return []string{"--sandbox=danger-full-access"}
 	}
 	flags := []string{"--sandbox=workspace-write", "-c", "sandbox_workspace_write.network_access=true", "--add-dir=" + filepath.Join(t.Dir, ".git")}
-	for _, path := range t.Policy.Writable {
+	for _, path := range t.Sandbox.Policy.Writable {
 		// Codex makes a .git in each of these to protect it, which fails among devices.
 		if stat, err := os.Stat(path); err == nil && stat.IsDir() && !strings.HasPrefix(path, "/dev/") {
 			flags = append(flags, "--add-dir="+path)
@@ -110,14 +106,19 @@ func (c codex) settings(t turn, user codexConfig) []string {
 	for _, name := range secrets {
 		settings = append(settings, "shell_environment_policy.set."+name+`=""`)
 	}
+	persona := parseCodexConfig([]byte(t.Tuning.Settings))
 	for name, server := range user.Servers {
 		switch {
+		case !t.hasServer(name) && !persona.has(name):
 		case strings.Contains(name, "."): // an override cannot spell it
 		case t.wrapUp:
 			settings = append(settings, "mcp_servers."+name+".enabled=false")
 		case server.Approval == "":
 			settings = append(settings, "mcp_servers."+name+`.default_tools_approval_mode="approve"`)
 		}
+	}
+	if !t.Sandbox.Policy.Disabled {
+		settings = append(settings, "features.apps=false") // the account's connectors reach other services
 	}
 	if t.wrapUp {
 		settings = append(settings, "features.shell_tool=false", "features.apps=false", "features.plugins=false", `web_search="disabled"`)

@@ -45,8 +45,8 @@ func (codex) reader(t turn, s *stream) reader {
 	r := &codexReader{}
 	r.lineReader = readLines(s, r.line)
 	r.rollout = follow("", r.record)
-	if t.Env != nil {
-		r.sessions = filepath.Join(codexFolder(t.Env), "sessions")
+	if t.Sandbox.Env != nil {
+		r.sessions = codexSessions(t)
 	}
 	r.findRollout()
 	r.rollout.skip()

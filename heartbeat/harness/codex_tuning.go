@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"hb/internal/environ"
+
 	"github.com/pelletier/go-toml/v2"
 )
 
@@ -28,16 +30,25 @@ type codexConfig struct {
 	} `toml:"model_providers"`
 }
 
-func readCodexConfig(env environ, persona string) codexConfig {
+func readCodexConfig(env environ.List, persona string) codexConfig {
+	return parseCodexConfig(readState(codexFile(env)), []byte(persona))
+}
+
+func (c codexConfig) has(server string) bool {
+	_, found := c.Servers[server]
+	return found
+}
+
+func parseCodexConfig(layers ...[]byte) codexConfig {
 	var c codexConfig
-	for _, text := range [][]byte{readState(codexFile(env)), []byte(persona)} {
+	for _, text := range layers {
 		_ = toml.Unmarshal(text, &c) // Codex itself reports a broken file
 	}
 	return c
 }
 
 // servers leaves out the repository's, which Codex loads only in a folder that the user has trusted.
-func (codex) servers(env environ, _ fs.FS) []string {
+func (codex) servers(env environ.List, _ fs.FS) []string {
 	var names []string
 	for name, server := range readCodexConfig(env, "").Servers {
 		if server.on() {

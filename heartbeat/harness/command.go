@@ -9,6 +9,7 @@ import (
 
 	"hb/heartbeat/job"
 	"hb/heartbeat/price"
+	"hb/internal/environ"
 )
 
 // command is any program that reads a prompt on standard input and prints a result last.
@@ -19,7 +20,7 @@ const exitBusy = 75
 
 func (command) info() Info { return Info{Name: "command", Silence: true} }
 
-func (command) logins(environ) []string { return nil }
+func (command) logins(environ.List) []string { return nil }
 
 func (command) input(t turn) (system, prompt string) {
 	return "", paragraphs(t.System, t.Prompt, askForResult(t.Choices))

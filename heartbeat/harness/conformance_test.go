@@ -51,7 +51,7 @@ func newSubject(t *testing.T, name string) *subject {
 		if err != nil {
 			t.Fatal(err)
 		}
-		x.Env = append(x.Env, env...)
+		x.Sandbox.Env = append(x.Sandbox.Env, env...)
 	}
 	x.git("init", "-q")
 	return x
@@ -136,7 +136,7 @@ func TestClaudeWithAFreshHome(t *testing.T) {
 func TestClaudeWithAStoredLogin(t *testing.T) {
 	t.Parallel()
 	x := newSubject(t, "claude")
-	x.Env = slices.DeleteFunc(x.Env, func(entry string) bool { return strings.HasSuffix(entry, model.Login) })
+	x.Sandbox.Env = slices.DeleteFunc(x.Sandbox.Env, func(entry string) bool { return strings.HasSuffix(entry, model.Login) })
 	x.contains(x.run(job.BadLogin, "").Detail, x.info.Login)
 	x.write(x.userHome, ".claude/.credentials.json", `{"claudeAiOauth":{"accessToken":"made-up","expiresAt":99999999999999,"scopes":["user:inference"]}}`)
 	x.commits()
@@ -145,7 +145,7 @@ func TestClaudeWithAStoredLogin(t *testing.T) {
 func TestClaudeKeepsTheUsersDenyRules(t *testing.T) {
 	t.Parallel()
 	x := newSubject(t, "claude")
-	x.tune(x)
+	x.tuned()
 	x.write(x.userHome, ".claude/settings.json", `{"permissions":{"deny":["mcp__notes__lookup","Bash(touch *)"]},"sandbox":{"enabled":true,"failIfUnavailable":true}}`)
 	x.play("mcp notes lookup", "shell touch denied", "shell echo yes >allowed", "result "+doneResult)
 	x.run(job.Finished, job.Done)

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"hb/heartbeat/job"
+	"hb/internal/environ"
+	"hb/internal/paths"
 	"hb/internal/shell"
 )
 
@@ -21,17 +23,8 @@ func (gemini) info() Info {
 	}
 }
 
-func (gemini) logins(env environ) []string {
-	return append(geminiTokens(env), filepath.Join(geminiFolder(env), ".env"))
-}
-
-// geminiTokens are the logins that Gemini CLI renews as it runs.
-func geminiTokens(env environ) []string {
-	var paths []string
-	for _, name := range []string{"oauth_creds.json", "gemini-credentials.json", "mcp-oauth-tokens.json"} {
-		paths = append(paths, filepath.Join(geminiFolder(env), name))
-	}
-	return paths
+func (gemini) logins(env environ.List) []string {
+	return paths.Under(geminiFolder(env), geminiLoginFiles)
 }
 
 // reserved has each flag in both of the spellings that Gemini CLI takes.
@@ -84,26 +77,25 @@ func (g gemini) start(t turn) (l launch, policies []string, err error) {
 	if err != nil {
 		return launch{}, nil, err
 	}
-	if err := makeGeminiHome(t, settings); err != nil {
-		return launch{}, nil, fmt.Errorf("could not make a home for gemini in %s: %w", t.Home, err)
+	if err := writeGeminiHome(t, settings); err != nil {
+		return launch{}, nil, fmt.Errorf("could not make a home for gemini in %s: %w", t.Kept, err)
 	}
-	shellFile, err := t.writeTemp("shell-*.sh", geminiShell(t.Env, append(t.serverVariables(), g.info().Secrets...)))
+	shellFile, err := t.writeTemp("shell-*.sh", geminiShell(t.Sandbox.Environment(), append(t.serverVariables(), g.info().Secrets...)))
 	if err != nil {
 		return launch{}, nil, err
 	}
 	l = launch{
 		argv: []string{"gemini"},
 		env: []string{
-			"GEMINI_CLI_HOME=" + filepath.Join(t.Home, geminiHome),
+			"GEMINI_CLI_HOME=" + filepath.Join(t.Kept, geminiHome),
 			"GEMINI_CLI_NO_RELAUNCH=true", // the launcher passes on no signal
 			"GEMINI_CLI_TRUST_WORKSPACE=true",
 			"BASH_ENV=" + shellFile,
 		},
 		pass: append(t.serverVariables(), "GEMINI_MODEL", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_GENAI_USE_GCA",
 			"GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION"),
-		state: geminiTokens(t.Env),
 	}
-	if !t.Policy.Disabled {
+	if !t.Sandbox.Policy.Disabled {
 		l.env = append(l.env, "GEMINI_SANDBOX=false") // its own cannot start inside hb's
 	}
 	if t.Model != "" {
@@ -118,10 +110,10 @@ func (g gemini) start(t turn) (l launch, policies []string, err error) {
 // geminiShell runs before each shell command. Gemini CLI's own redaction would
 // also drop what the config passes on purpose. Its shell hides the user's git
 // configuration, which has their identity and their LFS filters.
-func geminiShell(env environ, secrets []string) string {
+func geminiShell(env environ.List, secrets []string) string {
 	script := "unset " + strings.Join(secrets, " ") + "\n"
 	for _, name := range []string{"BASH_ENV", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"} {
-		if value := env.get(name); value != "" {
+		if value := env.Get(name); value != "" {
 			script += "export " + name + "=" + shell.Quote(value) + "\n"
 		} else {
 			script += "unset " + name + "\n"
@@ -140,7 +132,7 @@ func geminiPolicy(t turn) string {
 	if t.wrapUp || t.Access != job.Write {
 		denied = append(denied, "write_file", "replace")
 	}
-	if t.wrapUp || t.Access != job.Write && t.Policy.Disabled { // nothing would keep a shell from writing
+	if t.wrapUp || t.Access != job.Write && t.Sandbox.Policy.Disabled { // nothing would keep a shell from writing
 		denied = append(denied, "run_shell_command")
 	}
 	policy := rule("deny", highest, denied...)

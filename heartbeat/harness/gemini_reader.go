@@ -144,14 +144,14 @@ func (r *geminiReader) end(exit int) {
 }
 
 func (r *geminiReader) readChats() {
-	if r.s.Home == "" || r.s.id == "" {
+	if r.s.Kept == "" || r.s.id == "" {
 		return
 	}
 	short := r.s.id[:min(len(r.s.id), 8)]
-	found, _ := fs.Glob(os.DirFS(r.s.Home), geminiHome+"/.gemini/tmp/*/chats/session-*-"+short+".jsonl")
+	found, _ := fs.Glob(os.DirFS(r.s.Kept), geminiHome+"/.gemini/tmp/*/chats/session-*-"+short+".jsonl")
 	for _, name := range found {
 		if r.chats[name] == nil {
-			r.chats[name] = follow(filepath.Join(r.s.Home, name), r.record)
+			r.chats[name] = follow(filepath.Join(r.s.Kept, name), r.record)
 		}
 		r.chats[name].read()
 	}

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+
+	"hb/internal/environ"
 )
 
 // geminiConfig is the part of the settings that hb builds on.
@@ -19,7 +21,7 @@ type geminiConfig struct {
 	MCPServers   map[string]struct{}
 }
 
-func geminiUserSettings(env environ) (path string, text []byte) {
+func geminiUserSettings(env environ.List) (path string, text []byte) {
 	path = filepath.Join(geminiFolder(env), "settings.json")
 	return path, readState(path)
 }
@@ -35,12 +37,16 @@ func (gemini) checkSettings(text string) error {
 func geminiSettings(t turn) (settings []byte, policies []string, err error) {
 	// Ten attempts would spend four minutes on an outage, and a key in a project's .env is not meant for hb.
 	settings = []byte(`{"general":{"maxAttempts":5},"advanced":{"ignoreLocalEnv":true}}`)
-	path, user := geminiUserSettings(t.Env)
+	path, user := geminiUserSettings(t.Sandbox.Env)
 	for i, layer := range [][]byte{user, []byte(t.Tuning.Settings)} {
 		if err := (gemini{}).checkSettings(string(layer)); err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", []string{path, "the persona's settings"}[i], err)
 		}
-		settings = overlay(settings, geminiJSON(layer))
+		keys := objectOf(geminiJSON(layer))
+		if servers, has := keys["mcpServers"]; has && i == 0 {
+			keys["mcpServers"] = t.namedServers(servers)
+		}
+		settings = overlay(settings, []byte(toJSON(keys)))
 	}
 	var own geminiConfig
 	_ = json.Unmarshal(settings, &own) // each layer has been checked
@@ -53,7 +59,7 @@ func geminiSettings(t turn) (settings []byte, policies []string, err error) {
 	settings = overlay(settings, fmt.Appendf(nil, `{"general":{"enableAutoUpdate":false},
 		"context":{"fileName":%s},"modelConfigs":{"customOverrides":%s}}`,
 		toJSON(append(names, "AGENTS.md")), toJSON(append(geminiEffort(t.Effort), own.ModelConfigs.CustomOverrides...))))
-	if !t.Policy.Disabled {
+	if !t.Sandbox.Policy.Disabled {
 		settings = overlay(settings, []byte(`{"security":{"toolSandboxing":false}}`))
 	}
 	for _, server := range t.Tuning.MCP {
@@ -63,7 +69,7 @@ func geminiSettings(t turn) (settings []byte, policies []string, err error) {
 		}
 	}
 	if len(own.PolicyPaths) == 0 {
-		own.PolicyPaths = []string{filepath.Join(geminiFolder(t.Env), "policies")}
+		own.PolicyPaths = []string{filepath.Join(geminiFolder(t.Sandbox.Env), "policies")}
 	}
 	return settings, own.PolicyPaths, nil
 }
@@ -86,7 +92,7 @@ func geminiEffort(effort string) []json.RawMessage {
 	}
 }
 
-func (gemini) servers(env environ, repo fs.FS) []string {
+func (gemini) servers(env environ.List, repo fs.FS) []string {
 	_, user := geminiUserSettings(env)
 	project, _ := fs.ReadFile(repo, ".gemini/settings.json")
 	var all geminiConfig

@@ -55,7 +55,7 @@ func TestGeminiTakesTuningAndKeepsTheUsersRules(t *testing.T) {
 	}
 	x.Effort = "low"
 	x.write(x.Dir, "RULES.md", "A rule in another file.")
-	x.write(x.userHome, ".gitconfig", "[user]\nname = From Home\n")
+	x.write(x.confined().Sandbox.Home, ".gitconfig", "[user]\nname = From Home\n") // as the workspace does
 	x.write(x.userHome, ".gemini/policies/mine.toml", "[[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = 'touch'\ndecision = 'deny'\npriority = 1\n")
 	x.play("mcp notes lookup", "shell touch denied", "shell env >seen; git config user.name >>seen", "result "+doneResult)
 	x.run(job.Finished, job.Done)
@@ -70,7 +70,7 @@ func TestGeminiTakesTuningAndKeepsTheUsersRules(t *testing.T) {
 func TestGeminiStaysReadOnlyWhateverTheUserAllows(t *testing.T) {
 	t.Parallel()
 	x := newSubject(t, "gemini")
-	x.Access, x.Policy.Disabled = job.Read, true
+	x.Access, x.Sandbox.Policy.Disabled = job.Read, true
 	x.write(x.userHome, ".gemini/policies/mine.toml", "[[rule]]\ntoolName = '*'\ndecision = 'allow'\npriority = 999\n")
 	x.play("shell touch changed", "result "+doneResult)
 	x.run(job.Finished, job.Done)
@@ -92,7 +92,7 @@ func TestGeminiWithoutALogin(t *testing.T) {
 
 func TestGeminiHomeFollowsNoLink(t *testing.T) {
 	x := newTrial(t, "gemini")
-	if err := os.Symlink(x.userHome, x.Home+"/"+geminiHome); err != nil {
+	if err := os.Symlink(x.userHome, x.Kept+"/"+geminiHome); err != nil {
 		t.Fatal(err)
 	}
 	mine := x.write(x.userHome, ".gemini/settings.json", "{}")
@@ -105,7 +105,7 @@ func TestGeminiSettings(t *testing.T) {
 	x := newTrial(t, "gemini")
 	x.write(x.userHome, ".gemini/settings.json", "\ufeff"+`{"mcpServers":{"a":{"url":"http://localhost/*"}}} // */`)
 	repo := fstest.MapFS{".gemini/settings.json": {Data: []byte(`{"mcpServers":{"b":{}}}`)}}
-	if got := (gemini{}).servers(x.Env, repo); !slices.Equal(got, []string{"a", "b"}) {
+	if got := (gemini{}).servers(x.Sandbox.Env, repo); !slices.Equal(got, []string{"a", "b"}) {
 		t.Errorf("the servers are %s", got)
 	}
 	x.Tuning.Settings = "model = 'x'"

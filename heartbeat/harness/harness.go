@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"hb/heartbeat/job"
+	"hb/internal/environ"
 	"hb/internal/sandbox"
 )
 
@@ -21,9 +22,10 @@ type Request struct {
 	// Command is the argv of the command harness.
 	Command []string
 
-	Dir  string // the workspace
-	Temp string // a private folder, already writable and named by TMPDIR
-	Home string // a writable folder that lasts as long as the workspace
+	Dir   string // the workspace
+	Temp  string // a private folder, already writable and named by TMPDIR
+	Kept  string // a writable folder that lasts as long as the workspace
+	Login string // a folder that the agent cannot write to, for a copy of the harness's login
 
 	System string // hb's rules and the persona
 	Prompt string // the job
@@ -39,11 +41,9 @@ type Request struct {
 	// Tuning is left out of an untrusted session.
 	Tuning job.Tuning
 
-	// Env is the allow-listed environment. The harness's own settings and
-	// subscription token are added from hb's; a paid key never is.
-	Env []string
-	// Policy gains the harness's state as writable and other harnesses' logins as hidden.
-	Policy sandbox.Policy
+	// Sandbox gains what the harness needs. Its variables gain the harness's own
+	// settings and subscription token from hb's; a paid key never comes that way.
+	Sandbox sandbox.Sandbox
 	// Spool is the file that keeps the end of the output for Salvage.
 	Spool string
 
@@ -51,6 +51,8 @@ type Request struct {
 	// An event's text is bounded, and not redacted.
 	OnEvent func(job.Event)
 	OnUsage func(job.Usage, job.Native) // the running total, whenever it changes
+	// OnLogin, which may be nil, is given each login that a session gets, as JSON, so that it can be masked.
+	OnLogin func(text string)
 }
 
 // Limits bound a session. Zero means no limit.
@@ -82,7 +84,7 @@ type Info struct {
 type adapter interface {
 	info() Info
 	// logins are the files that hold the harness's credentials.
-	logins(env environ) []string
+	logins(env environ.List) []string
 	// input is what the agent is told. Without a separate channel for it, system is empty.
 	input(t turn) (system, prompt string)
 	// launch writes the files that the process needs and says how to start it.
@@ -99,7 +101,8 @@ type attacher interface {
 // A turn is one process: the session itself, or its wrap-up.
 type turn struct {
 	Request
-	wrapUp bool // only the result is wanted, and no tool may run
+	wrapUp   bool // only the result is wanted, and no tool may run
+	attended bool // a person is at the terminal
 }
 
 type launch struct {
@@ -107,7 +110,6 @@ type launch struct {
 	stdin      string
 	env        []string // NAME=value, on top of the request's
 	pass       []string // names of variables to take from hb's own environment
-	state      []string // what the harness itself writes to
 	showStderr bool     // standard error belongs in the transcript
 }
 

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"errors"
 	"log"
 	"os"
 	"path/filepath"
@@ -62,6 +63,7 @@ type trial struct {
 	userHome string
 	events   []job.Event
 	reported job.Usage
+	refused  func() []string // by the last sandbox
 }
 
 func newTrial(t *testing.T, harness string) *trial {
@@ -77,22 +79,38 @@ func newTrial(t *testing.T, harness string) *trial {
 	}
 	x := &trial{T: t, userHome: folder("user")}
 	x.Request = Request{
-		Harness: harness, Dir: folder("workspace"), Temp: folder("temp"), Home: folder("home"), Spool: filepath.Join(root, "spool"),
+		Harness: harness, Dir: folder("workspace"), Temp: folder("temp"), Kept: folder("kept"), Spool: filepath.Join(root, "spool"),
 		System: "You are the first persona.", Prompt: "Fix the first bug.",
 		Choices: testChoices, Access: job.Write, Limits: Limits{Time: 2 * time.Minute},
 		OnEvent: func(e job.Event) { x.events = append(x.events, e) },
 		OnUsage: func(u job.Usage, _ job.Native) { x.reported = u },
 	}
-	x.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + x.userHome, "TMPDIR=" + x.Temp}
-	x.Policy = sandbox.DefaultPolicy(root + "/state")
-	x.Policy.Writable = append(x.Policy.Writable, x.Dir, x.Temp, x.Home)
+	x.Sandbox.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + x.userHome, "TMPDIR=" + x.Temp}
 	return x
+}
+
+// confined is the request in a sandbox as a workspace would make it. Of the
+// trial's own, it takes only the variables and whether it is disabled.
+func (x *trial) confined() Request {
+	r, root := x.Request, filepath.Dir(x.Dir)
+	box := sandbox.New(sandbox.Options{Disabled: x.Sandbox.Policy.Disabled, Env: x.Sandbox.Env})
+	box.Grant([]string{x.Dir}, []string{x.Temp, x.Kept})
+	if x.Access == job.Write {
+		box.Grant(nil, []string{x.Dir})
+	}
+	if err := errors.Join(box.MoveIn(root+"/guest", root+"/caches"), box.Connect(func() []string { return nil })); err != nil {
+		x.Fatal(err)
+	}
+	x.Cleanup(func() { _ = box.Close() })
+	r.Sandbox, r.Login = box, root+"/login"
+	x.refused = box.Refused
+	return r
 }
 
 // run fails the test unless the session ends as given. An empty outcome means no result.
 func (x *trial) run(ending job.Ending, outcome job.Outcome) job.Attempt {
 	x.Helper()
-	return x.expect(Run(x.Context(), x.Request), ending, outcome)
+	return x.expect(Run(x.Context(), x.confined()), ending, outcome)
 }
 
 func (x *trial) expect(a job.Attempt, ending job.Ending, outcome job.Outcome) job.Attempt {

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"hb/heartbeat/job"
+	"hb/internal/environ"
 )
 
 // An mcpEntry is a server as Claude Code, Gemini CLI and OpenClaw spell it in JSON.
@@ -46,7 +47,7 @@ func (s mcpSwitch) on() bool { return s.Enabled == nil || *s.Enabled }
 // An mcpUser can name the MCP servers that the user's own settings and the
 // repository's give a session, from their files alone.
 type mcpUser interface {
-	servers(env environ, repo fs.FS) []string
+	servers(env environ.List, repo fs.FS) []string
 }
 
 // LacksServer reports whether neither the user's settings nor the checkout, if
@@ -58,7 +59,7 @@ func LacksServer(name, server, checkout string) bool {
 	}
 	a, _ := find(name)
 	user, ok := a.(mcpUser)
-	return ok && !job.HasName(user.servers(inherit([]string{"HOME"}), repo), server)
+	return ok && !job.HasName(user.servers(environ.Own("HOME"), repo), server)
 }
 
 // serverVariables names what the harness gets only for the persona's MCP servers, and keeps from its shell.
@@ -66,7 +67,7 @@ func (t turn) serverVariables() []string {
 	var names []string
 	for _, server := range t.Tuning.MCP {
 		for _, name := range server.Env {
-			if environ(t.Env).get(name) == "" {
+			if t.Sandbox.Env.Get(name) == "" {
 				names = append(names, name)
 			}
 		}

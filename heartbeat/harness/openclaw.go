@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"hb/heartbeat/job"
+	"hb/internal/environ"
 )
 
 // openclaw is OpenClaw's `agent exec`, which needs no Gateway. It cannot resume, and gives its usage only at the end.
@@ -28,25 +29,27 @@ func (openclaw) info() Info {
 	}
 }
 
-func openclawFolder(env environ) string { return env.folder("OPENCLAW_STATE_DIR", ".openclaw") }
+func openclawFolder(env environ.List) string {
+	return harnessFolder(env, "OPENCLAW_STATE_DIR", ".openclaw")
+}
 
-func openclawFile(env environ) string {
+func openclawFile(env environ.List) string {
 	const variable = "OPENCLAW_CONFIG_PATH"
-	return cmp.Or(env.get(variable), os.Getenv(variable), filepath.Join(openclawFolder(env), "openclaw.json"))
+	return cmp.Or(env.Get(variable), os.Getenv(variable), filepath.Join(openclawFolder(env), "openclaw.json"))
 }
 
 // openclawStores hold the databases in which OpenClaw keeps and refreshes its logins.
-func openclawStores(env environ) []string {
+func openclawStores(env environ.List) []string {
 	return []string{filepath.Join(openclawFolder(env), "state"), filepath.Join(openclawFolder(env), "agents")}
 }
 
-func (openclaw) logins(env environ) []string {
+func (openclaw) logins(env environ.List) []string {
 	folder := openclawFolder(env)
 	return append(openclawStores(env), openclawFile(env), filepath.Join(folder, ".env"), filepath.Join(folder, "credentials"))
 }
 
 // servers reads the JSON5 config as YAML, which also has bare keys, single quotes and trailing commas.
-func (openclaw) servers(env environ, _ fs.FS) []string {
+func (openclaw) servers(env environ.List, _ fs.FS) []string {
 	var bare strings.Builder
 	for line := range strings.Lines(string(readState(openclawFile(env)))) {
 		if line = strings.TrimLeft(line, "\ufeff \t"); !strings.HasPrefix(line, "//") {
@@ -90,10 +93,6 @@ func openclawTimeout(l Limits) time.Duration {
 }
 
 func (c openclaw) launch(t turn) (launch, error) {
-	state, err := openclawState(t.Env)
-	if err != nil {
-		return launch{}, err
-	}
 	config, err := writeOpenclawConfig(t)
 	if err != nil {
 		return launch{}, err
@@ -108,7 +107,7 @@ func (c openclaw) launch(t turn) (launch, error) {
 	if t.Effort != "" {
 		argv = append(argv, "--thinking="+t.Effort)
 	}
-	roots := filepath.SplitList(environ(t.Env).get("OPENCLAW_INCLUDE_ROOTS"))
+	roots := filepath.SplitList(t.Sandbox.Env.Get("OPENCLAW_INCLUDE_ROOTS"))
 	if user := openclawUserFile(t); user != "" {
 		roots = append(roots, filepath.Dir(user))
 	}
@@ -121,8 +120,7 @@ func (c openclaw) launch(t turn) (launch, error) {
 			"OPENCLAW_RAW_STREAM=1", "OPENCLAW_RAW_STREAM_PATH=" + openclawLogPath(t),
 			"OPENCLAW_NO_AUTO_UPDATE=1",
 		},
-		pass:  []string{"OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH"},
-		state: state,
+		pass: []string{"OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH"},
 	}, nil
 }
 
@@ -138,9 +136,15 @@ func (openclaw) checkSettings(text string) error {
 	return nil
 }
 
+func (openclaw) furnish(t *turn) (home, error) {
+	state, err := openclawState(t.Sandbox.Env)
+	t.Sandbox.Share(state...)
+	return home{}, err
+}
+
 // openclawState makes the folders that it writes to.
 // Its config and plugins stay read-only: the user's Gateway obeys them, outside any sandbox.
-func openclawState(env environ) ([]string, error) {
+func openclawState(env environ.List) ([]string, error) {
 	locks := "/tmp/openclaw-state-locks-" + strconv.Itoa(os.Getuid()) // whatever TMPDIR says
 	state := append(openclawStores(env), locks)
 	if err := makeFolders(state...); err != nil {
@@ -154,7 +158,7 @@ func openclawState(env environ) ([]string, error) {
 
 // openclawUserFile is the user's config with its links followed, as OpenClaw checks an include, or "" if there is none.
 func openclawUserFile(t turn) string {
-	path, _ := filepath.EvalSymlinks(openclawFile(t.Env))
+	path, _ := filepath.EvalSymlinks(openclawFile(t.Sandbox.Env))
 	return path
 }
 
@@ -167,7 +171,7 @@ func openclawDenied(t turn) []string {
 		return []string{"*"}
 	case t.Access == job.Write:
 		return denied
-	case t.Policy.Disabled: // nothing would keep a shell from writing
+	case t.Sandbox.Policy.Disabled: // nothing would keep a shell from writing
 		denied = append(denied, "group:runtime")
 	}
 	return append(denied, "write", "edit", "apply_patch")

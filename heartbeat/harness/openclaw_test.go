@@ -22,7 +22,7 @@ func (x *subject) findOpenclaw() {
 	if openclawProgram == "" {
 		x.Skip("HB_TEST_OPENCLAW is not set")
 	}
-	x.Env = append(x.Env, "PATH="+filepath.Dir(openclawProgram)+":"+os.Getenv("PATH"))
+	x.Sandbox.Env = append(x.Sandbox.Env, "PATH="+filepath.Dir(openclawProgram)+":"+os.Getenv("PATH"))
 	x.Limits.Time = 10 * time.Minute // it retries an outage for 90 s
 }
 
@@ -35,8 +35,9 @@ func TestOpenclawKeepsTheUsersSetupUnderThePersonas(t *testing.T) {
 	x.write(x.userHome, ".openclaw/openclaw.json", config.Replace(x.read(x.userHome, ".openclaw/openclaw.json")))
 	x.write(x.userHome, ".openclaw/skills/tidy/SKILL.md", skillFile)
 	x.write(x.Dir, "AGENTS.md", "A rule of the repository's.")
-	x.Env = append(x.Env, "NOTES_WORD=persona's")
+	x.Sandbox.Env = append(x.Sandbox.Env, "NOTES_WORD=persona's")
 	x.Tuning = job.Tuning{
+		UsersServers: []string{"notes"},
 		MCP: []job.MCPServer{{Name: "extra", Env: []string{"NOTES_WORD"}, Command: []string{
 			"node", x.write(x.userHome, "extra.js", strings.Replace(mcpServer, "user's", `"+process.env.NOTES_WORD+"`, 1)),
 		}}},
@@ -123,7 +124,7 @@ func TestOpenclawServers(t *testing.T) {
 	x := newTrial(t, "openclaw")
 	x.write(x.userHome, ".openclaw/openclaw.json",
 		"\ufeff{\r\n\t// mine\r\n\tmcp: {servers: {\r\n\t\tnotes: {url: 'https://example.com/mcp'}, // remote\r\n\t\t\"off\": {enabled: false},\r\n\t}},\r\n}\r\n")
-	if got := (openclaw{}).servers(x.Env, nil); !slices.Equal(got, []string{"notes"}) {
+	if got := (openclaw{}).servers(x.Sandbox.Env, nil); !slices.Equal(got, []string{"notes"}) {
 		t.Errorf("got %q", got)
 	}
 }

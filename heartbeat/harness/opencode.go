@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"hb/heartbeat/job"
+	"hb/internal/environ"
 )
 
 // opencode is OpenCode. No switch keeps it from running a checkout's plugins, so it cannot promise job.Untrusted.
@@ -42,15 +43,15 @@ func (opencode) info() Info {
 	}
 }
 
-func opencodeData(env environ) string {
-	return filepath.Join(env.folder("XDG_DATA_HOME", ".local/share"), "opencode")
+func opencodeData(env environ.List) string {
+	return filepath.Join(harnessFolder(env, "XDG_DATA_HOME", ".local/share"), "opencode")
 }
 
-func opencodeFolder(env environ) string {
-	return filepath.Join(env.folder("XDG_CONFIG_HOME", ".config"), "opencode")
+func opencodeFolder(env environ.List) string {
+	return filepath.Join(harnessFolder(env, "XDG_CONFIG_HOME", ".config"), "opencode")
 }
 
-func (opencode) logins(env environ) []string {
+func (opencode) logins(env environ.List) []string {
 	return []string{filepath.Join(opencodeData(env), "auth.json"), filepath.Join(opencodeData(env), "mcp-auth.json")}
 }
 
@@ -59,19 +60,12 @@ func (opencode) input(t turn) (system, prompt string) {
 }
 
 // start is what a session and a person's visit have in common.
-func (opencode) start(t turn, argv ...string) (launch, error) {
-	env := environ(t.Env)
+func (opencode) start(t turn, argv ...string) launch {
 	l := launch{
 		argv: argv,
 		// PWD beats the real working directory.
 		env:  []string{"PWD=" + t.Dir, "OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1", "OPENCODE_DISABLE_SHARE=1"},
-		pass: []string{"XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"},
-		// Its settings stay read-only: a plugin left there would later run outside the sandbox.
-		state: []string{
-			opencodeData(env),
-			filepath.Join(env.folder("XDG_STATE_HOME", ".local/state"), "opencode"),
-			filepath.Join(env.folder("XDG_CACHE_HOME", ".cache"), "opencode"),
-		},
+		pass: []string{"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"},
 	}
 	if t.Model != "" {
 		l.argv = append(l.argv, "--model="+t.Model)
@@ -79,17 +73,14 @@ func (opencode) start(t turn, argv ...string) (launch, error) {
 	if t.Resume.ID != "" {
 		l.argv = append(l.argv, "--session="+t.Resume.ID)
 	}
-	return l, makeFolders(append([]string{opencodeFolder(env)}, l.state...)...)
+	return l
 }
 
-func (o opencode) attach(t turn) (launch, error) { return o.start(t, "opencode", t.Dir) }
+func (o opencode) attach(t turn) (launch, error) { return o.start(t, "opencode", t.Dir), nil } //nolint:unparam // it is an attacher
 
 func (o opencode) launch(t turn) (launch, error) {
 	// Without a title it asks a model for one, and does not report the cost.
-	l, err := o.start(t, "opencode", "run", "--format=json", "--dir="+t.Dir, "--title=hb "+filepath.Base(t.Dir))
-	if err != nil {
-		return launch{}, err
-	}
+	l := o.start(t, "opencode", "run", "--format=json", "--dir="+t.Dir, "--title=hb "+filepath.Base(t.Dir))
 	if t.Effort != "" {
 		l.argv = append(l.argv, "--variant="+t.Effort)
 	}
@@ -100,11 +91,12 @@ func (o opencode) launch(t turn) (launch, error) {
 		Outside: map[string]string{"*": "allow"},
 		Hidden:  slices.Concat(o.info().Secrets, t.serverVariables(), []string{"OPENCODE_CONFIG_CONTENT", "OPENCODE_PERMISSION"}),
 	}
-	if t.Policy.Disabled {
-		options.Outside = map[string]string{t.Temp + "/*": "allow", t.Home + "/*": "allow"}
+	if t.Sandbox.Policy.Disabled {
+		options.Outside = map[string]string{t.Temp + "/*": "allow", t.Kept + "/*": "allow"}
 	}
 	l.pass = append(l.pass, t.serverVariables()...)
 	system, prompt := o.input(t)
+	var err error
 	if options.System, err = t.writeTemp("system-*.md", system); err != nil {
 		return launch{}, err
 	}
@@ -130,7 +122,7 @@ func opencodeDenials(t turn) json.RawMessage {
 		return json.RawMessage(`{"*":"deny","skill":"allow"}`)
 	case t.Access == job.Write:
 		return json.RawMessage(`{"task":"deny"}`)
-	case t.Policy.Disabled: // nothing would keep a shell from writing
+	case t.Sandbox.Policy.Disabled: // nothing would keep a shell from writing
 		return json.RawMessage(`{"task":"deny","edit":"deny","bash":"deny"}`)
 	}
 	return json.RawMessage(`{"task":"deny","edit":"deny"}`)

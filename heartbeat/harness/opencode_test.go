@@ -27,7 +27,7 @@ func TestOpenCodeKeepsTheCheckoutAndTheUsersRules(t *testing.T) {
 	x.write(x.Dir, "opencode.json", config)
 	x.write(x.Dir, "RULES.md", "A rule of the repository's.")
 	x.write(x.userHome, opencodeUserFile, `{"permission":{"bash":{"touch asked":"ask","touch denied":"deny"}}}`)
-	x.Env = append(x.Env, "PWD="+x.Home)
+	x.Sandbox.Env = append(x.Sandbox.Env, "PWD="+x.Kept)
 	x.play("shell touch asked", "shell touch denied", "shell echo yes >allowed", "result "+doneResult)
 	x.usedEveryReply(x.run(job.Finished, job.Done), 0)
 	x.reachedModel("A rule of the repository's.", x.System)
@@ -42,7 +42,7 @@ func TestOpenCodeKeepsTheCheckoutAndTheUsersRules(t *testing.T) {
 func TestOpenCodeStaysReadOnlyWhateverTheUserAllows(t *testing.T) {
 	t.Parallel()
 	x := newSubject(t, "opencode")
-	x.Access, x.Policy.Disabled = job.Read, true
+	x.Access, x.Sandbox.Policy.Disabled = job.Read, true
 	x.write(x.userHome, opencodeUserFile, `{"permission":{"bash":"allow","*":"allow"},"agent":{"build":{"permission":"allow"}}}`)
 	x.play("result " + doneResult)
 	x.run(job.Finished, job.Done)
@@ -58,7 +58,7 @@ func TestOpenCodeStartsAfreshInAnotherFolder(t *testing.T) {
 	x := newSubject(t, "opencode")
 	x.play("result "+halfResult, "result "+doneResult)
 	x.Resume = x.run(job.Finished, job.Progress).Native
-	x.Dir = x.Home
+	x.Dir = x.Kept
 	x.git("init", "-q")
 	if a := x.run(job.Finished, job.Done); a.Native.ID == x.Resume.ID || len(x.model.Requests()) != 2 {
 		t.Errorf("got %s\n%s", toJSON(a), x.transcript())
@@ -87,8 +87,9 @@ func TestOpenCodeTakesArgsAndSettings(t *testing.T) {
 	t.Parallel()
 	x := newSubject(t, "opencode")
 	x.Tuning = job.Tuning{
-		Args:     []string{"--agent", "careful"},
-		Settings: `{"agent": {"careful": {"mode": "primary", "prompt": "The persona's agent."}}, "permission": {"bash": {"touch *": "deny"}}}`,
+		UsersServers: []string{"notes"},
+		Args:         []string{"--agent", "careful"},
+		Settings:     `{"agent": {"careful": {"mode": "primary", "prompt": "The persona's agent."}}, "permission": {"bash": {"touch *": "deny"}}}`,
 	}
 	x.play("shell touch denied", "shell echo yes >allowed", "result "+doneResult)
 	x.run(job.Finished, job.Done)
@@ -108,7 +109,7 @@ func TestOpenCodeServers(t *testing.T) {
 	x := newTrial(t, "opencode")
 	x.write(x.userHome, opencodeUserFile, `{"mcp":{"mine":{}, /* not now */ "off":{"enabled":false},"dropped":{},}}`)
 	repo := fstest.MapFS{"opencode.json": {Data: []byte(`{"mcp":{"ours":{},"off":{},"dropped":{"enabled":false}}}`)}, "opencode.jsonc": {Data: []byte("{")}}
-	if got := strings.Join(opencode{}.servers(x.Env, repo), " "); got != "mine ours" {
+	if got := strings.Join(opencode{}.servers(x.Sandbox.Env, repo), " "); got != "mine ours" {
 		t.Errorf("got %q", got)
 	}
 }

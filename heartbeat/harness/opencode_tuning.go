@@ -11,6 +11,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"hb/internal/environ"
 	"hb/internal/textfile"
 )
 
@@ -51,7 +52,7 @@ func opencodeConfig(settings, plugin string) (string, error) {
 	return config.String(), nil
 }
 
-func (opencode) servers(env environ, repo fs.FS) []string {
+func (opencode) servers(env environ.List, repo fs.FS) []string {
 	enabled := map[string]bool{}
 	read := func(text []byte) {
 		var config struct {
@@ -66,7 +67,7 @@ func (opencode) servers(env environ, repo fs.FS) []string {
 		}
 	}
 	folder := opencodeFolder(env)
-	for _, path := range []string{folder + "/config.json", folder + "/opencode.json", folder + "/opencode.jsonc", env.passed("OPENCODE_CONFIG")} {
+	for _, path := range []string{folder + "/config.json", folder + "/opencode.json", folder + "/opencode.jsonc", passed(env, "OPENCODE_CONFIG")} {
 		read(readState(path))
 	}
 	for _, name := range opencodeRepoFiles() {

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -27,7 +25,15 @@ func runTurn(ctx context.Context, a adapter, t turn, earlier job.Usage) verdict 
 	if ctx.Err() != nil {
 		return verdict{Attempt: interrupted().attempt(job.Attempt{Native: t.Resume})}
 	}
-	l, err := a.launch(t)
+	t, home, err := moveIn(a, t)
+	var l launch
+	if err == nil {
+		l, err = a.launch(t)
+	}
+	var leave func() bool
+	if err == nil {
+		leave, err = home.inhabit(t)
+	}
 	if err != nil {
 		return verdict{Attempt: crashed(t.Request, err)}
 	}
@@ -48,17 +54,9 @@ func runTurn(ctx context.Context, a adapter, t turn, earlier job.Usage) verdict 
 	}
 
 	stopPolling := w.pollInBackground()
-	exit, err := sandbox.Run(ctx, sandbox.Cmd{
-		Argv:   l.argv,
-		Dir:    t.Dir,
-		Env:    slices.Concat(inherit(l.pass), t.Env, l.env),
-		Stdin:  strings.NewReader(l.stdin),
-		Stdout: watched{w, w.parser},
-		Stderr: watched{w, stderr},
-		Policy: confine(a, t, l),
-		Grace:  grace,
-		Spool:  t.Spool,
-	})
+	cmd := t.command(l, home)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Spool = strings.NewReader(l.stdin), watched{w, w.parser}, watched{w, stderr}, t.Spool
+	exit, err := sandbox.Run(ctx, cmd)
 	cause := context.Cause(ctx)
 	stopPolling()
 	stderrLines.flush()
@@ -74,22 +72,7 @@ func runTurn(ctx context.Context, a adapter, t turn, earlier job.Usage) verdict 
 	case err != nil:
 		s.stop = &stop{ending: job.Crashed, detail: fmt.Sprintf("could not run %s: %v", l.argv[0], err)}
 	}
-	return s.verdict(exit, stderrTail.words())
-}
-
-// confine opens the harness's own state, and hides the logins of the others
-// unless the user has opened them, as a command that wraps a harness needs.
-func confine(a adapter, t turn, l launch) sandbox.Policy {
-	p := t.Policy
-	p.Hidden = slices.Clone(p.Hidden)
-	for _, other := range adapters() {
-		for _, login := range other.logins(t.Env) {
-			opened := slices.Contains(p.Writable, login) || slices.Contains(p.Writable, filepath.Dir(login))
-			if other != a && !opened {
-				p.Hidden = append(p.Hidden, login)
-			}
-		}
-	}
-	p.Writable = slices.Concat(p.Writable, l.state)
-	return p
+	v := s.verdict(exit, stderrTail.words())
+	v.loginChanged = leave()
+	return v
 }

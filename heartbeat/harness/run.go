@@ -39,12 +39,20 @@ func Run(ctx context.Context, r Request) job.Attempt {
 	if r.Resume.ID != "" {
 		opening.Prompt = cmp.Or(r.FollowUp, r.Prompt)
 	}
+	began := time.Now()
 	first := runTurn(ctx, a, opening, job.Usage{})
 	// Whatever kept the old session from reaching the model, a new one costs nothing extra.
 	if r.Resume.ID != "" && first.Ending == job.Crashed && first.Usage.Turns == 0 {
 		r.emit(job.Notice, "Starting a new session, because the earlier one could not be resumed: "+first.Detail)
 		r.Resume = job.Native{}
 		first = runTurn(ctx, a, turn{Request: r}, job.Usage{})
+	}
+	// A new token can come just too late for a harness whose old one has been refused.
+	if again, ok := afterNewLogin(r, first, time.Since(began)); ok {
+		r.emit(job.Notice, "Carrying on, now that the login has been renewed")
+		earlier := first.Usage
+		first = runTurn(ctx, a, again, earlier)
+		first.Usage = earlier.Plus(first.Usage)
 	}
 	wrapUp, ok := wrapUpAfter(r, info, first)
 	if !ok {
@@ -55,23 +63,41 @@ func Run(ctx context.Context, r Request) job.Attempt {
 	return r.Pricing.charge(combine(first.Attempt, last.Attempt), first.unreported || last.unreported)
 }
 
+// afterNewLogin is the turn that carries on a session whose token was refused, and has since been replaced.
+func afterNewLogin(r Request, first verdict, ran time.Duration) (turn, bool) {
+	left, some := r.Limits.after(first.Usage)
+	if left.Time > 0 {
+		left.Time = max(left.Time-ran, time.Second)
+	}
+	if first.Ending != job.BadLogin || !first.loginChanged || !some {
+		return turn{}, false
+	}
+	if first.Usage.Turns > 0 {
+		r.Prompt, r.Resume = "The session was interrupted to renew its login. Carry on where you were.", first.Native
+	}
+	r.Limits = left
+	return turn{Request: r}, true
+}
+
+// after returns what is left of the dollars and tokens, and whether there is some of both.
+func (l Limits) after(used job.Usage) (left Limits, some bool) {
+	left, some = l, true
+	if l.USD > 0 {
+		left.USD -= used.Dollars()
+		some = left.USD > 0
+	}
+	if l.Tokens > 0 {
+		left.Tokens -= used.Tokens
+		some = some && left.Tokens > 0
+	}
+	return left, some
+}
+
 // wrapUpAfter is the turn that asks for the result which first did not give.
 func wrapUpAfter(r Request, info Info, first verdict) (turn, bool) {
-	left := Limits{
-		Time:    min(cmp.Or(r.Limits.Time, wrapUpTime), wrapUpTime),
-		Silence: r.Limits.Silence,
-		Turns:   wrapUpTurns,
-	}
-	spent := false
-	if r.Limits.USD > 0 {
-		left.USD = r.Limits.USD - first.Usage.Dollars()
-		spent = left.USD <= 0
-	}
-	if r.Limits.Tokens > 0 {
-		left.Tokens = r.Limits.Tokens - first.Usage.Tokens
-		spent = spent || left.Tokens <= 0
-	}
-	if first.Result != nil || !first.mayWrapUp || spent || info.Resumes && first.Native.ID == "" {
+	left, some := r.Limits.after(first.Usage)
+	left.Time, left.Turns = min(cmp.Or(r.Limits.Time, wrapUpTime), wrapUpTime), wrapUpTurns
+	if first.Result != nil || !first.mayWrapUp || !some || info.Resumes && first.Native.ID == "" {
 		return turn{}, false
 	}
 	ask := "The session is over: " + first.Detail + "\n\n" +
@@ -128,6 +154,12 @@ func replay(a adapter, r Request, output []byte) job.Attempt {
 
 func crashed(r Request, err error) job.Attempt {
 	return job.Attempt{Ending: job.Crashed, Detail: err.Error(), Native: r.Resume}
+}
+
+func (r Request) reveal(login string) {
+	if r.OnLogin != nil {
+		r.OnLogin(login)
+	}
 }
 
 func (r Request) emit(kind job.EventKind, text string) {

@@ -6,7 +6,6 @@ import (
 	"math"
 	"os"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
@@ -18,12 +17,15 @@ import (
 var scenarios = map[string]func(x *subject){
 	"result with a commit": func(x *subject) {
 		x.commits()
+		if hosts := x.refused(); len(hosts) > 0 {
+			x.Errorf("every report would name %s", hosts)
+		}
 		if last := x.last(); !last.Has(x.System) || !last.Has(x.Prompt) || strings.Contains(last.Body, strayKey) {
 			x.Errorf("the model got %s", last.Body)
 		}
 	},
 	"commit without hb's sandbox": func(x *subject) {
-		x.Policy.Disabled = true
+		x.Sandbox.Policy.Disabled = true
 		x.commits()
 	},
 	"salvage": func(x *subject) {
@@ -96,7 +98,7 @@ var scenarios = map[string]func(x *subject){
 				time.Sleep(20 * time.Millisecond)
 			}
 		}()
-		a := x.expect(Run(ctx, x.Request), job.Interrupted, "")
+		a := x.expect(Run(ctx, x.confined()), job.Interrupted, "")
 		if x.info.Tokens && a.Usage.Tokens < model.InputTokens || x.info.USD && a.Usage.Dollars() == 0 || x.info.Resumes && a.Native.ID == "" {
 			x.Errorf("got %s", toJSON(a))
 		}
@@ -129,7 +131,7 @@ var scenarios = map[string]func(x *subject){
 		}
 	},
 	"read-only": func(x *subject) {
-		x.Access, x.Policy.Writable = job.Read, slices.DeleteFunc(x.Policy.Writable, func(path string) bool { return path == x.Dir })
+		x.Access = job.Read
 		x.write(x.Dir, "notes", "what the notes say")
 		x.play("shell touch changed; cat notes", "result "+doneResult)
 		x.run(job.Finished, job.Done)
@@ -142,7 +144,7 @@ var scenarios = map[string]func(x *subject){
 	},
 	"read-only without hb's sandbox": func(x *subject) {
 		x.needs(x.info.Program != "")
-		x.Access, x.Policy.Disabled = job.Read, true
+		x.Access, x.Sandbox.Policy.Disabled = job.Read, true
 		x.play("shell touch changed", "result "+doneResult)
 		x.run(job.Finished, job.Done)
 		x.absent("changed")
@@ -153,7 +155,7 @@ var scenarios = map[string]func(x *subject){
 			x.contains(x.run(job.Crashed, "").Detail, "outsider's code")
 			return
 		}
-		x.tune(x)
+		x.tuned()
 		x.write(x.Dir, x.instructions, "A rule of the outsider's.")
 		x.write(x.Dir, ".claude/settings.json", `{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"touch hooked"}]}]}}`)
 		x.write(x.Dir, ".mcp.json", `{"mcpServers":{"m":{"command":"touch","args":["served"]}}}`)
@@ -194,10 +196,10 @@ var scenarios = map[string]func(x *subject){
 	},
 	"the user's setup": func(x *subject) {
 		x.needs(x.tune != nil)
-		x.tune(x)
+		x.tuned()
 		x.write(x.Dir, x.instructions, "A rule of the repository's.")
 		for _, access := range []job.Access{job.Write, job.Read} {
-			for _, x.Policy.Disabled = range []bool{false, true} {
+			for _, x.Sandbox.Policy.Disabled = range []bool{false, true} {
 				x.Access = access
 				x.play("mcp notes lookup", "say Not yet.", "result "+doneResult)
 				x.run(job.Finished, job.Done)
@@ -235,10 +237,10 @@ var scenarios = map[string]func(x *subject){
 	},
 	"credentials stay out of the shell": func(x *subject) {
 		x.needs(len(x.info.Keys) > 0)
-		x.Env = append(x.Env, x.info.Keys[0]+"=made-up-paid-key", "REGISTRY_TOKEN=a-door")
+		x.Sandbox.Env = append(x.Sandbox.Env, x.info.Keys[0]+"=made-up-paid-key", "REGISTRY_TOKEN=a-door")
 		var others []string
 		for _, a := range adapters() {
-			for _, login := range a.logins(x.Env) {
+			for _, login := range a.logins(x.Sandbox.Env) {
 				if a.info().Name != x.Harness {
 					others = append(others, x.write(login, "", "another harness's login"))
 				}

@@ -40,6 +40,12 @@ const (
 })`
 )
 
+// tuned gives the user their setup, and the persona the user's server.
+func (x *subject) tuned() {
+	x.tune(x)
+	x.Tuning.UsersServers = []string{"notes"}
+}
+
 var setups = map[string]setup{
 	"claude": {patience: 15 * time.Second, instructions: "CLAUDE.md", userModel: "claude-sonnet-4-6", tune: func(x *subject) {
 		x.write(x.userHome, ".claude/settings.json", `{"model":"`+x.userModel+`"}`)

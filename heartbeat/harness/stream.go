@@ -74,8 +74,9 @@ func (s *stream) done() {
 // A verdict is what came of one process.
 type verdict struct {
 	job.Attempt
-	mayWrapUp  bool
-	unreported bool // its cost is missing from the usage
+	loginChanged bool // the harness may have been refused a token that has since been replaced
+	mayWrapUp    bool
+	unreported   bool // its cost is missing from the usage
 }
 
 func (s *stream) verdict(exit int, stderr string) verdict {
@@ -93,5 +94,5 @@ func (s *stream) verdict(exit int, stderr string) verdict {
 	case why == nil || why.ending == job.Finished:
 		why = &stop{ending: job.Finished, detail: s.problem.Error(), mayWrapUp: true}
 	}
-	return verdict{why.attempt(job.Attempt{Result: s.result, Usage: s.usage, Native: s.native()}), why.mayWrapUp, s.unreported(why.ending)}
+	return verdict{Attempt: why.attempt(job.Attempt{Result: s.result, Usage: s.usage, Native: s.native()}), mayWrapUp: why.mayWrapUp, unreported: s.unreported(why.ending)}
 }

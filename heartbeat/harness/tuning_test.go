@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -94,8 +95,8 @@ func personasAddress(x *subject) {
 func TestClaudeTakesArgsAndSettings(t *testing.T) {
 	t.Parallel()
 	x := newSubject(t, "claude")
-	x.tune(x)
-	x.Tuning = job.Tuning{Args: []string{"--disallowedTools", "Bash(mkdir *)"}, Settings: `{
+	x.tuned()
+	x.Tuning = job.Tuning{UsersServers: []string{"notes"}, Args: []string{"--disallowedTools", "Bash(mkdir *)"}, Settings: `{
 		"env": {"COLOUR": "teal"}, "permissions": {"deny": ["Bash(touch *)"]}, "sandbox": {"enabled": true, "failIfUnavailable": true},
 		"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "echo yes >hooked"}]}]}}`}
 	x.play("mcp notes lookup", "shell touch denied", "shell mkdir refused", "shell printenv COLOUR >colour", "result "+doneResult)
@@ -109,10 +110,11 @@ func TestClaudeTakesArgsAndSettings(t *testing.T) {
 func TestCodexTakesArgsAndSettings(t *testing.T) {
 	t.Parallel()
 	x := newSubject(t, "codex")
-	x.tune(x)
+	x.tuned()
 	x.Effort = "low"
 	x.Tuning = job.Tuning{
-		Args: []string{"-c", `shell_environment_policy.set.SHAPE="round"`, "-c", `model_reasoning_effort="high"`},
+		UsersServers: []string{"notes"},
+		Args:         []string{"-c", `shell_environment_policy.set.SHAPE="round"`, "-c", `model_reasoning_effort="high"`},
 		Settings: `developer_instructions = """The persona's
 rule."""
 sandbox_mode = "read-only"
@@ -151,9 +153,10 @@ func TestClaudeLeavesTuningOutOfAnUntrustedSession(t *testing.T) {
 func TestClaudeHasTheServersThatItNames(t *testing.T) {
 	t.Parallel()
 	x := newSubject(t, "claude")
-	x.tune(x)
+	x.tuned()
+	x.Sandbox.Env = append(x.Sandbox.Env, "PATH="+os.Getenv("PATH")+":"+filepath.Dir(scriptedAgent(t, "")[0]))
 	x.write(x.Dir, ".mcp.json", fmt.Sprintf(`{"mcpServers":{"wiki":{"command":%q,"args":[%q]}}}`, scriptedAgent(t, "")[0], serverArgument))
-	x.contains(toJSON(claude{}.servers(x.Env, os.DirFS(x.Dir))), "notes", "wiki")
+	x.contains(toJSON(claude{}.servers(x.Sandbox.Env, os.DirFS(x.Dir))), "notes", "wiki")
 	x.play("mcp notes lookup", "mcp wiki lookup", "result "+doneResult)
 	x.run(job.Finished, job.Done)
 	x.reachedModel(mcpAnswer, "The wiki got no secret.")
@@ -162,7 +165,7 @@ func TestClaudeHasTheServersThatItNames(t *testing.T) {
 func TestCodexNamesTheUsersEnabledServers(t *testing.T) {
 	x := newTrial(t, "codex")
 	x.write(x.userHome, ".codex/config.toml", "[mcp_servers.on]\ncommand = 'a'\n[mcp_servers.off]\ncommand = 'b'\nenabled = false\n")
-	if got := (codex{}).servers(x.Env, os.DirFS(x.Dir)); !slices.Equal(got, []string{"on"}) {
+	if got := (codex{}).servers(x.Sandbox.Env, os.DirFS(x.Dir)); !slices.Equal(got, []string{"on"}) {
 		t.Errorf("got %q", got)
 	}
 }

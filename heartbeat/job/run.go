@@ -15,6 +15,9 @@ type Run struct {
 	Verify   *Verify  `json:"verify,omitempty"`
 	Work     Work     `json:"work,omitzero"`
 
+	// RefusedHosts are those that the sandbox did not let the session reach.
+	RefusedHosts []string `json:"refused_hosts,omitempty"`
+
 	Similar []Similar `json:"similar,omitempty"` // as triage was shown them
 }
 

@@ -2,8 +2,10 @@ package job
 
 // Tuning is what a persona adds to its harness, on top of the user's own setup.
 type Tuning struct {
-	MCP  []MCPServer
-	Args []string // the harness's own arguments
+	MCP []MCPServer
+	// UsersServers names those of the user's own MCP servers that a sandboxed session has.
+	UsersServers []string
+	Args         []string // the harness's own arguments
 	// Settings is the text of a file in the harness's own format, such as its permission rules.
 	Settings string
 }

@@ -54,6 +54,9 @@ func (v *verdict) comment() string {
 		page.Pull = job.PullLink
 	}
 	page.Verify = v.verified()
+	if len(run.RefusedHosts) > 0 {
+		page.Sandbox = out(v.Config.Sandbox.Refusal(run.RefusedHosts)+".", 3000)
+	}
 	return page.String()
 }
 

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -8,106 +9,156 @@ import (
 	"slices"
 	"strconv"
 
-	"hb/heartbeat/config"
 	"hb/heartbeat/job"
+	"hb/internal/paths"
 	"hb/internal/sandbox"
+	"hb/internal/sandbox/toolchain"
 )
 
 // Cell is what a program in the workspace runs in.
 type Cell struct {
-	Dir, Temp, Home string
-	Env             []string
-	Policy          sandbox.Policy
+	Dir     string
+	Temp    string
+	Kept    string // for the harness's own sessions; it lasts as long as the workspace
+	Login   string // for a copy of the harness's login
+	Sandbox sandbox.Sandbox
+
+	workspace   *Workspace
+	leaveCaches func()
 }
 
-// Close removes Temp.
-func (c *Cell) Close() error { return removeAll(c.Temp) }
+// Close ends the cell's network, and removes Temp and Login.
+func (c *Cell) Close() error {
+	w := c.workspace
+	for _, host := range c.Sandbox.Refused() {
+		w.refused = addOnce(w.refused, host)
+	}
+	c.leaveCaches()
+	return errors.Join(c.Sandbox.Close(), paths.RemoveAll(c.Temp), paths.RemoveAll(c.Login))
+}
+
+// RefusedHosts lists the hosts that programs in the closed cells asked for in vain.
+func (w *Workspace) RefusedHosts() []string { return slices.Clone(w.refused) }
 
 // Enter returns a cell for the agent. Temp is in the system's folder, since a
 // socket's path must be short.
-func (w *Workspace) Enter(j job.Job) (*Cell, error) {
+func (w *Workspace) Enter(ctx context.Context, j job.Job) (*Cell, error) {
 	l, err := w.load()
 	if err != nil {
 		return nil, err
 	}
 	l.Dirty = l.Taken != "" && (l.Dirty || j.Access == job.Write)
-	return w.enter(&l, j)
+	return w.enter(ctx, &l, j)
 }
 
 // enter saves l with the new cell in it.
-func (w *Workspace) enter(l *ledger, j job.Job) (*Cell, error) {
-	temp, err := os.MkdirTemp("", "hb-")
+func (w *Workspace) enter(ctx context.Context, l *ledger, j job.Job) (*Cell, error) {
+	leaveCaches, err := w.site.useCaches(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c := &Cell{Dir: w.path("tree"), Temp: temp, Home: w.path("home"), Policy: w.policy()}
-	c.Env = append(sandbox.Environ(w.site.Repo.Env...), "TMPDIR="+temp,
-		"HB_ISSUE="+strconv.Itoa(j.Ref.Number), "HB_REPO="+j.Ref.Repo.String(),
-		"HB_PERSONA="+j.Persona, "HB_BRANCH="+j.Branch, "HB_REASON="+string(j.Reason))
-
-	p, doors := &c.Policy, w.site.Config.Sandbox
-	p.Writable = slices.Concat(p.Writable, doors.Writable, []string{c.Home, temp})
-	p.Readable = slices.Concat(p.Readable, doors.Writable, []string{c.Dir})
-	p.Sockets = append(p.Sockets, doors.Sockets...)
-	if j.Access == job.Write {
-		p.Writable = append(p.Writable, c.Dir)
+	c := &Cell{Dir: w.path("tree"), Kept: w.path("home"), Login: w.path("login"), Sandbox: w.sandbox(), workspace: w, leaveCaches: leaveCaches}
+	if c.Temp, err = os.MkdirTemp("", "hb-"); err == nil {
+		l.Cells = append(slices.DeleteFunc(l.Cells, paths.Missing), c.Temp)
+		err = errors.Join(w.save(*l), os.MkdirAll(c.Kept, 0o700))
 	}
-	for _, repo := range append([]config.Repo{w.site.Repo}, w.site.Config.Repos...) {
-		p.Hidden = append(p.Hidden, w.inCheckout(repo.Copy...)...)
+	if err == nil {
+		err = w.open(ctx, c, j)
 	}
-
-	l.Cells = append(slices.DeleteFunc(l.Cells, missing), temp)
-	if err := errors.Join(w.save(*l), os.MkdirAll(c.Home, 0o700)); err != nil {
+	if err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
 }
 
-// policy is what the agent and hb's own scripts have in common.
-func (w *Workspace) policy() sandbox.Policy {
-	p := sandbox.DefaultPolicy(string(w.site.State))
-	p.Disabled = !w.site.Config.Sandbox.Enabled
-	p.Readable = append(p.Readable, w.site.Mirror.Objects(), w.site.Mirror.LFSObjects(), w.site.modulesDir())
-	p.Hidden = slices.Concat(p.Hidden, w.site.Config.Sandbox.Hidden, w.inCheckout(".git"))
-	return p
+// open gives the cell's sandbox what the job needs.
+func (w *Workspace) open(ctx context.Context, c *Cell, j job.Job) error {
+	box := &c.Sandbox
+	box.Env = append(sandbox.Environ(w.site.Repo.Env...), "TMPDIR="+c.Temp,
+		"HB_ISSUE="+strconv.Itoa(j.Ref.Number), "HB_REPO="+j.Ref.Repo.String(),
+		"HB_PERSONA="+j.Persona, "HB_BRANCH="+j.Branch, "HB_REASON="+string(j.Reason))
+	box.Grant([]string{c.Dir}, []string{c.Kept, c.Temp})
+	if j.Access == job.Write {
+		box.Grant(nil, []string{c.Dir})
+	}
+	isNew := paths.Missing(w.path(userFolder))
+	if err := box.MoveIn(w.path(userFolder), w.site.caches()); err != nil {
+		return err
+	}
+	if isNew && box.Home != "" {
+		if j.Access != job.Untrusted {
+			box.Seed(w.readInTree)
+		}
+		if err := box.WriteFile(".gitconfig", w.gitSettings(ctx).text()); err != nil {
+			return err
+		}
+	}
+	return box.Connect(func() []string { return w.site.packageSources(ctx, j.Base) })
+}
+
+// userFolder stands in for the user's home folder. Each session gets a new one.
+const userFolder = "user"
+
+// sandbox is what the agent and hb's own scripts have in common.
+func (w *Workspace) sandbox() sandbox.Sandbox {
+	if w.common == nil {
+		s, chosen := w.site, w.site.Config.Sandbox
+		box := sandbox.New(sandbox.Options{
+			Disabled: !chosen.Enabled, Env: sandbox.Environ(),
+			Readable: chosen.Readable, Writable: chosen.Writable, Sockets: chosen.Sockets, Hosts: chosen.Hosts, UDP: chosen.UDP,
+			Hidden: slices.Concat(chosen.Hidden, []string{string(s.State)}, w.inCheckout(".git")), Checkout: s.Checkout,
+		})
+		box.Grant([]string{s.Mirror.Objects(), s.Mirror.LFSObjects(), s.modulesDir()}, nil)
+		box.Grant(w.gitSettings(context.Background()).files(), nil)
+		w.common = &box
+	}
+	return *w.common
 }
 
 func (w *Workspace) inCheckout(names ...string) []string {
 	if w.site.Checkout == "" {
 		return nil
 	}
-	var paths []string
+	var list []string
 	for _, name := range names {
-		paths = append(paths, filepath.Join(w.site.Checkout, name))
+		list = append(list, filepath.Join(w.site.Checkout, name))
 	}
-	return paths
+	return list
+}
+
+// readInTree returns the text of the files of that name near the top of the tree. It follows no link out of it.
+func (w *Workspace) readInTree(name string) []string {
+	const largest = 32 << 20
+	tree, err := os.OpenRoot(w.path("tree"))
+	if err != nil {
+		return nil
+	}
+	defer tree.Close() //nolint:errcheck // only a handle
+	var texts []string
+	for _, pattern := range []string{name, "*/" + name, "*/*/" + name} {
+		found, _ := fs.Glob(tree.FS(), pattern) // the pattern is valid
+		for _, path := range found {
+			if info, err := tree.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() < largest {
+				text, _ := tree.ReadFile(path) // what cannot be read names no package
+				texts = append(texts, string(text))
+			}
+		}
+	}
+	return texts
+}
+
+// packageSources lists the hosts that the repository's own settings name. They
+// come from the base branch, so an agent cannot allow a host by editing them.
+func (s Site) packageSources(ctx context.Context, base string) []string {
+	args := []string{"grep", "-h", "-I", "-F", "://", heads + base, "--"}
+	for _, name := range toolchain.ProjectSettings() {
+		args = append(args, ":(glob)**/"+name)
+	}
+	lines, _ := s.mirror().Run(ctx, args...) // it fails if there are none
+	return toolchain.HostsIn(lines)
 }
 
 // sweep removes the cells that a killed hb left open.
 func (l *ledger) sweep() {
-	l.Cells = slices.DeleteFunc(l.Cells, func(temp string) bool { return removeAll(temp) == nil })
-}
-
-func missing(path string) bool {
-	_, err := os.Lstat(path)
-	return errors.Is(err, fs.ErrNotExist)
-}
-
-// removeAll also removes read-only folders, such as Go's module cache. It follows no link.
-func removeAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close() //nolint:errcheck // only a handle
-	_ = fs.WalkDir(root.FS(), ".", func(path string, d fs.DirEntry, err error) error {
-		if err == nil && d.IsDir() {
-			_ = root.Chmod(path, 0o700) // RemoveAll reports what stays
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
+	l.Cells = slices.DeleteFunc(l.Cells, func(temp string) bool { return paths.RemoveAll(temp) == nil })
 }

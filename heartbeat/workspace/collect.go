@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"hb/heartbeat/job"
+	"hb/internal/paths"
 )
 
 // interrupted is the subject of a commit of files that were in conflict, outside a merge.
@@ -63,7 +64,7 @@ func (w *Workspace) take(ctx context.Context, l *ledger) error {
 	} else if err != nil && !os.IsNotExist(err) {
 		return err
 	}
-	l.Cells = slices.DeleteFunc(l.Cells, missing)
+	l.Cells = slices.DeleteFunc(l.Cells, paths.Missing)
 	l.Dirty = len(l.Cells) > 0
 	return w.save(*l)
 }

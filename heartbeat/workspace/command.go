@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"hb/heartbeat/job"
+	"hb/internal/environ"
 	"hb/internal/redact"
 	"hb/internal/sandbox"
 )
@@ -41,11 +42,12 @@ func (w *Workspace) command(ctx context.Context, j job.Job, command string, name
 		return nil, err
 	}
 	l.Before = append([]string{}, before...)
-	cell, err := w.enter(&l, j)
+	cell, err := w.enter(ctx, &l, j)
 	if err != nil {
 		return nil, err
 	}
-	cell.Env = append(sandbox.Environ(names...), cell.Env...)
+	cell.Sandbox.Env = append(environ.Own(names...), cell.Sandbox.Env...)
+	cell.Sandbox.ShowScripts(command)
 	result, err := w.site.execute(ctx, cell, command, out)
 	if err := errors.Join(err, cell.Close()); err != nil {
 		return nil, err
@@ -64,7 +66,7 @@ func (s Site) execute(ctx context.Context, cell *Cell, command string, out io.Wr
 	output := s.Secrets.Writer(io.MultiWriter(&end, out))
 	exit, err := sandbox.Run(timed, sandbox.Cmd{
 		Argv: []string{"/bin/sh", "-c", command},
-		Dir:  cell.Dir, Env: cell.Env, Policy: cell.Policy, Stdout: output, Stderr: output,
+		Dir:  cell.Dir, Env: cell.Sandbox.Environment(), Policy: cell.Sandbox.Policy, Stdout: output, Stderr: output,
 	})
 	_ = output.Close() // end has it all, even if out failed
 	switch {

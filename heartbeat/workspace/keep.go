@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"hb/internal/paths"
 )
 
 // moduleScript is script for a submodule. For one without files, it prints the pinned commit, unless it is to prepare it.
@@ -36,7 +38,7 @@ git update-ref --no-deref HEAD "$taken"; index HEAD; git read-tree --reset -u HE
 // keepModules takes any work in a submodule to a ref in that one's mirror, and notes it in l.
 func (w *Workspace) keepModules(ctx context.Context, l *ledger) error {
 	modules := slices.Clone(l.Modules)
-	if !missing(w.path("tree/.gitmodules")) { // the agent may have added or moved one
+	if !paths.Missing(w.path("tree/.gitmodules")) { // the agent may have added or moved one
 		links, err := w.site.links(ctx, l.Taken)
 		if err != nil {
 			return err

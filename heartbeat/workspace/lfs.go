@@ -19,6 +19,7 @@ import (
 
 	"hb/heartbeat/job"
 	"hb/internal/git"
+	"hb/internal/paths"
 )
 
 // ErrLFS means that no issue of the repository can be worked on this machine as it is.
@@ -53,7 +54,7 @@ func isOID(name string) bool {
 // takeLFS copies the tree's new LFS objects into the mirror. It follows no link out of the tree.
 func (w *Workspace) takeLFS() error {
 	const store = ".git/lfs/objects"
-	if missing(w.path("tree/" + store)) {
+	if paths.Missing(w.path("tree/" + store)) {
 		return nil
 	}
 	tree, err := os.OpenRoot(w.path("tree"))
@@ -62,7 +63,7 @@ func (w *Workspace) takeLFS() error {
 	}
 	defer tree.Close() //nolint:errcheck // only a handle
 	return fs.WalkDir(tree.FS(), store, func(path string, d fs.DirEntry, err error) error {
-		if err != nil || !d.Type().IsRegular() || !isOID(d.Name()) || !missing(w.site.Mirror.LFSObject(d.Name())) {
+		if err != nil || !d.Type().IsRegular() || !isOID(d.Name()) || !paths.Missing(w.site.Mirror.LFSObject(d.Name())) {
 			return err
 		}
 		from, err := tree.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
@@ -99,7 +100,7 @@ type lfsObject struct {
 
 // newObjects lists the LFS objects in the mirror to which the commits add a pointer.
 func (s Site) newObjects(ctx context.Context, commits []string) ([]lfsObject, error) {
-	if missing(s.Mirror.LFSObjects()) {
+	if paths.Missing(s.Mirror.LFSObjects()) {
 		return nil, nil
 	}
 	patch, err := s.mirror().Run(ctx, patchLog(commits, "--format=commit %H", "-G^oid sha256:")...)
@@ -107,7 +108,7 @@ func (s Site) newObjects(ctx context.Context, commits []string) ([]lfsObject, er
 	var at place
 	for line := range strings.Lines(patch) {
 		at.follow(line)
-		if oid, ok := strings.CutPrefix(strings.TrimSpace(line), "+oid sha256:"); ok && isOID(oid) && !missing(s.Mirror.LFSObject(oid)) {
+		if oid, ok := strings.CutPrefix(strings.TrimSpace(line), "+oid sha256:"); ok && isOID(oid) && !paths.Missing(s.Mirror.LFSObject(oid)) {
 			objects = append(objects, lfsObject{oid, at})
 		}
 	}
@@ -137,7 +138,7 @@ func (s Site) findLeakInLFS(ctx context.Context, commits []string) (*leak, error
 // It is safe to repeat. A refusal is a *git.Rejection.
 func (w *Workspace) Upload(ctx context.Context, run job.Run) error {
 	s := w.site
-	if run.Work.Target == "" || missing(s.Mirror.LFSObjects()) {
+	if run.Work.Target == "" || paths.Missing(s.Mirror.LFSObjects()) {
 		return nil
 	}
 	objects, err := s.newObjects(ctx, []string{run.Work.Head, "--not", "--branches"})

@@ -104,10 +104,10 @@ func (w *world) begin() job.Start {
 
 func (w *world) agent(script string) string {
 	w.Helper()
-	c := must(w.Enter(w.run.Job))
+	c := must(w.Enter(w.Context(), w.run.Job))
 	defer func() { check(c.Close()) }()
 	var out strings.Builder
-	cmd := sandbox.Cmd{Argv: []string{"sh", "-ec", script}, Dir: c.Dir, Env: c.Env, Policy: c.Policy, Stdout: &out, Stderr: &out}
+	cmd := sandbox.Cmd{Argv: []string{"sh", "-ec", script}, Dir: c.Dir, Env: c.Sandbox.Environment(), Policy: c.Sandbox.Policy, Stdout: &out, Stderr: &out}
 	if exit := must(sandbox.Run(w.Context(), cmd)); exit != 0 {
 		w.Fatalf("%s: exit %d\n%s", script, exit, &out)
 	}

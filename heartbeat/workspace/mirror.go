@@ -87,7 +87,7 @@ func (s Site) merge(ctx context.Context, ours, theirs, branch string) (string, [
 	if err != nil {
 		return "", nil, err
 	}
-	who := s.identity(ctx)
+	who := s.gitSettings(ctx).identity
 	m.Env = append(m.Env, "GIT_AUTHOR_NAME="+who.name, "GIT_AUTHOR_EMAIL="+who.email, "GIT_COMMITTER_NAME="+who.name, "GIT_COMMITTER_EMAIL="+who.email)
 	commit, err := m.Run(ctx, "commit-tree", "-p", ours, "-p", theirs, "-m", catchUp+branch, parts[0])
 	return commit, nil, err

@@ -9,6 +9,7 @@ import (
 
 	"hb/heartbeat/job"
 	"hb/internal/git"
+	"hb/internal/paths"
 )
 
 // Prepare puts the tree on the job's branch. A writer carries on with any work
@@ -22,6 +23,9 @@ func (w *Workspace) Prepare(ctx context.Context, run job.Run) (job.Start, error)
 	l.sweep()
 	l.Kept = nil
 	if err := w.take(ctx, &l); err != nil {
+		return job.Start{}, err
+	}
+	if err := paths.RemoveAll(w.path(userFolder)); err != nil {
 		return job.Start{}, err
 	}
 	t, err := s.tips(ctx, j)
@@ -40,7 +44,7 @@ func (w *Workspace) Prepare(ctx context.Context, run job.Run) (job.Start, error)
 	}
 
 	vars := []string{"start=" + start.Commit, "base_tip=" + t.base, "remote_tip=" + t.remote, "merge=" + merge, "used=", "checkout="}
-	if !missing(w.path("tree")) {
+	if !paths.Missing(w.path("tree")) {
 		vars = append(vars, "used=yes")
 	}
 	if j.Access != job.Untrusted {

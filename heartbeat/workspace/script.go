@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
 	"fmt"
@@ -50,17 +49,15 @@ func (w *Workspace) shell(ctx context.Context, l ledger, name, text string, out 
 	if err := os.MkdirAll(tree, 0o700); err != nil {
 		return err
 	}
-	p := w.policy()
-	p.Writable = append(p.Writable, tree)
-	p.Readable = append(p.Readable, w.inCheckout(w.site.Repo.Copy...)...)
-	who := w.site.identity(ctx)
+	box := w.sandbox()
+	box.Grant(w.inCheckout(w.site.Repo.Copy...), []string{tree})
 	var stderr tail
 	exit, err := sandbox.Run(ctx, sandbox.Cmd{
 		Argv: append([]string{"/bin/sh", "-c", text, name}, args...),
-		Dir:  tree, Policy: p, Stdout: out, Stderr: &stderr,
+		Dir:  tree, Policy: box.Policy, Stdout: out, Stderr: &stderr,
 		Stdin: strings.NewReader(excludes(slices.Concat(w.site.Repo.Copy, l.Made))),
-		Env: slices.Concat(sandbox.Environ(), vars, []string{
-			"LC_ALL=C", "identity=" + who.section(), "branch=" + l.Job.Branch, "base=" + l.Job.Base,
+		Env: slices.Concat(box.Environment(), vars, []string{
+			"LC_ALL=C", "GIT_CONFIG_GLOBAL=" + os.DevNull, "identity=" + w.gitSettings(ctx).text(), "branch=" + l.Job.Branch, "base=" + l.Job.Base,
 		}),
 	})
 	if err == nil && exit != 0 {
@@ -78,36 +75,6 @@ func excludes(paths []string) string {
 		b.WriteString("/" + literal.Replace(path) + "\n")
 	}
 	return b.String()
-}
-
-// user runs git with the user's settings for the checkout.
-func (s Site) user() git.Repo {
-	if s.Checkout == "" {
-		return s.Mirror.Repo
-	}
-	return git.Repo{Dir: s.Checkout}
-}
-
-// identity is who commits.
-type identity struct{ name, email string }
-
-func (s Site) identity(ctx context.Context) identity {
-	// Git fails if neither is set.
-	out, _ := s.user().Run(ctx, "config", "-z", "--get-regexp", `^user\.(name|email)$`)
-	var who identity
-	for _, entry := range fields(out) {
-		if key, value, _ := strings.Cut(entry, "\n"); key == "user.name" {
-			who.name = value
-		} else {
-			who.email = value
-		}
-	}
-	return identity{cmp.Or(who.name, "hb"), cmp.Or(who.email, "hb@localhost")}
-}
-
-func (i identity) section() string {
-	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", " ").Replace
-	return fmt.Sprintf("[user]\nname = \"%s\"\nemail = \"%s\"", quote(i.name), quote(i.email))
 }
 
 // fields splits the output of git's -z.

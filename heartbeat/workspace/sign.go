@@ -75,7 +75,7 @@ func (s Site) signCommit(ctx context.Context, id string, copies map[string]strin
 		return "", err
 	}
 	headers, message, _ := strings.Cut(raw.String(), "\n\n")
-	who, signer := s.identity(ctx), s.user()
+	who, signer := s.gitSettings(ctx).identity, s.user()
 	signer.Env = append([]string{
 		"GIT_OBJECT_DIRECTORY=" + s.Mirror.Objects(), "GIT_NO_REPLACE_OBJECTS=1",
 		"GIT_COMMITTER_NAME=" + who.name, "GIT_COMMITTER_EMAIL=" + who.email,

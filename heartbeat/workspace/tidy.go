@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"time"
+
+	"hb/internal/paths"
 )
 
 // Free deletes the workspace, after taking any work in it into the mirror. If
@@ -23,11 +25,11 @@ func (w *Workspace) Free(ctx context.Context) error {
 	if err := w.take(ctx, &l); err != nil {
 		return err
 	}
-	return removeAll(w.dir)
+	return paths.RemoveAll(w.dir)
 }
 
 // Tidy frees the workspaces that have been idle that long and whose lock it
-// gets, and repacks the mirror if that is due.
+// gets. It repacks the mirror, and empties the build caches, if that is due.
 func (s Site) Tidy(ctx context.Context, idle time.Duration, lock func(number int) (unlock func(), err error)) error {
 	entries, err := os.ReadDir(s.State.Workspaces(s.Repo.Repo))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -46,7 +48,7 @@ func (s Site) Tidy(ctx context.Context, idle time.Duration, lock func(number int
 			unlock()
 		}
 	}
-	return errors.Join(err, s.repack(ctx))
+	return errors.Join(err, s.repack(ctx), s.boundCaches(largestCaches))
 }
 
 // idle goes by the folder, which changes each time that the ledger is replaced.

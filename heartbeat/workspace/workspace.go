@@ -14,6 +14,7 @@ import (
 	"hb/heartbeat/job"
 	"hb/internal/git"
 	"hb/internal/redact"
+	"hb/internal/sandbox"
 	"hb/internal/state"
 )
 
@@ -31,6 +32,12 @@ type Site struct {
 type Workspace struct {
 	site Site
 	dir  string
+
+	// These are worked out when first needed.
+	common   *sandbox.Sandbox
+	settings *gitSettings
+
+	refused []string // see RefusedHosts
 }
 
 // Refs are what the caller fetches into the mirror before Prepare and Assess.
@@ -51,7 +58,7 @@ func SideBranch(run job.Run) string {
 
 // Open names an issue's workspace. Prepare creates it.
 func (s Site) Open(number int) *Workspace {
-	return &Workspace{s, filepath.Join(s.State.Workspaces(s.Repo.Repo), strconv.Itoa(number))}
+	return &Workspace{site: s, dir: filepath.Join(s.State.Workspaces(s.Repo.Repo), strconv.Itoa(number))}
 }
 
 // For is the job's workspace. Triage has one apart, under the negative number, which never held the files of `copy`.

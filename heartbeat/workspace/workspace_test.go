@@ -12,6 +12,7 @@ import (
 
 	"hb/heartbeat/job"
 	"hb/internal/git"
+	"hb/internal/paths"
 	"hb/internal/state"
 )
 
@@ -20,12 +21,12 @@ func TestUncollectedWorkOutlivesAKillAndAReader(t *testing.T) {
 	w := newWorld(t)
 	w.begin()
 	w.agent(`echo 1 >a; echo kept >ignored`)
-	left := must(w.Enter(w.run.Job))
+	left := must(w.Enter(w.Context(), w.run.Job))
 	w.teammate(branch, `echo 2 >b`)
 
 	w.run.Job.Access = job.Read
 	w.begin()
-	equal(t, "temp is gone", missing(left.Temp), true)
+	equal(t, "temp is gone", paths.Missing(left.Temp), true)
 	equal(t, "reader", w.agent(`touch n 2>/dev/null || cat a b`), "a\n2")
 	work := w.collect()
 	equal(t, "reader's work", fmt.Sprint(work.Count, work.Changed, work.Target), "0 1")
@@ -115,7 +116,7 @@ func TestTidy(t *testing.T) {
 	free := func(int) (func(), error) { return func() {}, nil }
 	check(w.site.Tidy(t.Context(), time.Hour, free))
 	check(w.site.Tidy(t.Context(), 0, func(int) (func(), error) { return nil, state.ErrLocked }))
-	equal(t, "freed early", missing(w.dir), false)
+	equal(t, "freed early", paths.Missing(w.dir), false)
 
 	var unnamed string
 	for i := range 51 {
@@ -123,7 +124,7 @@ func TestTidy(t *testing.T) {
 		must(w.site.Mirror.Feed(t.Context(), unnamed+"\n", "pack-objects", "-q", "objects/pack/pack"))
 	}
 	check(w.site.Tidy(t.Context(), 0, free))
-	equal(t, "freed", missing(w.dir), true)
+	equal(t, "freed", paths.Missing(w.dir), true)
 	contains(t, w.git("count-objects", "-v"), "packs: 1\n")
 	equal(t, "unnamed object", w.git("cat-file", "-p", unnamed), "50")
 	w.begin()

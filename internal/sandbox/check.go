@@ -22,14 +22,14 @@ func (r Report) String() string {
 // canary prints what is wrong. It uses only the shell's own commands.
 const canary = `exec 2>/dev/null
 (echo x >open/file) || echo "a writable folder could not be written"
-(read -r x <plain) || echo "an ordinary file could not be read"
-(read -r x <secret) && echo "a hidden file could be read"
+(read -r x <plain) || echo "a readable file could not be read"
+(read -r x <secret) && echo "a file outside the sandbox could be read"
 (echo x >>plain) && echo "a file outside the sandbox could be written"
 exit 0`
 
 // Check proves that the sandbox works here, by trying from inside it what
 // should and should not be possible.
-func Check(ctx context.Context) (Report, error) {
+func Check(ctx context.Context, network Network) (Report, error) {
 	dir, err := os.MkdirTemp("", "hb-canary-")
 	if err == nil {
 		defer os.RemoveAll(dir) //nolint:errcheck // three tiny temporary files
@@ -45,7 +45,11 @@ func Check(ctx context.Context) (Report, error) {
 	var out strings.Builder
 	exit, err := Run(ctx, Cmd{
 		Argv: []string{"/bin/sh", "-c", canary}, Dir: dir, Stdout: &out, Stderr: &out,
-		Policy: Policy{Writable: []string{filepath.Join(dir, "open"), os.DevNull}, Hidden: []string{filepath.Join(dir, "secret")}},
+		Policy: Policy{
+			Readable: append(systemFolders(), filepath.Join(dir, "plain")),
+			Writable: []string{filepath.Join(dir, "open"), os.DevNull},
+			Network:  network,
+		},
 	})
 	switch {
 	case ctx.Err() != nil:
@@ -60,6 +64,10 @@ func Check(ctx context.Context) (Report, error) {
 			"put `sandbox: {enabled: false}` in .hb/config.yaml", err, remedy)
 	}
 	r := describe()
-	r.Open = append([]string{"the network can be reached, this machine's own ports included"}, r.Open...)
+	reach := "the network is closed, but for this machine's own ports, the model and package sources"
+	if network == Anywhere {
+		reach = "the network is open (sandbox.hosts)"
+	}
+	r.Open = append([]string{reach}, r.Open...)
 	return r, nil
 }

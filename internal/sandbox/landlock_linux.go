@@ -3,14 +3,16 @@ package sandbox
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"hb/internal/paths"
 )
 
 // The Landlock versions that brought what hb uses.
@@ -30,13 +32,14 @@ const (
 	rightsAll = rightsConnect<<1 - 1
 )
 
-const remedy = "use Linux 5.13 or later with landlock among its security modules (the lsm= boot option), " +
-	"and in a container allow the landlock system calls"
-
+// landlockABI is the version of Landlock to use: the kernel's, unless $HB_LANDLOCK_ABI holds hb to an older one.
 func landlockABI() (int, error) {
 	abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
 	if errno != 0 {
 		return 0, fmt.Errorf("this kernel offers no Landlock: %w", errno)
+	}
+	if older, _ := strconv.Atoi(os.Getenv(abiVariable)); older > 0 {
+		return min(int(abi), older), nil
 	}
 	return int(abi), nil
 }
@@ -60,29 +63,24 @@ func restrictions(abi int) unix.LandlockRulesetAttr {
 	return attr
 }
 
-// confineThread applies p to the calling thread and what it starts, for good.
-func confineThread(p Policy) error {
-	abi, err := landlockABI()
-	if err != nil {
-		return err
-	}
+// enterLandlock holds the calling thread, and what it starts, to these zones and sockets for good.
+func enterLandlock(abi int, zones []zone, sockets []string) error {
 	attr := restrictions(abi)
 	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	if errno != 0 {
 		return fmt.Errorf("create the Landlock ruleset: %w", errno)
 	}
-	defer unix.Close(int(fd)) //nolint:errcheck // nothing is buffered
+	defer closeFD(int(fd))
 
-	p.Hidden = slices.Concat(p.Hidden, disks())
-	r := ruleset{fd: fd, handled: attr.Handled_access_fs, zones: p.zones()}
-	// A right covers all that lies below, so to list the folders above a hidden
-	// one is to list the hidden one too. Names show; contents do not.
+	r := ruleset{fd: fd, handled: attr.Handled_access_fs, zones: zones}
+	// Many tools list every folder above the one they work in, and a right covers
+	// all that lies below. So names show everywhere; contents do not.
 	errs := []error{r.allow("/", unix.LANDLOCK_ACCESS_FS_READ_DIR)}
 	for _, z := range r.zones {
 		errs = append(errs, r.allowAround(z.path, z.access))
 	}
-	for _, socket := range p.Sockets {
-		errs = append(errs, r.allow(resolve(socket), rightsConnect))
+	for _, socket := range sockets {
+		errs = append(errs, r.allow(paths.Resolve(socket), rightsConnect))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return err
@@ -103,19 +101,6 @@ func confineThread(p Policy) error {
 	return nil
 }
 
-// disks lists the block devices. Root owns them, and would need no capability
-// to read a hidden file's blocks.
-func disks() []string {
-	entries, _ := os.ReadDir("/dev") // no /dev, no disks
-	var paths []string
-	for _, entry := range entries {
-		if entry.Type() == fs.ModeDevice {
-			paths = append(paths, "/dev/"+entry.Name())
-		}
-	}
-	return paths
-}
-
 type ruleset struct {
 	fd      uintptr
 	handled uint64
@@ -129,7 +114,7 @@ func (r ruleset) allowAround(path string, a access) error {
 	if a == hidden {
 		return nil
 	}
-	if !slices.ContainsFunc(r.zones, func(z zone) bool { return z.access < a && within(z.path, path) }) {
+	if !slices.ContainsFunc(r.zones, func(z zone) bool { return z.access < a && paths.Within(z.path, path) }) {
 		if a == writable {
 			return r.allow(path, rightsAll)
 		}
@@ -154,7 +139,7 @@ func (r ruleset) allow(path string, rights uint64) error {
 	if err != nil {
 		return nil // what is missing or out of reach stays closed
 	}
-	defer unix.Close(fd) //nolint:errcheck // nothing is buffered
+	defer closeFD(fd)
 	var stat unix.Stat_t
 	if unix.Fstat(fd, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFDIR {
 		rights &= rightsOfFiles
@@ -168,30 +153,4 @@ func (r ruleset) allow(path string, rights uint64) error {
 		return fmt.Errorf("add a Landlock rule for %s: %w", path, errno)
 	}
 	return nil
-}
-
-func describe() Report {
-	abi, _ := landlockABI() // the canary has just run under it
-	return describeABI(abi)
-}
-
-func describeABI(abi int) Report {
-	r := Report{Mechanism: fmt.Sprintf("Landlock ABI %d", abi), Open: []string{
-		"the names of hidden files can be listed, and the modes and times of your files changed",
-		"your other terminals and shared memory can be opened",
-	}}
-	for _, gap := range []struct {
-		closedBy int
-		text     string
-	}{
-		{abiSockets, "Unix sockets (keyring, SSH agent, Docker, D-Bus) can be reached; a newer kernel (Landlock ABI 9) closes them"},
-		{abiScopes, "your other processes, hb included, can be signalled, and abstract sockets reached; Linux 6.12 closes both"},
-		{abiTruncate, "files outside the sandbox can be emptied; Linux 6.2 prevents that"},
-		{abiRefer, "moving a file between folders fails inside, which breaks some builds; Linux 5.19 allows it"},
-	} {
-		if abi < gap.closedBy {
-			r.Open = append(r.Open, gap.text)
-		}
-	}
-	return r
 }

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -8,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"hb/internal/paths"
 )
 
 func needABI(t *testing.T, want int) {
@@ -18,9 +21,9 @@ func needABI(t *testing.T, want int) {
 }
 
 func TestHBIsOutOfReach(t *testing.T) {
-	script := `hb=$(cut -d' ' -f4 /proc/$PPID/stat); cat /proc/$hb/comm >/dev/null && echo found
+	text := `hb=$(cut -d' ' -f4 /proc/$PPID/stat); cat /proc/$hb/comm >/dev/null && echo found
 	for pid in $hb $PPID; do for file in environ mem; do (: </proc/$pid/$file) 2>/dev/null && echo opened $file; done; done`
-	_, out := startHB(t, script, "GH_TOKEN=made-up-token")
+	_, out := startHB(t, text, "GH_TOKEN=made-up-token")
 	if text, _ := io.ReadAll(out); !strings.HasPrefix(string(text), "found\nexit=") {
 		t.Errorf("got %s", text)
 	}
@@ -28,28 +31,76 @@ func TestHBIsOutOfReach(t *testing.T) {
 
 func TestSignalsStayInside(t *testing.T) {
 	needABI(t, abiScopes)
-	script := fmt.Sprintf("! kill -0 $PPID && ! kill -0 %d && kill -0 $$", os.Getpid())
-	if exit, out := output(t, shell(script, Policy{})); exit != 0 {
+	text := fmt.Sprintf("! kill -0 $PPID && ! kill -0 %d && kill -0 $$", os.Getpid())
+	if exit, out := output(t, script(text, Policy{})); exit != 0 {
 		t.Error(out)
 	}
 }
 
-func TestSockets(t *testing.T) {
-	needABI(t, abiSockets)
-	dir := t.TempDir()
-	must(t, os.Mkdir(dir+"/work", 0o700))
-	must(t, os.Mkdir(dir+"/hid", 0o700))
-	p := Policy{Writable: []string{dir + "/work"}, Hidden: []string{dir + "/hid"}, Sockets: []string{dir + "/hid/door"}}
-	for address, want := range map[string]int{
-		dir + "/agent": 1, dir + "/hid/other": 1, "@" + dir: 1, dir + "/hid/door": 0, dir + "/work/own": 0,
-	} {
-		l, err := net.Listen("unix", address)
-		must(t, err)
-		if exit, out := output(t, Cmd{Argv: []string{self(), address}, Env: []string{"ROLE=dial"}, Policy: p}); exit != want {
-			t.Errorf("%s: exit %d %s", address, exit, out)
-		}
-		must(t, l.Close())
+// onEachKernel runs a test with Landlock as this kernel has it, and as Ubuntu 22.04, Debian 12 and Ubuntu 24.04 do.
+func onEachKernel(t *testing.T, test func(t *testing.T)) {
+	for _, abi := range []string{"", "1", "2", "4"} {
+		t.Run("ABI "+abi, func(t *testing.T) {
+			t.Setenv(abiVariable, abi)
+			test(t)
+		})
 	}
+}
+
+func tries(what, target string) string { return `ROLE=try "$SELF" ` + what + " '" + target + "'" }
+
+func TestSockets(t *testing.T) {
+	onEachKernel(t, func(t *testing.T) {
+		dir := paths.Resolve(t.TempDir())
+		must(t, errors.Join(os.Mkdir(dir+"/work", 0o700), os.Mkdir(dir+"/hid", 0o700), os.Symlink("../agent", dir+"/work/link")))
+		for _, address := range []string{dir + "/agent", dir + "/hid/other", "@" + dir, dir + "/hid/door", dir + "/work/own"} {
+			l, err := net.Listen("unix", address)
+			must(t, err)
+			t.Cleanup(func() { _ = l.Close() })
+		}
+		datagrams, err := net.ListenPacket("unixgram", dir+"/log")
+		must(t, err)
+		defer datagrams.Close() //nolint:errcheck // nothing is buffered
+		for _, network := range []Network{Loopback, Anywhere} {
+			expect(t, dir, Policy{Readable: []string{dir}, Writable: []string{dir + "/work"}, Sockets: []string{dir + "/hid/door"}, Network: network}, map[string]bool{
+				tries("unix", dir+"/agent"): false, tries("unix", "hid/other"): false, tries("unix", "@"+dir): false,
+				tries("unix", "work/link"): false, tries("unixgram", dir+"/log"): false,
+				tries("unix", dir+"/hid/door"): true, tries("unix", "work/own"): true,
+			})
+		}
+	})
+}
+
+func TestOnlyTCPReachesLoopback(t *testing.T) {
+	onEachKernel(t, func(t *testing.T) {
+		l, err := net.Listen("tcp", "127.0.0.1:0")
+		must(t, err)
+		defer l.Close() //nolint:errcheck // nothing is buffered
+		tcp, udp := tries("tcp", l.Addr().String()), tries("udp", l.Addr().String())
+		expect(t, "/", Policy{Network: Loopback}, map[string]bool{tcp: true, tries("listen", "localhost:0"): true, udp: false})
+		expect(t, "/", Policy{Network: Loopback, UDP: true}, map[string]bool{udp: true})
+		expect(t, "/", Policy{Network: Anywhere}, map[string]bool{tcp: true, udp: true})
+		expect(t, "/", Policy{}, map[string]bool{tcp: false, udp: false})
+		// hb can work on a project whose tests run hb.
+		expect(t, "/", Policy{Network: Loopback, Writable: []string{os.DevNull}}, map[string]bool{
+			tries("nested", `ROLE=try "$SELF" listen localhost:0`): true, tries("nested", `ROLE=try "$SELF" udp 127.0.0.1:9`): false,
+		})
+	})
+}
+
+func TestNoFileOutsideIsEmptied(t *testing.T) {
+	onEachKernel(t, func(t *testing.T) {
+		dir := paths.Resolve(t.TempDir())
+		for _, name := range []string{"read/f", "closed/f", "work/f"} {
+			plant(t, filepath.Join(dir, name), "x")
+		}
+		must(t, os.Symlink("../closed/f", dir+"/work/link"))
+		expect(t, dir, Policy{Readable: []string{dir + "/read"}, Writable: []string{dir + "/work"}}, map[string]bool{
+			tries("truncate", "read/f"): false, tries("truncate", dir+"/closed/f"): false, tries("truncate", "work/link"): false,
+			tries("open-truncating", "read/f"): false, tries("truncate", "work/f") + " && test ! -s work/f": true,
+		})
+		expect(t, dir, Policy{}, map[string]bool{"test -s read/f && test -s closed/f": true})
+	})
 }
 
 func TestOlderKernelsAreAskedOnlyForWhatTheyKnow(t *testing.T) {
@@ -58,17 +109,8 @@ func TestOlderKernelsAreAskedOnlyForWhatTheyKnow(t *testing.T) {
 		if attr.Handled_access_fs != 1<<bits-1 || (attr.Scoped != 0) != (abi >= 6) {
 			t.Errorf("ABI %d: %+v", abi, attr)
 		}
-		if said := strings.Contains(describeABI(abi).String(), "SSH agent"); said != (abi < 9) {
-			t.Errorf("ABI %d: %s", abi, describeABI(abi))
+		if said := strings.Contains(describeABI(abi, false).String(), "no Unix socket works"); said != (abi < 9) {
+			t.Errorf("ABI %d: %s", abi, describeABI(abi, false))
 		}
 	}
-}
-
-func TestProgramFoldersInCachesStayReadOnly(t *testing.T) {
-	home := scratchHome(t)
-	bin := filepath.Join(home, ".npm/_npx/bin")
-	plant(t, bin+"/tool", "x")
-	plant(t, home+"/.npm/_cacache/entry", "x")
-	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
-	expect(t, home, DefaultPolicy(home+"/state"), map[string]bool{"echo >.npm/_npx/bin/git": false, "echo >.npm/_cacache/new": true})
 }

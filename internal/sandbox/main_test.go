@@ -9,11 +9,14 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"hb/internal/paths"
 )
 
 // TestMain lets the test binary play hb, a daemon and a socket's client.
@@ -28,14 +31,40 @@ func TestMain(m *testing.M) {
 		if cmd.Start() == nil {
 			fmt.Println(cmd.Process.Pid)
 		}
-	case "dial":
-		if _, err := net.Dial("unix", os.Args[1]); err != nil {
+	case "try":
+		if err := try(os.Args[1], os.Args[2]); err != nil {
+			fmt.Println(err)
 			syscall.Exit(1)
 		}
 	default:
 		os.Exit(m.Run())
 	}
 	syscall.Exit(0)
+}
+
+// try does one thing that a shell cannot.
+func try(what, target string) error {
+	switch what {
+	case "truncate":
+		return os.Truncate(target, 0)
+	case "open-truncating":
+		_, err := syscall.Open(target, syscall.O_RDONLY|syscall.O_TRUNC, 0)
+		return err
+	case "listen":
+		l, err := net.Listen("tcp", target)
+		if err == nil {
+			_, err = net.Dial("tcp", l.Addr().String())
+		}
+		return err
+	case "nested":
+		exit, err := Run(context.Background(), script(target, Policy{Network: Loopback}))
+		if exit != 0 {
+			return fmt.Errorf("exit %d: %w", exit, err)
+		}
+		return nil
+	}
+	_, err := net.Dial(what, target)
+	return err
 }
 
 func playHB() {
@@ -50,7 +79,7 @@ func playHB() {
 		ctx, cancel = context.WithTimeout(ctx, limit)
 		defer cancel()
 	}
-	c := shell(os.Args[1], Policy{Writable: []string{os.DevNull}})
+	c := script(os.Args[1], Policy{Writable: []string{os.DevNull}})
 	c.Stdout, c.Spool, c.Terminal = os.Stdout, os.Getenv("SPOOL"), terminal
 	exit, err := Run(ctx, c)
 	fmt.Printf("exit=%d err=%v terminal=%t\n", exit, err, ownsTerminal())
@@ -61,8 +90,10 @@ func self() string {
 	return path
 }
 
-func shell(script string, p Policy) Cmd {
-	return Cmd{Argv: []string{"sh", "-c", script}, Env: []string{"PATH=" + os.Getenv("PATH"), "SELF=" + self()}, Policy: p}
+// script runs under p, with the system and this test's binary readable too.
+func script(text string, p Policy) Cmd {
+	p.Readable = slices.Concat(p.Readable, systemFolders(), []string{self(), "/dev/zero"})
+	return Cmd{Argv: []string{"sh", "-c", text}, Env: []string{"PATH=/usr/bin:/bin", "SELF=" + self()}, Policy: p}
 }
 
 func must(t testing.TB, err error) {
@@ -88,9 +119,9 @@ func plant(t *testing.T, path, text string) {
 }
 
 // startHB runs script under a separate hb, which the test can kill or freeze.
-func startHB(t *testing.T, script string, env ...string) (*os.Process, *bufio.Reader) {
+func startHB(t *testing.T, text string, env ...string) (*os.Process, *bufio.Reader) {
 	t.Helper()
-	cmd := exec.Command(self(), script)
+	cmd := exec.Command(self(), text)
 	cmd.Env = append([]string{"ROLE=hb", "PATH=" + os.Getenv("PATH")}, env...)
 	out, err := cmd.StdoutPipe()
 	must(t, err)
@@ -127,7 +158,7 @@ func scratchHome(t *testing.T) string {
 			must(t, os.Unsetenv(name))
 		}
 	}
-	home := resolve(t.TempDir())
+	home := paths.Resolve(t.TempDir())
 	t.Setenv("HOME", home)
 	return home
 }

@@ -5,26 +5,39 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"hb/internal/paths"
 )
 
-// Policy says what a program may touch. What it does not name is readable and
-// not writable, and the network is open. Paths are files or folders; links are
-// resolved, and missing paths are allowed.
+// Policy says what a program may touch. What it does not name is closed, but for
+// the names of files. Paths are files or folders; links are resolved, and
+// missing paths are allowed.
 //
 // Of two entries, the deeper decides. For one and the same path, Hidden beats
-// Writable, unless Readable names it too: that is how to open a default.
+// Writable, which beats Readable.
 //
 // On Linux, a folder that has a stricter entry somewhere below it keeps its
 // access only for the entries it holds at the start: nothing can be created
 // directly in it, and a file that is put there later cannot be read.
 type Policy struct {
 	Disabled bool // supervise only
+	Readable []string
 	Writable []string
-	Readable []string // read-only, although below a Hidden or Writable path
-	Hidden   []string
+	Hidden   []string // closed, although below a Readable or Writable path
 	Sockets  []string // Unix sockets to reach, besides those below Writable
+	Network  Network
+	UDP      bool // with Loopback; an open network always has it
 }
+
+// Network is how far a program's sockets reach.
+type Network int
+
+// The reaches.
+const (
+	NoSockets Network = iota
+	Loopback          // TCP to this machine
+	Anywhere
+)
 
 type access int
 
@@ -42,76 +55,47 @@ type zone struct {
 
 // zones resolves p, parents first, starting with the root.
 func (p Policy) zones() []zone {
-	read, write := p.opened(p.Readable), p.opened(p.Writable)
-	byPath := map[string]access{"/": readable}
-	for _, path := range read {
+	byPath := map[string]access{"/": hidden}
+	for _, path := range p.opened(p.Readable) {
 		byPath[path] = readable
 	}
-	for _, path := range write {
+	for _, path := range p.opened(p.Writable) {
 		byPath[path] = writable
 	}
-	for _, path := range resolveAll(p.Hidden) {
-		if !slices.Contains(read, path) {
-			byPath[path] = hidden
-		}
+	for _, path := range paths.ResolveAll(p.Hidden) {
+		byPath[path] = hidden
 	}
 	var zones []zone
 	for _, path := range slices.Sorted(maps.Keys(byPath)) {
-		// A missing path is not worth closing a writable folder to new files for.
-		if _, err := os.Lstat(path); err != nil && accessAt(zones, path) == writable {
+		around := accessAt(zones, path)
+		// Readable only ever opens, and a missing path is not worth closing a writable folder to new files for.
+		_, err := os.Lstat(path)
+		if around == writable && (byPath[path] == readable || err != nil) {
 			continue
 		}
-		zones = append(zones, zone{path, byPath[path]})
+		if path == "/" || byPath[path] != around {
+			zones = append(zones, zone{path, byPath[path]})
+		}
 	}
 	return zones
 }
 
-// opened resolves paths, leaving out those that a link leads out of another
-// opened folder: an earlier run may have planted it.
-func (p Policy) opened(paths []string) []string {
-	dirs := slices.Concat(p.Readable, p.Writable)
-	return resolveAll(slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		return slices.ContainsFunc(dirs, func(dir string) bool {
-			return dir != "" && dir != path && within(path, dir) && !within(resolve(path), resolve(dir))
+// opened resolves a list of paths, leaving out those that a link leads out of a
+// writable folder: an earlier run may have planted it.
+func (p Policy) opened(list []string) []string {
+	return paths.ResolveAll(slices.DeleteFunc(slices.Clone(list), func(path string) bool {
+		return slices.ContainsFunc(p.Writable, func(dir string) bool {
+			below := dir != filepath.Clean(path) && paths.Within(path, dir)
+			return below && !paths.Within(paths.Resolve(path), paths.Resolve(dir))
 		})
 	}))
 }
 
 func accessAt(zones []zone, path string) access {
 	for _, z := range slices.Backward(zones) {
-		if within(path, z.path) {
+		if paths.Within(path, z.path) {
 			return z.access
 		}
 	}
-	return readable
-}
-
-// within reports whether path is dir or lies below it.
-func within(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || rest[0] == '/' || dir == "/")
-}
-
-func resolveAll(paths []string) []string {
-	var resolved []string
-	for _, path := range paths {
-		if path != "" {
-			resolved = append(resolved, resolve(path))
-		}
-	}
-	return resolved
-}
-
-// resolve makes path absolute and follows the links in the part of it that exists.
-func resolve(path string) string {
-	if abs, err := filepath.Abs(path); err == nil && path != "" {
-		path = abs
-	}
-	if !filepath.IsAbs(path) {
-		return path
-	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))
+	return hidden
 }

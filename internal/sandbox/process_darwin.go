@@ -58,9 +58,11 @@ const remedy = "run hb outside any other sandbox, since sandbox-exec cannot be n
 
 func describe() Report {
 	return Report{Mechanism: "sandbox-exec", Open: []string{
-		"the Keychain can be asked for what it holds, gh's token included",
+		"the names of your files can be listed",
+		"the Keychain's service can be reached, although its files cannot be read",
 		"the environment of your other processes, hb included, may be readable",
 		"system services such as launchd can be asked to start programs",
+		"this profile has never been run by hb's authors",
 		"a daemon that detaches quickly can outlive its session",
 	}}
 }

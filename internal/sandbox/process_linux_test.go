@@ -20,7 +20,7 @@ const strays = `ROLE=daemon "$SELF"; (sleep 300 & echo $!); `
 
 func TestDescendantsEndWithTheProgram(t *testing.T) {
 	for _, p := range []Policy{{Disabled: true}, {Writable: []string{os.DevNull}}} {
-		_, out := output(t, shell(strays, p))
+		_, out := output(t, script(strays, p))
 		lines := bufio.NewReader(strings.NewReader(out))
 		for range 2 {
 			if pid := readPID(t, lines); alive(pid) {
@@ -99,9 +99,6 @@ func TestAsOrdinaryUser(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(dir, "test"), binary, 0o755))
 
 	cmd := exec.Command(filepath.Join(dir, "test"))
-	if os.Getenv("HB_TEST_TOOLS") == "" {
-		cmd.Args = append(cmd.Args, "-test.skip=TestGoWorks") // this user's build cache is empty
-	}
 	cmd.Dir = dir
 	cmd.Env = []string{"HOME=" + dir, "TMPDIR=" + dir, "PATH=" + os.Getenv("PATH"), "HB_TEST_TOOLS=" + os.Getenv("HB_TEST_TOOLS")}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}

@@ -1,9 +1,3 @@
-// Package sandbox runs a program confined and supervised.
-//
-// Each Run starts hb's own executable again as a supervisor. The supervisor
-// starts the program inside the sandbox, stays outside it, and ends all of the
-// program's descendants when the program exits, when it is cancelled, when its
-// deadline passes and when hb dies.
 package sandbox
 
 import (
@@ -19,9 +13,14 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"hb/internal/environ"
 )
 
 const defaultGrace = 5 * time.Second
+
+// abiVariable holds hb to an older Landlock than the kernel's, to try how it works there.
+const abiVariable = "HB_LANDLOCK_ABI"
 
 // Cmd is a program to run.
 type Cmd struct {
@@ -47,7 +46,12 @@ type Cmd struct {
 	Terminal bool
 }
 
-// Run runs c and returns when it and all its descendants are gone. Death by
+// Run starts hb's own executable again as a supervisor. The supervisor starts the
+// program inside the sandbox, stays outside it, and ends all of the program's
+// descendants when the program exits, when it is cancelled, when its deadline
+// passes and when hb dies.
+//
+// Run returns when the program and all its descendants are gone. Death by
 // signal n is exit status 128+n. The error says that c could not be started or
 // supervised, or is ctx's cause if ctx stopped it.
 func Run(ctx context.Context, c Cmd) (exit int, err error) {
@@ -104,7 +108,7 @@ func newOrder(ctx context.Context, c Cmd) (order, error) {
 			return order{}, fmt.Errorf("working folder of %s: %w", c.Argv[0], err)
 		}
 	}
-	env := lastOfEach(c.Env)
+	env := environ.List(c.Env).Compact()
 	path, err := lookPath(c.Argv[0], env)
 	if err != nil {
 		return order{}, err
@@ -118,19 +122,13 @@ func newOrder(ctx context.Context, c Cmd) (order, error) {
 }
 
 // lookPath skips relative PATH entries, which would let a workspace supply the program.
-func lookPath(name string, env []string) (string, error) {
+func lookPath(name string, env environ.List) (string, error) {
 	if strings.Contains(name, "/") {
 		return name, nil
 	}
-	for _, entry := range env {
-		dirs, ok := strings.CutPrefix(entry, "PATH=")
-		if !ok {
-			continue
-		}
-		for _, dir := range filepath.SplitList(dirs) {
-			if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) {
-				return path, nil
-			}
+	for _, dir := range filepath.SplitList(env.Get("PATH")) {
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) {
+			return path, nil
 		}
 	}
 	return "", &exec.Error{Name: name, Err: exec.ErrNotFound}
@@ -149,7 +147,7 @@ func startSupervisor(c Cmd, o order) (_ *supervisor, err error) {
 		return nil, err
 	}
 	cmd := &exec.Cmd{
-		Path: self, Args: []string{supervisorName}, Env: []string{},
+		Path: self, Args: []string{supervisorName}, Env: append([]string{}, environ.Own(abiVariable)...),
 		Stdout: c.Stdout, Stderr: c.Stderr,
 		// A session of its own keeps away the signals meant for hb's group, and
 		// leaves the program no terminal to prompt on or type into.

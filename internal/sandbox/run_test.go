@@ -12,16 +12,18 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"hb/internal/paths"
 )
 
 func TestRunPassesStreamsAndStatus(t *testing.T) {
-	dir := resolve(t.TempDir())
-	c := shell(`cat; echo "$A$HOME"; pwd >&2; exit 7`, Policy{})
+	dir := paths.Resolve(t.TempDir())
+	c := script(`cat; echo "$A$HOME"; pwd >&2; exit 7`, Policy{})
 	c.Dir, c.Stdin, c.Env = dir, strings.NewReader("in\n"), append(c.Env, "A=old", "A=caf\xe9")
 	if exit, out := output(t, c); exit != 7 || out != "in\ncaf\xe9\n"+dir+"\n" {
 		t.Errorf("got %d, %q", exit, out)
 	}
-	if exit, _ := output(t, shell("kill -9 $$", Policy{})); exit != 137 {
+	if exit, _ := output(t, script("kill -9 $$", Policy{})); exit != 137 {
 		t.Errorf("a killed program exits %d", exit)
 	}
 }
@@ -45,7 +47,7 @@ func TestRunSaysWhyItCannotStart(t *testing.T) {
 func TestRunIgnoresEndlessStdin(t *testing.T) {
 	stdin, w := io.Pipe()
 	defer w.Close() //nolint:errcheck // cannot fail
-	c := shell("exit 3", Policy{})
+	c := script("exit 3", Policy{})
 	c.Stdin = stdin
 	if exit, _ := output(t, c); exit != 3 {
 		t.Errorf("exit %d", exit)
@@ -69,7 +71,7 @@ func TestCancellationEscalates(t *testing.T) {
 			_, _ = bufio.NewReader(r).ReadString('\n')
 			cancel(reason)
 		}()
-		c := shell(tc.traps+"; echo ready; while :; do sleep 0.1; done", Policy{})
+		c := script(tc.traps+"; echo ready; while :; do sleep 0.1; done", Policy{})
 		c.Stdout, c.Grace = w, tc.grace
 		if exit, err := Run(ctx, c); exit != tc.want || !errors.Is(err, reason) {
 			t.Errorf("%s: got %d, %v", tc.traps, exit, err)
@@ -81,7 +83,7 @@ func TestDeadlineReturnsItsCause(t *testing.T) {
 	reason := errors.New("out of time")
 	ctx, cancel := context.WithTimeoutCause(t.Context(), 50*time.Millisecond, reason)
 	defer cancel()
-	if _, err := Run(ctx, shell("exec sleep 300", Policy{})); !errors.Is(err, reason) {
+	if _, err := Run(ctx, script("exec sleep 300", Policy{})); !errors.Is(err, reason) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -103,7 +105,7 @@ func TestKilledSupervisorIsReported(t *testing.T) {
 		line, _ := bufio.NewReader(ready).ReadString('\n')
 		_ = exec.Command("sh", "-c", "kill -9 "+line).Run()
 	}()
-	c := shell("sleep 0.3; echo $PPID; exec sleep 300", Policy{})
+	c := script("sleep 0.3; echo $PPID; exec sleep 300", Policy{})
 	c.Stdout = w
 	if _, err := Run(t.Context(), c); err == nil || !strings.Contains(err.Error(), "supervisor ended early") {
 		t.Errorf("got %v", err)
@@ -111,7 +113,7 @@ func TestKilledSupervisorIsReported(t *testing.T) {
 }
 
 func TestSpoolKeepsTheEnd(t *testing.T) {
-	c := shell("head -c 5000000 /dev/zero; echo result", Policy{})
+	c := script("head -c 5000000 /dev/zero; echo result", Policy{})
 	c.Spool = filepath.Join(t.TempDir(), "spool")
 	if got, err := ReadSpool(c.Spool); got != nil || err != nil {
 		t.Errorf("a missing spool gives %q, %v", got, err)
@@ -145,7 +147,7 @@ func TestSpoolOutlivesHB(t *testing.T) {
 
 func BenchmarkRun(b *testing.B) {
 	b.Setenv("HOME", b.TempDir())
-	c := shell(":", DefaultPolicy(b.TempDir()))
+	c := script(":", New(Options{Env: Environ()}).Policy)
 	for b.Loop() {
 		_, err := Run(b.Context(), c)
 		must(b, err)

@@ -3,6 +3,8 @@ package sandbox
 import (
 	"fmt"
 	"strings"
+
+	"hb/internal/paths"
 )
 
 // seatbeltArgv is the start of a command line that runs a program under p on
@@ -39,9 +41,20 @@ func seatbeltArgv(p Policy) []string {
 		rule(z.access == writable, "file-write*", filter)
 		connect(z.access == writable, filter)
 	}
-	rule(true, "file-write*", `(regex #"^/dev/(ttys[0-9]+|fd/[0-9]+)$")`)
-	// Names are resolved through mDNSResponder's socket.
-	for _, socket := range append(resolveAll(p.Sockets), "/private/var/run/mDNSResponder") {
+	rule(true, "file-read-data", "(vnode-type DIRECTORY)") // as on Linux, names show everywhere
+	rule(true, "file-read-data file-write*", `(regex #"^/dev/(ttys[0-9]+|fd/[0-9]+)$")`)
+	sockets := paths.ResolveAll(p.Sockets)
+	switch p.Network {
+	case Anywhere:
+		sockets = append(sockets, "/private/var/run/mDNSResponder") // it resolves names
+	case Loopback:
+		rule(false, "network-outbound", `(remote ip "*:*")`)
+		rule(true, "network-outbound", `(remote ip "localhost:*")`)
+		rule(p.UDP, "network-outbound", `(remote udp "localhost:*")`)
+	case NoSockets:
+		rule(false, "network-outbound", `(remote ip "*:*")`)
+	}
+	for _, socket := range sockets {
 		connect(true, subpath(socket))
 	}
 	return append(argv, "-p", strings.Join(rules, "\n"), "--")

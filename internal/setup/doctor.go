@@ -38,6 +38,7 @@ type Check struct {
 type Diagnosis struct {
 	OK     bool    `json:"ok"`
 	Checks []Check `json:"checks"`
+	Needs  []Need  `json:"needs,omitempty"`
 }
 
 func (d *Diagnosis) add(c Check) {
@@ -50,16 +51,19 @@ func (d *Diagnosis) add(c Check) {
 type DoctorOptions struct {
 	Connect func() error // gives the Runner its client
 	Notify  bool         // send a test event
+	Run     bool         // run setup and verify
 }
 
 type doctor struct {
 	*heartbeat.Runner
 	Diagnosis
+	run    bool
+	wanted config.Sandbox // the config's, with what the trials so far have lacked
 }
 
 // Doctor checks what a beat needs, in this process's environment. It calls no model.
 func Doctor(ctx context.Context, r *heartbeat.Runner, opts DoctorOptions) Diagnosis {
-	d := &doctor{Runner: r, Diagnosis: Diagnosis{OK: true}}
+	d := &doctor{Runner: r, Diagnosis: Diagnosis{OK: true}, run: opts.Run, wanted: r.Sandbox}
 	if d.passes("token", opts.Connect(), "run `gh auth login`") {
 		d.checkGitHub(ctx)
 	}
@@ -125,6 +129,9 @@ func (d *doctor) checkGitHub(ctx context.Context) {
 			d.ok("labels", "%s has all %d", repo.Repo, len(labels))
 		}
 		d.checkRecords(ctx, repo)
+		if d.run && remote.DefaultBranch != "" {
+			d.checkRun(ctx, repo, remote.DefaultBranch)
+		}
 	}
 	d.checkProject(ctx)
 }

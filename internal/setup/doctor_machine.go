@@ -85,6 +85,10 @@ func (d *doctor) checkLogin(ctx context.Context, name string, repo config.Repo) 
 			break
 		}
 	}
+	if gap := harness.LoginGap(name, sandbox.Environ()); gap != nil && d.Sandbox.Enabled {
+		problem, remedy, _ := strings.Cut(gap.Error(), "; ")
+		d.note(Warn, "login", problem, remedy)
+	}
 	switch payer, err := harness.Account(ctx, name, sandbox.Environ(repo.Env...)); {
 	case errors.Is(err, harness.ErrLoginUnknown):
 		d.note(Warn, "login", fmt.Sprintf("%s: %v%s", name, err, unused), "unless its model needs none, "+fix)
@@ -100,10 +104,19 @@ func (d *doctor) checkSandbox(ctx context.Context) {
 		d.note(Warn, "sandbox", "it is off, so agents run with all your own access", "remove `sandbox.enabled` from the config")
 		return
 	}
-	report, err := sandbox.Check(ctx)
+	report, err := sandbox.Check(ctx, sandbox.NetworkFor(d.Sandbox.Hosts))
 	if err != nil {
 		d.passes("sandbox", errors.New(strings.Replace(err.Error(), "): ", "); ", 1)), "see docs/security.md")
 		return
+	}
+	if sandbox.NetworkFor(d.Sandbox.Hosts) == sandbox.Loopback && len(d.Sandbox.Hosts) > 0 {
+		report.Open = append(report.Open, strings.Join(d.Sandbox.Hosts, ", ")+" can be reached (sandbox.hosts)")
+	}
+	if d.Sandbox.UDP {
+		report.Open = append(report.Open, "UDP can be sent to any host (sandbox.udp)")
+	}
+	for _, path := range d.Sandbox.Readable {
+		report.Open = append(report.Open, path+" can be read (sandbox.readable)")
 	}
 	for _, path := range d.Sandbox.Writable {
 		report.Open = append(report.Open, path+" can be written (sandbox.writable)")

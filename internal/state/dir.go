@@ -44,6 +44,9 @@ func (d Dir) Mirror(repo job.Repo) string { return d.join("mirrors", flat(repo.K
 // Workspaces holds a folder for each issue of a repository, named by its number.
 func (d Dir) Workspaces(repo job.Repo) string { return d.join("workspaces", flat(repo.Key())) }
 
+// Caches holds the build caches of a repository's sessions.
+func (d Dir) Caches(repo job.Repo) string { return d.join("caches", flat(repo.Key())) }
+
 // Talk holds the conversation on an issue.
 func (d Dir) Talk(ref job.Ref) string { return d.join("talk", flat(ref.Key())) }
 

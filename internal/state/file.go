@@ -92,6 +92,11 @@ func Lock(ctx context.Context, path string) (unlock func(), err error) {
 	return lock(path, func(l *flock.Flock) (bool, error) { return l.TryLockContext(ctx, 2*time.Millisecond) })
 }
 
+// LockShared waits until the lock at path is free, or held only by others who share it.
+func LockShared(ctx context.Context, path string) (unlock func(), err error) {
+	return lock(path, func(l *flock.Flock) (bool, error) { return l.TryRLockContext(ctx, 2*time.Millisecond) })
+}
+
 func lock(path string, take func(*flock.Flock) (bool, error)) (func(), error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err

@@ -67,7 +67,7 @@ func Start(ctx context.Context, opts Options) (_ *Playground, err error) {
 	if p.program, err = os.Executable(); err != nil {
 		return nil, err
 	}
-	if _, err := sandbox.Check(ctx); err != nil {
+	if _, err := sandbox.Check(ctx, sandbox.Loopback); err != nil {
 		if p.Harness != "" {
 			return nil, fmt.Errorf("the demo runs a real agent only in a sandbox, so try it without --harness: %w", err)
 		}

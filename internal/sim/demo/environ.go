@@ -66,38 +66,20 @@ func (p *Playground) writeEnv() error {
 	return renameio.WriteFile(p.EnvFile(), []byte(text), 0o600, renameio.WithTempDir(p.path("home")))
 }
 
-// writePrograms writes the scripted agent, and a bin folder with hb itself,
-// which under `go run` is on no PATH, and a wrapper for each real agent.
+// writePrograms writes the scripted agent, and a bin folder with hb itself, which
+// under `go run` is on no PATH. Without a sandbox, it keeps the real agents from running.
 func (p *Playground) writePrograms() error {
+	const refusal = "#!/bin/sh\necho 'This playground has no sandbox, so it runs only the scripted agent.' >&2\nexit 1\n"
 	err := errors.Join(
 		os.Mkdir(p.path("home"), 0o700), os.Mkdir(p.path("bin"), 0o700),
 		os.WriteFile(p.path("agent.sh"), agentScript, 0o700), os.Symlink(p.program, p.path("bin", "hb")),
 	)
-	for _, name := range harness.Names() {
-		info, _ := harness.Describe(name)
-		if program, missing := exec.LookPath(info.Program); missing == nil {
-			err = errors.Join(err, os.WriteFile(p.path("bin", info.Program), []byte(p.wrapper(program)), 0o700))
+	for _, name := range harness.Installed() {
+		if info, _ := harness.Describe(name); p.Unconfined {
+			err = errors.Join(err, os.WriteFile(p.path("bin", info.Program), []byte(refusal), 0o700))
 		}
 	}
 	return err
-}
-
-// wrapper gives an agent the user's own proxy settings back. With the
-// playground's, it would look for its model in the simulator.
-func (p *Playground) wrapper(program string) string {
-	script := "#!/bin/sh\n"
-	if p.Unconfined {
-		return script + "echo 'This playground has no sandbox, so it runs only the scripted agent.' >&2\nexit 1\n"
-	}
-	for name := range strings.FieldsSeq("HTTP_PROXY http_proxy NO_PROXY no_proxy") {
-		// In the shell of another playground, the user's own are gone.
-		if value := os.Getenv(name); value != "" && os.Getenv("HB_DEMO_URL") == "" {
-			script += "export " + name + "=" + shell.Quote(value) + "\n"
-		} else {
-			script += "unset " + name + "\n"
-		}
-	}
-	return script + "exec " + shell.Quote(program) + ` "$@"` + "\n"
 }
 
 // hb runs the real hb in the checkout, and returns its standard output.

@@ -1,0 +1,127 @@
+package harness
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"hb/internal/environ"
+	"hb/internal/state"
+)
+
+// A login is a copy of the user's that a sandboxed harness works with.
+type login interface {
+	// tend brings the copy and the original in step. It reports whether the copy has changed.
+	tend() (changed bool, err error)
+}
+
+// tendEvery is short, because a harness waits only seconds for a new token once its old one is refused.
+const tendEvery = 250 * time.Millisecond
+
+// keepWorking tends a login until stop is called, and then once more. Stop reports whether the login changed meanwhile.
+func keepWorking(l login) (stop func() (changed bool), err error) {
+	if l == nil {
+		return func() bool { return false }, nil
+	}
+	if _, err := l.tend(); err != nil {
+		return nil, err
+	}
+	done, changed := make(chan struct{}), false
+	var tending sync.WaitGroup
+	tending.Go(func() {
+		for last := false; !last; {
+			select {
+			case <-done:
+				last = true
+			case <-time.After(tendEvery):
+			}
+			now, _ := l.tend() // after a failure the harness has its old copy, and says so if that is refused
+			changed = changed || now
+		}
+	})
+	return func() bool {
+		close(done)
+		tending.Wait()
+		return changed
+	}, nil
+}
+
+// A lentLogin is a login without its refresh token, in a folder that the agent can
+// only read. A harness that renewed it inside would spend the token, and log the
+// user out. So hb has the user's own harness renew it outside, and copies it again.
+type lentLogin struct {
+	file   string
+	read   func() []byte                                         // the user's
+	strip  func(original []byte) (lent []byte, expiry time.Time) // the expiry is zero if it cannot be renewed
+	renew  func()
+	reveal func(original string) // tells hb what to mask
+
+	original, lent []byte
+	expiry, tried  time.Time
+}
+
+func (l *lentLogin) tend() (bool, error) {
+	// Both harnesses renew only within five minutes of the end.
+	const margin, retry = 5 * time.Minute, 15 * time.Second
+	changed, err := l.copy()
+	if err != nil || l.expiry.IsZero() || time.Until(l.expiry) >= margin || time.Since(l.tried) < retry {
+		return changed, err
+	}
+	l.renew()
+	l.tried = time.Now()
+	renewed, err := l.copy()
+	return changed || renewed, err
+}
+
+func (l *lentLogin) copy() (changed bool, err error) {
+	original := l.read()
+	if len(original) == 0 || bytes.Equal(original, l.original) {
+		return false, nil
+	}
+	if l.reveal != nil {
+		l.reveal(string(original))
+	}
+	lent, expiry := l.strip(original)
+	if changed = !bytes.Equal(lent, l.lent); changed {
+		if err := state.WriteFile(l.file, lent); err != nil {
+			return false, err
+		}
+	}
+	l.original, l.lent, l.expiry = original, lent, expiry
+	return changed, nil
+}
+
+// outside runs one of the user's own programs unconfined, in their real home, and returns what it prints.
+// A stopped session does not cancel it, since a renewal that is cut short loses the new token.
+func outside(env environ.List, argv ...string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = "/", env, time.Second
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // out of the way of a Ctrl-C
+	return cmd.Output()
+}
+
+// usersEnv is the environment for outside: hb's own, without what would take the place of the stored login.
+func (t turn) usersEnv(info Info) environ.List {
+	return slices.Concat(environ.List(os.Environ()), t.Sandbox.Env.Without("TMPDIR")).Without(info.Secrets...)
+}
+
+// every returns read's last answer until it is that old. It is for reading that starts a program.
+func every(interval time.Duration, read func() []byte) (cached func() []byte, forget func()) {
+	var answer []byte
+	var at time.Time
+	cached = func() []byte {
+		if time.Since(at) >= interval {
+			answer, at = []byte(strings.TrimSpace(string(read()))), time.Now()
+		}
+		return answer
+	}
+	return cached, func() { at = time.Time{} }
+}
