@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path/filepath"
 
+	"hb/heartbeat/job"
 	"hb/internal/paths"
 	"hb/internal/state"
 )
@@ -16,7 +17,15 @@ const largestCaches = 10 << 30
 // caches is the folder of the build caches that the repository's sessions share. No program outside the sandbox uses them.
 func (s Site) caches() string { return s.State.Caches(s.Repo.Repo) }
 
-// useCaches keeps them from being emptied until leave is called.
+// cachesFor keeps a session that reads a stranger's work from leaving code in the caches that later sessions run.
+func (w *Workspace) cachesFor(j job.Job) string {
+	if j.Access == job.Untrusted {
+		return w.path("caches")
+	}
+	return w.site.caches()
+}
+
+// useCaches keeps the shared caches from being emptied until leave is called.
 func (s Site) useCaches(ctx context.Context) (leave func(), err error) {
 	return state.LockShared(ctx, s.caches()+".lock")
 }

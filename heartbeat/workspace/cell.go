@@ -82,7 +82,7 @@ func (w *Workspace) open(ctx context.Context, c *Cell, j job.Job) error {
 		box.Grant(nil, []string{c.Dir})
 	}
 	isNew := paths.Missing(w.path(userFolder))
-	if err := box.MoveIn(w.path(userFolder), w.site.caches()); err != nil {
+	if err := box.MoveIn(w.path(userFolder), w.cachesFor(j)); err != nil {
 		return err
 	}
 	if isNew && box.Home != "" {

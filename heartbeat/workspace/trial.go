@@ -12,6 +12,7 @@ import (
 
 	"hb/heartbeat/job"
 	"hb/internal/paths"
+	"hb/internal/sandbox/toolchain"
 )
 
 // Trial is what came of running setup and verify on the base branch.
@@ -23,7 +24,9 @@ type Trial struct {
 // Lacks is what the sandbox kept from a command, as far as the proxy and the command's output show.
 type Lacks struct {
 	Hosts, Readable, Writable, Sockets []string
+	Logins                             []string // files of settings that hold one, and are better left closed
 	UDP                                bool
+	Moving                             bool // files between folders, which the first Landlock cannot allow
 }
 
 // Try runs setup and verify on base in a workspace that it then throws away. Its caller holds the lock of issue 0.
@@ -55,30 +58,44 @@ func (w *Workspace) findLacks(output string, lacks *Lacks) {
 	denied := regexp.MustCompile(`(?i)permission denied|EACCES|operation not permitted|EPERM`)
 	udp := regexp.MustCompile(`(?i)\budp\b|usable wildcard IP|DatagramSocket`)
 	writing := regexp.MustCompile(`(?i)creat|mkdir|writ|touch|remove|unlink|rename`)
-	home := os.Getenv("HOME")
+	aPath := regexp.MustCompile(`/[\w@%+=,./~-]*[\w~-]`)
 	for line := range strings.Lines(output) {
 		lacks.UDP = lacks.UDP || udp.MatchString(line) && !w.site.Config.Sandbox.UDP
-		for _, path := range regexp.MustCompile(`/[\w@%+=,./~-]+`).FindAllString(line, -1) {
+		lacks.Moving = lacks.Moving || strings.Contains(strings.ToLower(line), "cross-device link")
+		words := aPath.ReplaceAllString(line, "")
+		for _, path := range aPath.FindAllString(line, -1) {
 			// The user's files are missing from the sandbox's home folder, and not denied there.
 			rest, inHome := strings.CutPrefix(path, w.path(userFolder)+"/")
-			if inHome && paths.Missing(path) {
-				path = filepath.Join(home, rest)
-			} else if !denied.MatchString(line) {
-				continue
-			}
-			info, err := os.Stat(path)
+			original := filepath.Join(os.Getenv("HOME"), rest)
 			switch {
-			case paths.WithinAny(path, append([]string{string(w.site.State), "/bin", "/usr", "/proc"}, w.site.Config.Sandbox.Hidden...)):
-			case err == nil && info.Mode().Type() == os.ModeSocket:
-				lacks.Sockets = addOnce(lacks.Sockets, path)
-			case !inHome && writing.MatchString(line) && err == nil:
-				lacks.Writable = addOnce(lacks.Writable, path)
-			case !inHome && writing.MatchString(line) && filepath.Dir(path) != home && !paths.Missing(filepath.Dir(path)):
-				lacks.Writable = addOnce(lacks.Writable, filepath.Dir(path))
-			case err == nil && path != home && path != "/":
-				lacks.Readable = addOnce(lacks.Readable, path)
+			case inHome && paths.Missing(path) && !paths.Missing(original):
+				w.addLack(lacks, original, false)
+			case denied.MatchString(words):
+				w.addLack(lacks, path, writing.MatchString(words))
 			}
 		}
+	}
+}
+
+// addLack notes what would open path. A path that was denied and does not exist was being created.
+func (w *Workspace) addLack(lacks *Lacks, path string, written bool) {
+	if paths.Missing(path) {
+		path, written = filepath.Dir(path), true
+	}
+	box := w.sandbox()
+	user := toolchain.Of(box.Env)
+	info, err := os.Stat(path)
+	tooWide := paths.Within(user.Home, path)
+	switch {
+	case err != nil, tooWide, box.Hides(path), paths.WithinAny(path, []string{"/bin", "/usr", "/proc"}):
+	case slices.ContainsFunc(user.Settings(), func(s toolchain.Settings) bool { return s.Closed == path }):
+		lacks.Logins = addOnce(lacks.Logins, path)
+	case info.Mode().Type() == os.ModeSocket:
+		lacks.Sockets = addOnce(lacks.Sockets, path)
+	case written:
+		lacks.Writable = addOnce(lacks.Writable, path)
+	default:
+		lacks.Readable = addOnce(lacks.Readable, path)
 	}
 }
 

@@ -22,13 +22,13 @@ type broker struct {
 
 // call is the kernel's struct seccomp_notif.
 type call struct {
-	id           uint64
-	thread       uint32
-	_            uint32
-	number       int32
-	architecture uint32
-	_            uint64
-	args         [6]uint64
+	id     uint64
+	thread uint32
+	_      uint32
+	number int32
+	_      uint32 // the architecture, which the filter has checked
+	_      uint64
+	args   [6]uint64
 }
 
 // answer is struct seccomp_notif_resp.

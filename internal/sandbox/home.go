@@ -30,6 +30,9 @@ func (s *Sandbox) MoveIn(home, caches string) error {
 		s.read(toolchain.Access{Readable: file.Readable})
 	}
 	s.read(toolchain.Access{Readable: s.user().Downloads()})
+	if err := s.makeCaches(); err != nil {
+		return fmt.Errorf("make the sandbox's caches: %w", err)
+	}
 	if !paths.Missing(home) {
 		return nil
 	}
@@ -39,16 +42,23 @@ func (s *Sandbox) MoveIn(home, caches string) error {
 	return nil
 }
 
-func (s *Sandbox) furnish(settings []toolchain.Settings) error {
-	if err := errors.Join(os.MkdirAll(s.Home, 0o700), os.MkdirAll(s.caches, 0o700), os.Chmod(s.caches, 0o700)); err != nil {
+// makeCaches also serves a home folder that exists, since its caches may have been emptied meanwhile.
+func (s *Sandbox) makeCaches() error {
+	if err := errors.Join(os.MkdirAll(s.caches, 0o700), os.Chmod(s.caches, 0o700)); err != nil {
 		return err
 	}
 	for _, name := range toolchain.Caches() {
-		link := filepath.Join(s.Home, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(link), 0o700), os.Symlink(filepath.Join(s.caches, name), link)); err != nil {
+		if err := s.inFolderOf(name, func(root *os.Root) error { return makeFolder(root, name) }); err != nil {
 			return err
 		}
-		if err := s.inFolderOf(name, func(root *os.Root) error { return makeFolder(root, name) }); err != nil {
+	}
+	return nil
+}
+
+func (s *Sandbox) furnish(settings []toolchain.Settings) error {
+	for _, name := range toolchain.Caches() {
+		link := filepath.Join(s.Home, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(link), 0o700), os.Symlink(filepath.Join(s.caches, name), link)); err != nil {
 			return err
 		}
 	}
@@ -56,7 +66,8 @@ func (s *Sandbox) furnish(settings []toolchain.Settings) error {
 	s.linkUsual(slices.Concat(s.options.Readable, s.options.Writable))
 	// A login shell, which Codex starts, sets the PATH anew and then reads one of these.
 	profile := "export PATH=" + shell.Quote(s.Env.Get("PATH")) + "\n"
-	for _, file := range append(settings, toolchain.Settings{Name: ".profile", Text: profile}, toolchain.Settings{Name: ".zprofile", Text: profile}) {
+	own := []toolchain.Settings{{Name: ".profile", Text: profile}, {Name: ".zprofile", Text: profile}, toolchain.NodePreload()}
+	for _, file := range slices.Concat(settings, own) {
 		if err := s.WriteFile(file.Name, file.Text); err != nil {
 			return err
 		}
@@ -150,7 +161,12 @@ func (s *Sandbox) linkUsual(files []string) {
 // Seed links into the caches those packages of a project that the user has downloaded.
 // read returns the text of each of the project's files that has a name.
 func (s *Sandbox) Seed(read func(name string) []string) {
-	if s.Home != "" {
-		s.Link(s.user().Seeds(read)...)
+	if s.Home == "" {
+		return
+	}
+	links, files := s.user().Seeds(read)
+	s.Link(links...)
+	for _, file := range files {
+		_ = s.WriteFile(file.Name, file.Text) // the tool then asks the package's server
 	}
 }

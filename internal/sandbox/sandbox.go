@@ -79,7 +79,12 @@ func (s *Sandbox) read(a toolchain.Access) {
 }
 
 func (s *Sandbox) notHidden(list []string) []string {
-	return slices.DeleteFunc(slices.Clone(list), func(path string) bool { return paths.WithinAny(paths.Resolve(path), s.options.Hidden) })
+	return slices.DeleteFunc(slices.Clone(list), s.Hides)
+}
+
+// Hides reports whether path stays closed, whatever the user's settings open.
+func (s *Sandbox) Hides(path string) bool {
+	return paths.WithinAny(paths.Resolve(path), s.options.Hidden)
 }
 
 // Grant opens folders of hb's own, although they lie in its hidden state directory.
@@ -192,8 +197,7 @@ func (s *Sandbox) Environment() environ.List {
 	}
 	env := s.user().Relocated(s.Home, s.caches)
 	java := s.Env.Get("JAVA_TOOL_OPTIONS") + " " + s.user().JavaOptions(s.Home)
-	// mise would otherwise look for settings in each folder above the workspace, and want them trusted.
-	env = append(env, "MISE_CEILING_PATHS="+s.user().Home, "MISE_TRUSTED_CONFIG_PATHS=/")
+	env = append(env, s.user().Ceilings(s.Home)...)
 	if s.proxy != nil {
 		const local = "localhost,127.0.0.1,::1,0.0.0.0"
 		address := fmt.Sprint("http://127.0.0.1:", s.proxy.Port())

@@ -52,10 +52,10 @@ var rootsOwn = sync.OnceValue(func() []string {
 	var private []string
 	_ = filepath.WalkDir(paths.Resolve("/etc"), func(path string, d fs.DirEntry, err error) error {
 		if err != nil || d.Type() == fs.ModeSymlink {
-			return nil //nolint:nilerr // what cannot be listed holds nothing to hide
+			return nil // what cannot be listed holds nothing to hide
 		}
 		if info, err := d.Info(); err != nil || info.Mode()&0o004 != 0 {
-			return nil //nolint:nilerr // it has gone
+			return nil // it has gone
 		}
 		private = append(private, path)
 		if d.IsDir() {

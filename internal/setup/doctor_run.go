@@ -35,6 +35,13 @@ func (d *doctor) checkRun(ctx context.Context, repo config.Repo, base string) {
 	for _, need := range needs {
 		fixes = append(fixes, fmt.Sprintf("to allow %s, run `hb config set %s %s`", need.What, need.Key, shell.Quote(need.Value)))
 	}
+	for _, file := range withTilde(trial.Lacks.Logins) {
+		fixes = append(fixes, file+" holds a login, so the sandbox's $HOME has a copy without it; "+
+			"if a tool finds the original above the workspace, set HB_STATE_DIR to a folder outside your home folder")
+	}
+	if trial.Lacks.Moving {
+		fixes = append(fixes, "before Linux 5.19, the sandbox cannot let files move between folders; if this kernel is older, install a newer one")
+	}
 	fix, failed := strings.Join(fixes, "\n     "), false
 	for _, ran := range []struct {
 		name   string

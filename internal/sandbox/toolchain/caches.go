@@ -17,13 +17,13 @@ import (
 
 // Caches are the folders in a home folder in which tools keep what they download or compile.
 func Caches() []string {
-	return strings.Fields(`.cache Library/Caches go/pkg .npm .yarn .bun .local/share/pnpm .cargo .m2 .gradle .nuget .ivy2 .pub-cache .hex .cabal .stack`)
+	return strings.Fields(`.cache Library/Caches go/pkg .npm .yarn .bun .local/share/pnpm .cargo .rustup .m2 .gradle .nuget .ivy2 .pub-cache .hex .cabal .stack`)
 }
 
 // Relocated returns the user's variables for a home folder of hb's, whose caches are links into the folder caches.
 func (u User) Relocated(home, caches string) environ.List {
 	// Without these, each tool uses its usual place in the home folder.
-	env := u.Env.Without(strings.Fields(`XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME GOPATH GOBIN GOENV GOTMPDIR
+	env := u.Env.Without(strings.Fields(`XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME GOPATH GOBIN GOENV GOTMPDIR RUSTUP_HOME
 		npm_config_cache NPM_CONFIG_CACHE NPM_CONFIG_USERCONFIG YARN_CACHE_FOLDER PNPM_HOME COREPACK_HOME BUN_INSTALL DENO_DIR
 		PIP_CACHE_DIR PIP_CONFIG_FILE UV_CACHE_DIR PLAYWRIGHT_BROWSERS_PATH PUPPETEER_CACHE_DIR CYPRESS_CACHE_FOLDER GIT_CONFIG_GLOBAL`)...)
 	// These name the cache itself, because compilers remember where a source file lay.
@@ -64,9 +64,12 @@ func (u User) Downloads() []string {
 	return dirs
 }
 
-// JavaOptions tell Java, which reads neither HOME nor the proxy's variables, the same as other tools.
+// JavaOptions tell Java, which reads neither HOME, TMPDIR nor the proxy's variables, the same as other tools.
 func (u User) JavaOptions(home string) string {
 	options := `"-Duser.home=` + home + `"`
+	if temp := u.Env.Get("TMPDIR"); temp != "" {
+		options += ` "-Djava.io.tmpdir=` + temp + `"`
+	}
 	if local := u.find(place{".m2/repository", ""}); exists(local) {
 		options += ` "-Dmaven.repo.local.tail=` + local + `"`
 	}
@@ -83,8 +86,8 @@ func (u User) npmDownloads() string {
 
 // Seeds are links to the packages that a project's lock files name and the user
 // has downloaded. With them, a private package installs without a login.
-func (u User) Seeds(read func(name string) []string) []Link {
-	var links []Link
+// The files are what a cache needs beside the links.
+func (u User) Seeds(read func(name string) []string) (links []Link, files []Settings) {
 	seed := func(from, to, name string) {
 		if target := filepath.Join(from, name); fs.ValidPath(name) && paths.IsFile(target) {
 			links = append(links, Link{filepath.Join(to, name), target})
@@ -94,13 +97,28 @@ func (u User) Seeds(read func(name string) []string) []Link {
 		for _, name := range goFiles(strings.Join(read("go.sum"), "\n")) {
 			seed(from, "go/pkg/mod/cache/download", name)
 		}
+		files = missingGoInfo(links)
 	}
 	if from := u.npmDownloads(); exists(from) {
 		for _, name := range npmFiles(strings.Join(read("package-lock.json"), "\n")) {
 			seed(from, ".npm/_cacache/content-v2", name)
 		}
 	}
-	return links
+	return links, files
+}
+
+// missingGoInfo stands in for the descriptions of modules that the user's cache lacks.
+// A build does without them, but `go mod download` would ask the module's server.
+func missingGoInfo(links []Link) []Settings {
+	var files []Settings
+	for _, link := range links {
+		base, isSource := strings.CutSuffix(link.Target, ".zip")
+		version, err := module.UnescapeVersion(filepath.Base(base))
+		if isSource && err == nil && !exists(base+".info") {
+			files = append(files, Settings{Name: strings.TrimSuffix(link.Name, ".zip") + ".info", Text: `{"Version":"` + version + `"}`})
+		}
+	}
+	return files
 }
 
 // goFiles names the files in Go's download cache that the lines of a go.sum stand for.
@@ -119,7 +137,7 @@ func goFiles(sums string) []string {
 		case onlyMod:
 			names = append(names, base+".mod")
 		default:
-			names = append(names, base+".zip", base+".ziphash")
+			names = append(names, base+".info", base+".zip", base+".ziphash")
 		}
 	}
 	return names

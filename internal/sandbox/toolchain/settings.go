@@ -17,8 +17,8 @@ type Settings struct {
 	Name string // its path there
 	Text string
 	// Readable are the certificates that it names, and the original if that holds no login.
-	// Some tools also look in each folder above the workspace, and stop at a file that they cannot read.
 	Readable []string
+	Closed   string // the original, if that holds a login
 }
 
 // Settings copies the user's settings for package managers, without logins,
@@ -46,6 +46,8 @@ func (u User) Settings() []Settings {
 		s := Settings{Name: p.usual, Text: keepLines(safe, func(line string) bool { return !patterns().place.MatchString(line) })}
 		if safe == text {
 			s.Readable = append(s.Readable, source)
+		} else {
+			s.Closed = source
 		}
 		for _, m := range patterns().certificate.FindAllStringSubmatch(safe, -1) {
 			path := strings.Replace(m[1], "~/", u.Home+"/", 1)
@@ -58,49 +60,13 @@ func (u User) Settings() []Settings {
 	return copies
 }
 
-type settingPatterns struct{ login, userinfo, place, certificate, servers, table *regexp.Regexp }
+type settingPatterns struct{ place, certificate *regexp.Regexp }
 
 var patterns = sync.OnceValue(func() settingPatterns {
 	return settingPatterns{
-		// The name of a setting is the last word before an equals sign, a colon or a space.
-		login: regexp.MustCompile(`(?i)[\w-]*(token|passw|secret|auth|credential|key|username|header)[\w-]*["']?\s*(=|:(\s|$)|\s["'])`),
-		// A login in an address.
-		userinfo: regexp.MustCompile(`(://)[^/\s"']*@`),
 		// These would send a tool past hb's proxy, or to a folder that it cannot write.
 		place: regexp.MustCompile(`^\s*(GO(PATH|BIN|CACHE|MODCACHE|TMPDIR)|(?i:(https?[-_]?)?proxy|no-?proxy|prefix|cache|` +
 			`(cache|store|global|target)-?(dir|folder)|rustc-wrapper))\s*[=: ]`),
-		certificate: regexp.MustCompile(`(?im)^\s*(?:cafile|cert|cainfo|ssl_verify|httpsCaFilePath|:ssl_ca_cert)\s*[=: ]\s*["']?([^"'\n]+)`),
-		servers:     regexp.MustCompile(`(?s)<(servers|proxies|properties|localRepository)>.*?</(servers|proxies|properties|localRepository)>`),
-		table:       regexp.MustCompile(`^\s*\[+\s*([\w-]+)`),
+		certificate: regexp.MustCompile(`(?im)^\s*(?:cafile|cert|cainfo|ssl_verify|httpsCaFilePath|:ssl_ca_cert)\s*[=: ]\s*["']?([^"'\r\n]+)`),
 	}
 })
-
-// withoutLogins keeps only what is known to be harmless of the files in which people put any secret that they like.
-func withoutLogins(name, text string) string {
-	text = patterns().userinfo.ReplaceAllString(text, "$1")
-	switch filepath.Base(name) {
-	case "settings.xml":
-		return patterns().servers.ReplaceAllString(text, "")
-	case "gradle.properties":
-		text = keepLines(text, func(line string) bool { return strings.HasPrefix(line, "org.gradle.") })
-	case "config.toml", "config":
-		var table string
-		text = keepLines(text, func(line string) bool {
-			if m := patterns().table.FindStringSubmatch(line); m != nil {
-				table = m[1]
-			}
-			return table != "env" && table != "vars" && !strings.HasPrefix(line, "env.")
-		})
-	}
-	return keepLines(text, func(line string) bool { return !patterns().login.MatchString(line) })
-}
-
-func keepLines(text string, keep func(line string) bool) string {
-	var kept strings.Builder
-	for line := range strings.Lines(text) {
-		if keep(line) {
-			kept.WriteString(line)
-		}
-	}
-	return kept.String()
-}

@@ -86,12 +86,21 @@ func ProjectSettings() []string {
 
 // HostsIn finds the package sources that the lines of a settings file name.
 func HostsIn(text string) []string {
-	const setting = `(?im)(?:registry(?:server)?|index(?:-url)?|resolved|mirror|^\s*url|^\s*-i)["']?\s*[=: ]\s*|^source |^\s*- |<url>|GOPROXY=`
-	var addresses []string
-	for _, m := range regexp.MustCompile(`(?:`+setting+`)["']?(?:sparse\+)?(https?://[^\s"'<,|]+)`).FindAllStringSubmatch(text, -1) {
-		addresses = append(addresses, m[1])
+	const (
+		setting = `(?:registry(?:server)?|index(?:-url)?|find-links|resolved|mirror|^\s*url|^\s*-[if])["']?\s*[=: ]\s*|^\s*source |^\s*- |<url>|GOPROXY=`
+		address = `https?://[^\s"'<,|]+`
+		quoted  = `["']?(?:sparse\+)?` + address + `["']?`
+	)
+	text = keepLines(text, func(line string) bool { return !strings.HasPrefix(strings.TrimSpace(line), "#") })
+	// A login is often a variable, which makes the address invalid.
+	text = logins().inAddress.ReplaceAllString(text, "$1$2")
+	// One setting may list several addresses.
+	lists := regexp.MustCompile(`(?im)(?:` + setting + `)\[?` + quoted + `(?:[,|\s]+` + quoted + `)*`)
+	anAddress := regexp.MustCompile(address)
+	var hosts []string
+	for _, list := range lists.FindAllString(text, -1) {
+		hosts = append(hosts, proxy.HostsOf(anAddress.FindAllString(list, -1)...)...)
 	}
-	hosts := proxy.HostsOf(addresses...)
 	slices.Sort(hosts)
 	return slices.Compact(hosts)
 }

@@ -39,7 +39,7 @@ type place struct{ usual, variable string }
 func movable() []place {
 	return []place{
 		{".config", "XDG_CONFIG_HOME"}, {".local/share", "XDG_DATA_HOME"}, {".local/state", "XDG_STATE_HOME"}, {".cache", "XDG_CACHE_HOME"},
-		{".cargo", "CARGO_HOME"}, {".gradle", "GRADLE_USER_HOME"}, {"go", "GOPATH"},
+		{".cargo", "CARGO_HOME"}, {".gradle", "GRADLE_USER_HOME"}, {"go", "GOPATH"}, {".rustup", "RUSTUP_HOME"},
 	}
 }
 
@@ -81,7 +81,7 @@ func (u User) LinkTo(path string) (Link, bool) {
 // version managers, the user's own programs and libraries, and browsers for tests.
 func (u User) Links() []Link {
 	installations := []place{
-		{".rustup", "RUSTUP_HOME"}, {".pyenv", "PYENV_ROOT"}, {".rbenv", "RBENV_ROOT"}, {".asdf", "ASDF_DATA_DIR"},
+		{".rustup/settings.toml", ""}, {".pyenv", "PYENV_ROOT"}, {".rbenv", "RBENV_ROOT"}, {".asdf", "ASDF_DATA_DIR"},
 		{".nvm/versions", ""}, {".nvm/alias", ""}, {".nvm/nvm.sh", ""}, {".nvm/nvm-exec", ""}, {".volta/tools", ""},
 		{".local/share/mise", "MISE_DATA_DIR"}, {".local/share/fnm/node-versions", ""}, {".sdkman/candidates", ""}, {".ghcup", ""}, {".rvm", ""},
 		{".local/lib", ""}, {"Library/Python", ""}, {".gem/ruby", ""}, {".local/share/gem/ruby", ""}, {".m2/toolchains.xml", ""},
@@ -102,7 +102,7 @@ func (u User) Links() []Link {
 		{place{"go/bin", ""}, "*"}, {place{".cargo/bin", ""}, "*"}, {place{".local/bin", ""}, "*"}, {place{".local/share/uv/python", ""}, "*"},
 		{place{userCache("ms-playwright"), "PLAYWRIGHT_BROWSERS_PATH"}, "*"}, {place{".cache/puppeteer", "PUPPETEER_CACHE_DIR"}, "*/*"},
 		{place{userCache("Cypress"), "CYPRESS_CACHE_FOLDER"}, "*"}, {place{".cache/selenium", ""}, "*/*/*"},
-		{place{".cache/node/corepack", "COREPACK_HOME"}, "*/*/*"}, {place{".gradle/jdks", ""}, "*"},
+		{place{".cache/node/corepack", "COREPACK_HOME"}, "*/*/*"}, {place{".gradle/jdks", ""}, "*"}, {place{".rustup/toolchains", ""}, "*"},
 	} {
 		links = append(links, u.pieces(p.place, p.pieces)...)
 	}
