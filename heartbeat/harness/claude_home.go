@@ -27,9 +27,11 @@ func (c claude) furnish(t *turn) (home, error) {
 		return home{}, err
 	}
 	t.lendInstructions(users, folder, "CLAUDE.md")
-	t.lend(users, folder, "rules skills agents commands plugins hooks output-styles keybindings.json")
+	t.lend(users, folder, "rules skills agents commands hooks output-styles keybindings.json")
+	t.lendPlugins(users, folder)
 	t.lendSharedSkills()
 	settings := objectOf([]byte(textfile.Decode(readState(filepath.Join(users, "settings.json")))))
+	t.showLocalPlugins(users, objectOf(settings["enabledPlugins"]))
 	env := t.claudeVariables(settings)
 	h := home{copies: []string{t.inHome(folder)}, env: environ.List{
 		"CLAUDE_CONFIG_DIR=" + t.inHome(folder),
@@ -53,6 +55,30 @@ func (c claude) furnish(t *turn) (home, error) {
 		t.Sandbox.WriteFile(folder+"/.claude.json", t.claudeState()),
 		t.keep(folder+"/projects", "claude"),
 	)
+}
+
+// showLocalPlugins opens the enabled plugins of marketplaces that are folders of the user's, since Claude Code loads those in place.
+func (t *turn) showLocalPlugins(users string, enabled jsonObject) {
+	var markets map[string]struct{ InstallLocation string }
+	decodeEvent(readState(filepath.Join(users, "plugins/known_marketplaces.json")), &markets)
+	for name, market := range markets {
+		if !filepath.IsAbs(market.InstallLocation) || paths.Within(market.InstallLocation, filepath.Join(users, "plugins")) {
+			continue
+		}
+		index := filepath.Join(market.InstallLocation, ".claude-plugin/marketplace.json")
+		var listed struct{ Plugins []jsonObject }
+		decodeEvent(readState(index), &listed)
+		t.Sandbox.Show(index)
+		for _, plugin := range listed.Plugins {
+			var id, source string // a source that is no string is fetched into the user's plugins folder
+			decodeEvent(plugin["name"], &id)
+			decodeEvent(plugin["source"], &source)
+			folder := filepath.Join(market.InstallLocation, source)
+			if source != "" && string(enabled[id+"@"+name]) == "true" && !paths.Within(users, folder) {
+				t.Sandbox.Show(folder)
+			}
+		}
+	}
 }
 
 // claudeVariables takes other services' secrets out of the settings' env, and
@@ -107,7 +133,8 @@ func (t *turn) claudeState() string {
 // claudeKeyHelper runs the user's apiKeyHelper outside, where their secret store is, and hands in only its answer.
 func (t *turn) claudeKeyHelper(settings jsonObject) login {
 	var helper string
-	if decodeEvent(settings["apiKeyHelper"], &helper); helper == "" {
+	decodeEvent(settings["apiKeyHelper"], &helper)
+	if helper == "" {
 		return nil
 	}
 	file, env := filepath.Join(t.Login, "key"), t.usersEnv(Info{})
@@ -132,11 +159,11 @@ func (c claude) storedLogin(t *turn, env environ.List) (login, error) {
 	}
 	unused := slices.ContainsFunc(c.info().Secrets, func(name string) bool { return env.Get(name) != "" })
 	return &lentLogin{
-		file: filepath.Join(t.Login, ".credentials.json"), read: read, reveal: t.reveal,
-		strip: func(original []byte) ([]byte, time.Time) { return t.claudeLent(original, unused) },
+		file: filepath.Join(t.Login, ".credentials.json"), read: read, forget: forget, reveal: t.reveal,
+		folder: cmp.Or(claudeStorage(users), claudeFolder(users)),
+		strip:  func(original []byte) ([]byte, time.Time) { return t.claudeLent(original, unused) },
 		renew: func() {
 			_, _ = outside(append(users, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"), "claude", "auth", "status") // the login shows how it went
-			forget()
 		},
 	}, nil
 }
@@ -146,7 +173,8 @@ func (t *turn) claudeLent(original []byte, unused bool) (lent []byte, expiry tim
 	stored, kept := objectOf(original), jsonObject{}
 	if own := objectOf(stored["claudeAiOauth"]); len(own) > 0 && !unused {
 		var milliseconds int64
-		if decodeEvent(own["expiresAt"], &milliseconds); milliseconds > 0 && len(own["refreshToken"]) > len("null") {
+		decodeEvent(own["expiresAt"], &milliseconds)
+		if milliseconds > 0 && len(own["refreshToken"]) > len("null") {
 			expiry = time.UnixMilli(milliseconds)
 		}
 		delete(own, "refreshToken")

@@ -49,7 +49,8 @@ func (c codex) furnish(t *turn) (home, error) {
 	if err := t.Sandbox.Remove(folder); err != nil {
 		return home{}, err
 	}
-	t.lend(users, folder, "AGENTS.md AGENTS.override.md skills plugins prompts rules hooks hooks.json")
+	t.lend(users, folder, "AGENTS.md AGENTS.override.md skills prompts rules hooks hooks.json .tmp/plugins .tmp/plugins.sha")
+	t.lendPlugins(users, folder)
 	t.lendSharedSkills()
 	t.showHooks(string(readState(filepath.Join(users, "hooks.json"))))
 	if file, _ := config["model_instructions_file"].(string); filepath.IsAbs(t.expand(file)) {
@@ -65,7 +66,13 @@ func (c codex) furnish(t *turn) (home, error) {
 	t.Sandbox.Allow("api.openai.com", "chatgpt.com")
 	t.Sandbox.Ignore("ab.chatgpt.com", "auth.openai.com")
 	h := home{env: []string{"CODEX_HOME=" + t.inHome(folder)}, login: stored, copies: []string{t.inHome(folder)}}
-	return h, errors.Join(err, t.Sandbox.WriteFile(folder+"/config.toml", string(text)), t.keep(folder+"/sessions", codexKept))
+	return h, errors.Join(err,
+		t.Sandbox.WriteFile(folder+"/config.toml", string(text)),
+		// Codex fetches its list of plugins from GitHub at each start, unless it cannot take this lock. Its
+		// only setting for that switches the user's plugins off, and ignoring the host would hide an agent's need of it.
+		t.Sandbox.WriteFile(folder+"/.tmp/plugins.sync.lock/taken", ""),
+		t.keep(folder+"/sessions", codexKept),
+	)
 }
 
 // copyCodexConfig changes the user's settings, from their folder, into those for the session's.
@@ -106,10 +113,9 @@ func (c codex) storedLogin(t *turn, config tomlTable) *lentLogin {
 		})
 	}
 	return &lentLogin{
-		file: filepath.Join(t.Login, "auth.json"), read: read, strip: codexLent, reveal: t.reveal,
+		file: filepath.Join(t.Login, "auth.json"), folder: folder, read: read, forget: forget, strip: codexLent, reveal: t.reveal,
 		renew: func() {
 			_, _ = outside(users, "codex", "debug", "models") // the login shows how it went
-			forget()
 		},
 	}
 }

@@ -116,16 +116,49 @@ func (t *turn) lend(from, to, names string) {
 	}
 }
 
-// lendInstructions is lend for one file of instructions, and for those that it imports with @PATH.
-func (t *turn) lendInstructions(from, to, name string) {
-	t.lend(from, to, name)
-	for _, m := range regexp.MustCompile(`(?:^|\s)@(\S+\.md)\b`).FindAllStringSubmatch(string(readState(filepath.Join(from, name))), -1) {
-		if imported := t.expand(m[1]); filepath.IsAbs(imported) {
-			t.Sandbox.Show(imported)
-		} else {
-			t.lend(from, to, imported)
+// lendPlugins is lend for a folder of plugins, without their data. That may hold
+// logins, and a plugin's hooks run only if the harness can make a folder for it.
+func (t *turn) lendPlugins(from, to string) {
+	entries, _ := os.ReadDir(filepath.Join(from, "plugins")) // the user may have none
+	for _, entry := range entries {
+		if entry.Name() != "data" {
+			t.lend(filepath.Join(from, "plugins"), filepath.Join(to, "plugins"), entry.Name())
 		}
 	}
+}
+
+// lendInstructions is lend for one file of instructions, and for those that it imports with @PATH, at any depth.
+func (t *turn) lendInstructions(from, to, name string) {
+	files := []string{filepath.Join(from, name)}
+	for i := 0; i < len(files); i++ {
+		if inside, found := strings.CutPrefix(files[i], from+"/"); found {
+			t.lend(from, to, inside)
+		} else {
+			t.Sandbox.Show(files[i])
+		}
+		for _, imported := range t.importsOf(files[i]) {
+			if !slices.Contains(files, imported) && len(files) < mostImports {
+				files = append(files, imported)
+			}
+		}
+	}
+}
+
+// mostImports ends a chain of imports that goes round through a linked folder.
+const mostImports = 200
+
+// importsOf lists the files that one of instructions imports. A path in a block of code is no import.
+func (t *turn) importsOf(file string) []string {
+	prose := regexp.MustCompile("(?s)```.*?```|`[^`\n]*`").ReplaceAllString(string(readState(file)), "")
+	var found []string
+	for _, m := range regexp.MustCompile(`(?:^|\s)@(\S*\w)`).FindAllStringSubmatch(prose, -1) {
+		if path := t.expand(m[1]); filepath.IsAbs(path) {
+			found = append(found, path)
+		} else { // a harness may start from a link, or from its target
+			found = append(found, filepath.Join(filepath.Dir(file), path), filepath.Join(filepath.Dir(paths.Resolve(file)), path))
+		}
+	}
+	return slices.DeleteFunc(found, func(path string) bool { return !paths.IsFile(path) })
 }
 
 // expand resolves a leading ~ as the user meant it.

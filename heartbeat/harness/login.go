@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"hb/internal/environ"
 	"hb/internal/state"
 )
@@ -57,7 +59,9 @@ func keepWorking(l login) (stop func() (changed bool), err error) {
 // user out. So hb has the user's own harness renew it outside, and copies it again.
 type lentLogin struct {
 	file   string
+	folder string                                                // the user's, which is locked during a renewal
 	read   func() []byte                                         // the user's
+	forget func()                                                // makes the next read a fresh one
 	strip  func(original []byte) (lent []byte, expiry time.Time) // the expiry is zero if it cannot be renewed
 	renew  func()
 	reveal func(original string) // tells hb what to mask
@@ -67,16 +71,36 @@ type lentLogin struct {
 }
 
 func (l *lentLogin) tend() (bool, error) {
-	// Both harnesses renew only within five minutes of the end.
-	const margin, retry = 5 * time.Minute, 15 * time.Second
+	const retry = 15 * time.Second
 	changed, err := l.copy()
-	if err != nil || l.expiry.IsZero() || time.Until(l.expiry) >= margin || time.Since(l.tried) < retry {
+	if err != nil || !l.due() || time.Since(l.tried) < retry {
 		return changed, err
+	}
+	// Codex lets two processes spend one refresh token, which a provider may answer by ending the login.
+	defer lockFolder(l.folder)()
+	l.forget()
+	byOther, err := l.copy()
+	if err != nil || !l.due() {
+		return changed || byOther, err
 	}
 	l.renew()
 	l.tried = time.Now()
+	l.forget()
 	renewed, err := l.copy()
-	return changed || renewed, err
+	return changed || byOther || renewed, err
+}
+
+// due reports whether the token has less than five minutes left. Neither harness renews one sooner.
+func (l *lentLogin) due() bool { return !l.expiry.IsZero() && time.Until(l.expiry) < 5*time.Minute }
+
+// lockFolder waits for every other hb of this user's, whatever its state directory, and leaves no file behind.
+// Where the folder cannot be locked, a renewal is still better than none.
+func lockFolder(folder string) (unlock func()) {
+	ctx, cancel := context.WithTimeout(context.Background(), outsideTime)
+	defer cancel()
+	lock := flock.New(folder, flock.SetFlag(os.O_RDONLY))
+	_, _ = lock.TryLockContext(ctx, 20*time.Millisecond)
+	return func() { _ = lock.Close() }
 }
 
 func (l *lentLogin) copy() (changed bool, err error) {
@@ -88,7 +112,8 @@ func (l *lentLogin) copy() (changed bool, err error) {
 		l.reveal(string(original))
 	}
 	lent, expiry := l.strip(original)
-	if changed = !bytes.Equal(lent, l.lent); changed {
+	changed = !bytes.Equal(lent, l.lent)
+	if changed {
 		if err := state.WriteFile(l.file, lent); err != nil {
 			return false, err
 		}
@@ -97,10 +122,13 @@ func (l *lentLogin) copy() (changed bool, err error) {
 	return changed, nil
 }
 
+// outsideTime bounds a program that outside runs.
+const outsideTime = time.Minute
+
 // outside runs one of the user's own programs unconfined, in their real home, and returns what it prints.
 // A stopped session does not cancel it, since a renewal that is cut short loses the new token.
 func outside(env environ.List, argv ...string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), outsideTime)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = "/", env, time.Second

@@ -176,7 +176,8 @@ func withRenewedTokens(users, copied []byte) (renewed []byte, some bool) {
 			continue
 		}
 		due := time.Until(time.UnixMilli(old.Expires)) < 10*time.Minute
-		if old.Type == "oauth" && fresh.Type == "oauth" && due && fresh.Expires > old.Expires && fresh.Refresh != "" {
+		whole := fresh.Type == "oauth" && fresh.Access != "" && fresh.Refresh != ""
+		if old.Type == "oauth" && due && whole && fresh.Expires > old.Expires {
 			logins[name], some = overlay(entry, []byte(toJSON(fresh))), true
 		}
 	}

@@ -69,7 +69,9 @@ func afterNewLogin(r Request, first verdict, ran time.Duration) (turn, bool) {
 	if left.Time > 0 {
 		left.Time = max(left.Time-ran, time.Second)
 	}
-	if first.Ending != job.BadLogin || !first.loginChanged || !some {
+	// Codex answers a refusal by trying to renew, and takes the closed way to its provider for an outage.
+	refused := first.Ending == job.BadLogin || first.Ending == job.ModelBusy
+	if !refused || !first.loginChanged || !some {
 		return turn{}, false
 	}
 	if first.Usage.Turns > 0 {
