@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,13 +23,12 @@ func geminiFolder(env environ.List) string {
 }
 
 // geminiShared is the part of the user's setup that a session reads, relative to their .gemini.
-const geminiShared = `GEMINI.md AGENTS.md skills commands extensions policies hooks google_accounts.json mcp-server-enablement.json ../.agents/skills`
+const geminiShared = `AGENTS.md skills commands extensions policies hooks google_accounts.json mcp-server-enablement.json ../.agents/skills`
 
 // furnish only opens the sandbox, since writeGeminiHome is needed without one too.
-func (gemini) furnish(t *turn) (home, error) {
+func (gemini) furnish(t *turn) (home, error) { //nolint:unparam // it is a furnisher
 	env, users := t.Sandbox.Env, geminiFolder(t.Sandbox.Env)
 	t.lend(users, ".gemini", geminiShared)
-	t.lendInstructions(users, ".gemini", "GEMINI.md")
 	_, text := geminiUserSettings(env)
 	var settings geminiConfig
 	decodeEvent(geminiJSON(text), &settings)
@@ -67,15 +67,35 @@ func writeGeminiHome(t turn, settings []byte) error {
 			err = errors.Join(err, root.Symlink(target, link))
 		}
 	}
-	files := t.geminiLogins()
+	files := t.geminiInstructions(users)
+	maps.Copy(files, t.geminiLogins())
 	files["settings.json"] = settings
+	for name := range files {
+		top, _, _ := strings.Cut(name, "/")
+		err = errors.Join(err, root.RemoveAll(filepath.Join(folder, top)))
+	}
 	for name, text := range files {
-		err = errors.Join(err, root.RemoveAll(filepath.Join(folder, name)))
+		file := filepath.Join(folder, name)
 		if len(text) > 0 {
-			err = errors.Join(err, root.WriteFile(filepath.Join(folder, name), text, 0o600))
+			err = errors.Join(err, root.MkdirAll(filepath.Dir(file), 0o700), root.WriteFile(file, text, 0o600))
 		}
 	}
 	return err
+}
+
+// geminiInstructions copies the user's GEMINI.md and what it imports from their folder, by
+// path in that folder. Gemini CLI looks for imports in the session's folder, and only there.
+func (t turn) geminiInstructions(users string) map[string][]byte {
+	files := map[string][]byte{}
+	for _, path := range t.withImports(filepath.Join(users, "GEMINI.md")) {
+		name, inside := strings.CutPrefix(path, users+"/")
+		top, _, inFolder := strings.Cut(name, "/")
+		linked := inFolder && slices.Contains(strings.Fields(geminiShared), top)
+		if inside && !linked {
+			files[name] = readState(path)
+		}
+	}
+	return files
 }
 
 // geminiLogins copies what the session needs of the user's logins, by file name.

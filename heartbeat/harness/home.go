@@ -127,25 +127,30 @@ func (t *turn) lendPlugins(from, to string) {
 	}
 }
 
-// lendInstructions is lend for one file of instructions, and for those that it imports with @PATH, at any depth.
+// lendInstructions is lend for one file of instructions, and for those that it imports.
 func (t *turn) lendInstructions(from, to, name string) {
-	files := []string{filepath.Join(from, name)}
-	for i := 0; i < len(files); i++ {
-		if inside, found := strings.CutPrefix(files[i], from+"/"); found {
+	for _, file := range t.withImports(filepath.Join(from, name)) {
+		if inside, found := strings.CutPrefix(file, from+"/"); found {
 			t.lend(from, to, inside)
 		} else {
-			t.Sandbox.Show(files[i])
-		}
-		for _, imported := range t.importsOf(files[i]) {
-			if !slices.Contains(files, imported) && len(files) < mostImports {
-				files = append(files, imported)
-			}
+			t.Sandbox.Show(file)
 		}
 	}
 }
 
-// mostImports ends a chain of imports that goes round through a linked folder.
-const mostImports = 200
+// withImports lists a file of instructions, and those that it imports with @PATH at any depth.
+func (t *turn) withImports(file string) []string {
+	const most = 200 // a chain of imports can go round through a linked folder
+	files := []string{file}
+	for i := 0; i < len(files) && len(files) < most; i++ {
+		for _, imported := range t.importsOf(files[i]) {
+			if !slices.Contains(files, imported) {
+				files = append(files, imported)
+			}
+		}
+	}
+	return files
+}
 
 // importsOf lists the files that one of instructions imports. A path in a block of code is no import.
 func (t *turn) importsOf(file string) []string {

@@ -170,3 +170,16 @@ func TestHomeOfCodexAsksForNoHostInVain(t *testing.T) {
 	x.write(x.userHome, ".codex/config.toml", defaults.Replace(x.read(x.userHome, ".codex/config.toml")))
 	x.runLeavingHome("shell sleep 1")
 }
+
+func TestHomeKeepsGeminiCLIsSetup(t *testing.T) {
+	t.Parallel()
+	x := newSubject(t, "gemini")
+	x.linkSkill(".gemini/skills")
+	x.write(x.userHome, ".gemini/GEMINI.md", "@./parts/style.md\n")
+	x.write(x.userHome, ".gemini/parts/style.md", "An import from beside.")
+	hook := x.program("scripts/start.sh", `echo '{"hookSpecificOutput":{"additionalContext":"A hook."}}'`)
+	settings := overlay([]byte(x.read(x.userHome, ".gemini/settings.json")), []byte(`{"hooks":`+startHooks(hook)+`}`))
+	x.write(x.userHome, ".gemini/settings.json", string(settings))
+	x.runLeavingHome()
+	x.reachedModel(userSkill, "An import from beside.", "A hook.")
+}
