@@ -3,15 +3,12 @@ package harness
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
-
-	"go.yaml.in/yaml/v3"
 
 	"hb/heartbeat/job"
 	"hb/internal/environ"
@@ -48,20 +45,14 @@ func (openclaw) logins(env environ.List) []string {
 	return append(openclawStores(env), openclawFile(env), filepath.Join(folder, ".env"), filepath.Join(folder, "credentials"))
 }
 
-// servers reads the JSON5 config as YAML, which also has bare keys, single quotes and trailing commas.
 func (openclaw) servers(env environ.List, _ fs.FS) []string {
-	var bare strings.Builder
-	for line := range strings.Lines(string(readState(openclawFile(env)))) {
-		if line = strings.TrimLeft(line, "\ufeff \t"); !strings.HasPrefix(line, "//") {
-			bare.WriteString(strings.Replace(line, " //", " #", 1))
-		}
-	}
+	config, _ := readOpenclawConfig(env) // a session reports a broken file
 	var user struct {
 		MCP struct {
 			Servers map[string]mcpSwitch
 		}
 	}
-	_ = yaml.Unmarshal([]byte(bare.String()), &user) // OpenClaw itself reports a broken file
+	decodeEvent([]byte(toJSON(config)), &user)
 	var names []string
 	for name, server := range user.MCP.Servers {
 		if server.on() {
@@ -136,29 +127,14 @@ func (openclaw) checkSettings(text string) error {
 	return nil
 }
 
-func (openclaw) furnish(t *turn) (home, error) {
-	state, err := openclawState(t.Sandbox.Env)
-	t.Sandbox.Share(state...)
-	return home{}, err
-}
-
-// openclawState makes the folders that it writes to.
-// Its config and plugins stay read-only: the user's Gateway obeys them, outside any sandbox.
-func openclawState(env environ.List) ([]string, error) {
-	locks := "/tmp/openclaw-state-locks-" + strconv.Itoa(os.Getuid()) // whatever TMPDIR says
-	state := append(openclawStores(env), locks)
-	if err := makeFolders(state...); err != nil {
-		return nil, err
-	}
-	if _, err := os.Readlink(locks); err == nil {
-		return nil, fmt.Errorf("%s is a link, which any user could have made: remove it", locks)
-	}
-	return state, nil
-}
-
-// openclawUserFile is the user's config with its links followed, as OpenClaw checks an include, or "" if there is none.
+// openclawUserFile is the user's config, or the sandbox's copy of it, or "" if there is none.
+// Its links are followed, as they are when OpenClaw checks an include.
 func openclawUserFile(t turn) string {
-	path, _ := filepath.EvalSymlinks(openclawFile(t.Sandbox.Env))
+	file := openclawFile(t.Sandbox.Env)
+	if t.Sandbox.Home != "" {
+		file = t.inHome(openclawCopy)
+	}
+	path, _ := filepath.EvalSymlinks(file)
 	return path
 }
 
