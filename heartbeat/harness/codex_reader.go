@@ -190,6 +190,9 @@ func codexEnding(message string) job.Ending {
 		return job.NoCredit
 	case says(message, "missing environment variable", "sign in again", "log in again", "model_not_found", "model is not supported"):
 		return job.BadLogin
+	case says(message, "/oauth/token"):
+		// Codex tries to renew a login that was refused, which the sandbox does not allow.
+		return job.BadLogin
 	}
 	if m := regexp.MustCompile(`status:? (\d{3})`).FindStringSubmatch(message); m != nil {
 		status, _ := strconv.Atoi(m[1])

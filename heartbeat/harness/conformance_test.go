@@ -108,7 +108,7 @@ func (x *subject) usedEveryReply(a job.Attempt, after int) {
 	replies := len(x.model.Requests()) - after
 	if x.info.Turns && a.Usage.Turns != replies ||
 		x.info.Tokens && a.Usage.Tokens != int64(replies)*(model.InputTokens+model.OutputTokens) ||
-		x.info.USD != (a.Usage.USD != nil) || toJSON(a.Usage) != toJSON(x.reported) {
+		(x.info.USD || x.info.CostAtEnd) != (a.Usage.USD != nil) || toJSON(a.Usage) != toJSON(x.reported) {
 		x.Errorf("%d replies, but the usage is %s and was last reported as %s", replies, toJSON(a.Usage), toJSON(x.reported))
 	}
 }

@@ -38,8 +38,10 @@ protected_paths: [deploy] # besides .github/workflows and .hb
 unprotected_paths: [] # name one of those two to lift it
 sandbox:
   enabled: true
-  writable: [~/.cache/ms-playwright]
-  hidden: [~/Documents]
+  readable: [~/datasets]
+  writable: [~/.cache/models]
+  hidden: [~/datasets/private]
+  hosts: [api.example.com]
   sockets: [/var/run/postgresql/.s.PGSQL.5432]
 record_refs: refs/hb
 
