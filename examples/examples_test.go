@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"hb/heartbeat/config"
+	"hb/internal/config"
 	"hb/persona"
 	"hb/templates"
 )

@@ -1,25 +1,38 @@
-// Package heartbeat runs beats. Beat is the pipeline; each of its steps is a
-// package below this one, and the files here carry a job from step to step.
+// Package heartbeat runs beats. Beat is the pipeline, and each of its steps is a
+// package below this one. The files here carry one job, a task, from step to step.
 package heartbeat
 
 import (
 	"context"
 	"errors"
 
-	"hb/heartbeat/job"
 	"hb/heartbeat/journal"
+	"hb/heartbeat/machine"
+	"hb/heartbeat/source"
+	"hb/internal/job"
 	"hb/internal/state"
 )
 
 // mostChores bounds the jobs without a session in one beat.
 const mostChores = 30
 
-// Beat does the jobs that are due, until it has run that many sessions. It
-// calls tell with each job's report, or once to say why there was none.
-func (r *Runner) Beat(ctx context.Context, sessions int, tell func(Report)) error {
-	unlock, err := r.takeSlot()
+// Options say what a beat works on, and who is told of it.
+type Options struct {
+	Only     source.Only
+	Sessions int // the most to run
+	// OnlyFinish keeps the beat to the jobs that earlier ones left unfinished.
+	OnlyFinish bool
+	// Tell is given each job's report, or one that says why there was no job.
+	Tell func(Report)
+	// Watch, if set, is shown each event of each session, redacted.
+	Watch func(job.Run, job.Event)
+}
+
+// Beat does the jobs that are due.
+func Beat(ctx context.Context, m *machine.Machine, o Options) error {
+	unlock, err := m.TakeSlot()
 	if errors.Is(err, state.ErrLocked) {
-		tell(Report{State: Busy, Why: "another beat is running"})
+		o.Tell(Report{State: Busy, Why: "another beat is running"})
 		return nil
 	}
 	if err != nil {
@@ -27,25 +40,27 @@ func (r *Runner) Beat(ctx context.Context, sessions int, tell func(Report)) erro
 	}
 	defer unlock()
 
-	b := &beat{Runner: r, rest: Report{State: Idle}, passed: map[job.Ref]bool{}, did: map[chore]bool{}}
-	for b.sessions < sessions && b.jobs-b.sessions < mostChores && ctx.Err() == nil {
+	b := newBeat(m, o)
+	for err == nil && b.hasRoom() && ctx.Err() == nil {
 		var t *task
-		if t, err = b.next(ctx); t == nil { // recovery, or survey → pick → lease → re-read
+		t, err = b.next(ctx) // recovery, or survey → pick → lease → re-read
+		if t == nil {
 			break
 		}
-		err = t.work(ctx) // workspace → session → verify → result
-		if err == nil {
-			err = t.deliver(ctx) // effects → outbox → GitHub → journal
-		}
-		t.close()
-		if t.logged != nil {
-			tell(Report{State: Worked, Entry: t.logged})
-		}
-		if err = b.count(t, err); err != nil {
-			break
-		}
+		t.onEvent = o.Watch
+		err = b.count(t, t.drive(ctx))
 	}
-	return b.end(ctx, err, tell)
+	return b.end(ctx, err)
+}
+
+// drive carries a task to its end. Every job takes this way, whoever began it.
+func (t *task) drive(ctx context.Context) error {
+	defer t.close()
+	ctx = t.logging(ctx)
+	if err := t.work(ctx); err != nil { // workspace → session → verify → result
+		return err
+	}
+	return t.deliver(ctx) // effects → outbox → GitHub → journal
 }
 
 // State is what a beat came to.
@@ -53,11 +68,11 @@ type State string
 
 // The states.
 const (
-	Worked State = "worked"
-	Idle   State = "idle"
-	Busy   State = "busy"
-	Paused State = "paused"
-	DryRun State = "dry-run"
+	Worked    State = "worked"
+	Idle      State = "idle"
+	Busy      State = "busy"
+	Paused    State = "paused"
+	Previewed State = "dry-run"
 )
 
 // Report is one job of a beat, or why it had none.

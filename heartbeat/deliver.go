@@ -1,19 +1,20 @@
 package heartbeat
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"sync"
 	"time"
 
-	"hb/heartbeat/job"
+	"hb/heartbeat/flow"
 	"hb/heartbeat/journal"
 	"hb/heartbeat/lease"
+	"hb/heartbeat/machine"
 	"hb/heartbeat/outbox"
-	"hb/heartbeat/report"
+	"hb/heartbeat/source"
 	"hb/internal/github"
+	"hb/internal/job"
 )
 
 // deliveryTime bounds a delivery, which goes on when hb is told to stop.
@@ -35,20 +36,21 @@ func (t *task) deliver(ctx context.Context) error {
 		return err
 	}
 	entry := t.journalEntry()
-	if err := t.Log().Append(entry); err != nil {
+	if err := t.machine.Log().Append(entry); err != nil {
 		return err
 	}
 	t.logged = &entry
 	defer t.announce(ctx) // once no later beat can deliver the job again
-	return errors.Join(err, t.outbox().Remove(t.Run.Job.Ref))
+	return errors.Join(err, t.forget())
 }
 
 // publish pushes the work together with the record of its effects, then makes those and gives the lease back.
 func (t *task) publish(ctx context.Context) (err error) {
-	if t.Run.Launched {
+	if t.run.Launched {
 		t.transcript.Say("Reporting")
 	}
-	if t.issue, err = t.GitHub.Issue(ctx, t.reading()); err != nil && !github.Is(err, github.NotFound) {
+	t.issue, err = t.github.Issue(ctx, t.reading())
+	if err != nil && !github.Is(err, github.NotFound) {
 		return err
 	}
 	if t.lease.Record().Pending == nil {
@@ -58,34 +60,58 @@ func (t *task) publish(ctx context.Context) (err error) {
 		}
 	}
 	rec := t.lease.Record()
-	pending := *rec.Pending
-	t.Outcome = pending.Outcome
+	t.entry.Outcome, t.entry.Notice = rec.Pending.Outcome, rec.Pending.Notice
 	if err := errors.Join(t.save(), t.pushed(ctx)); err != nil {
 		return err
 	}
 
-	sender := t.sender(t.issue)
-	if t.issue.ID != "" {
-		err = sender.Send(ctx, pending.Effects...)
-	}
-	switch t.issue, rec.Pending = sender.Issue, nil; {
-	case t.issue.ID == "" && github.Is(err, github.NotFound): // it has been deleted, so nothing is owed
-		err = nil
-	case outbox.Refused(err):
-		pending.Refusals, pending.Refused = pending.Refusals+1, err.Error()
-		rec.Pending, err = &pending, &parked{err}
-		_ = sender.Send(ctx, job.Effect{Card: &job.CardEffect{Remove: []string{t.Labels.Working}}}) // it is in the parked effects too
-	case err != nil:
+	refusal, err := t.send(ctx, rec.Pending.Effects)
+	if err != nil {
 		return err
 	}
-	// These leave the card alone, so what people did to it meanwhile is still news.
-	if rec.Lease = nil; pending.Outcome != job.Attached && pending.Source != job.FromSummons || rec.Pending != nil {
-		rec.Touched = t.GitHub.Now()
+	rec = flow.Delivered(rec, t.issue, refusal, t.github.Now())
+	var settling sync.WaitGroup
+	defer settling.Wait()
+	settling.Go(func() { t.settle(ctx, rec) })
+	err = t.lease.Release(ctx, rec)
+	if err == nil && refusal != nil {
+		return &parked{refusal}
 	}
-	var noting sync.WaitGroup
-	defer noting.Wait()
-	noting.Go(func() { t.note(ctx, rec) })
-	return cmp.Or(t.lease.Release(ctx, rec), err)
+	return err
+}
+
+// send makes the effects. It returns a refusal if GitHub turns one down for good, and an error if it is worth trying again.
+func (t *task) send(ctx context.Context, effects []job.Effect) (refusal, err error) {
+	if t.issue.ID == "" { // it has been deleted, so nothing is owed
+		return nil, nil
+	}
+	sender := t.sender()
+	err = sender.Send(ctx, effects...)
+	t.issue = sender.Issue
+	switch {
+	case t.issue.ID == "" && github.Is(err, github.NotFound):
+		return nil, nil
+	case outbox.Refused(err):
+		unlabel := job.Effect{Card: &job.CardEffect{Remove: []string{t.config.Labels.Working}}}
+		machine.Carry(ctx, sender.Send(ctx, unlabel), "the working label stays until the parked report is sent")
+		return err, nil
+	}
+	return nil, err
+}
+
+// settle reads the issue back and notes what it waits for, so that the next idle beat need not.
+func (t *task) settle(ctx context.Context, rec job.Record) {
+	reading := t.reading()
+	reading.Branch = rec.Branch(reading.Ref.Number)
+	is, err := t.github.Issue(ctx, reading)
+	if err != nil {
+		machine.Carry(ctx, err, "the next beat reads the issue again")
+		return
+	}
+	source.Settle(ctx, t.machine, *t.run, t.entry.Board, is, rec)
+	if t.entry.Outcome == job.Merged || !is.Open || t.run.Job.Kind.Private() {
+		machine.Carry(ctx, t.space.Free(ctx), "the workspace goes when it has lain idle")
+	}
 }
 
 // parked is a delivery that GitHub turned down. The record keeps it.
@@ -95,33 +121,29 @@ func (p *parked) Error() string {
 	return fmt.Sprintf("its report is parked, because of this: %v\nThe work is safe. Later beats try again, or use `hb beat --issue` once the cause is gone", p.refusal)
 }
 
-func (t *task) sender(is job.Issue) *outbox.Sender {
-	return &outbox.Sender{GitHub: t.GitHub, Board: t.Board, Inbox: t.Inbox(), Reading: t.reading(), Issue: is, Confirm: t.lease.Confirm}
+func (t *task) sender() *outbox.Sender {
+	return &outbox.Sender{GitHub: t.github, Board: t.entry.Board, Inbox: t.machine.Inbox(), Reading: t.reading(), Issue: t.issue, Confirm: t.lease.Confirm}
 }
 
-func (t *task) effects() job.Record {
-	return report.Effects(report.Facts{
-		Run: t.Run, Issue: t.issue, Record: t.lease.Record(), Config: t.Config, Team: t.Team, Secrets: t.site.Secrets, Now: t.GitHub.Now(),
-	})
+// finished is the record after the job, with its effects pending.
+func (t *task) finished() (job.Record, error) {
+	facts := flow.Facts{Config: t.config, Team: t.machine.Team, Secrets: t.site.Secrets, Issue: t.issue, Record: t.lease.Record(), Now: t.github.Now()}
+	return flow.Finish(facts, *t.run)
 }
 
 func (t *task) journalEntry() journal.Entry {
-	run, j := t.Run, t.Run.Job
+	run, j := *t.run, t.run.Job
 	e := journal.Entry{
-		Time: t.GitHub.Now().Truncate(time.Second), Run: run.ID, Source: j.Source, Repo: j.Ref.Repo.String(), Issue: j.Ref.Number, Title: t.site.Secrets.String(j.Title),
-		Persona: j.Persona, Harness: j.Harness, Model: j.Model, Outcome: t.Outcome,
+		Time: t.github.Now().Truncate(time.Second), Run: run.ID, Source: journal.SourceOf(j), Repo: j.Ref.Repo.String(), Issue: j.Ref.Number, Title: t.site.Secrets.String(j.Title),
+		Persona: j.Persona, Harness: j.Harness, Model: j.Model, Outcome: t.entry.Outcome,
 		Commits: run.Work.Count, Branch: run.Work.Target, Seconds: run.Seconds(), Usage: run.Usage(),
 	}
-	summary := cmp.Or(run.Work.Refused, string(run.Stop))
-	if j.Chore == job.Decline {
-		summary = j.Summons.Note
+	if t.recovered {
+		e.Source = journal.Recovery
 	}
-	if result := run.Result(); result != nil {
-		summary = cmp.Or(run.Work.Refused, result.Question, result.Summary)
-	} else if t.outage != nil {
+	summary := run.Summary()
+	if run.Result() == nil && t.outage != nil {
 		summary = t.outage.Error()
-	} else if run.Attempt != nil {
-		summary = cmp.Or(summary, run.Attempt.Detail)
 	}
 	e.Summary = fmt.Sprintf("%.300s", job.OneLine(t.site.Secrets.String(summary)))
 	if t.issue.Pull != nil {

@@ -4,14 +4,14 @@ import (
 	"context"
 	"errors"
 
-	"hb/heartbeat/job"
 	"hb/heartbeat/workspace"
 	"hb/internal/git"
+	"hb/internal/job"
 	"hb/internal/retry"
 )
 
 func (t *task) branchUpdate() []git.Update {
-	if work := t.Run.Work; work.Target != "" {
+	if work := t.run.Work; work.Target != "" {
 		return []git.Update{{Ref: "refs/heads/" + work.Target, To: work.Head}}
 	}
 	return nil
@@ -22,12 +22,9 @@ func (t *task) branchUpdate() []git.Update {
 // else goes to a side branch, or else stays on this machine.
 func (t *task) push(ctx context.Context) error {
 	const mostMerges = 3
-	work, side := &t.Run.Work, workspace.SideBranch(t.Run)
+	work, side := &t.run.Work, workspace.SideBranch(*t.run)
 	for merges := 0; ; merges++ {
-		err := t.space.Upload(ctx, t.Run)
-		if err == nil {
-			err = t.lease.Write(ctx, t.effects(), t.branchUpdate()...)
-		}
+		err := t.pushOnce(ctx)
 		var rejection *git.Rejection
 		if !errors.As(err, &rejection) || work.Target == "" {
 			return err
@@ -51,6 +48,17 @@ func (t *task) push(ctx context.Context) error {
 	}
 }
 
+func (t *task) pushOnce(ctx context.Context) error {
+	if err := t.space.Upload(ctx, *t.run); err != nil {
+		return err
+	}
+	rec, err := t.finished()
+	if err != nil {
+		return err
+	}
+	return t.lease.Write(ctx, rec, t.branchUpdate()...)
+}
+
 const keptHere = "kept on the machine that ran the session"
 
 func refusal(r *git.Rejection, where string) string {
@@ -58,39 +66,39 @@ func refusal(r *git.Rejection, where string) string {
 }
 
 func (t *task) reassess(ctx context.Context) error {
-	if err := t.site.Mirror.Fetch(ctx, workspace.Refs(t.Run.Job)...); err != nil {
+	if err := t.site.Mirror.Fetch(ctx, workspace.Refs(t.run.Job)...); err != nil {
 		return err
 	}
-	work, err := t.space.Assess(ctx, t.Run)
+	work, err := t.space.Assess(ctx, *t.run)
 	if err == nil {
-		t.Run.Work = work
+		t.run.Work = work
 	}
 	return err
 }
 
 func (t *task) pushed(ctx context.Context) error {
-	if t.Run.Work.Target == "" {
+	if t.run.Work.Target == "" {
 		return nil
 	}
-	return t.space.Pushed(ctx, t.Run)
+	return t.space.Pushed(ctx, *t.run)
 }
 
 // supersede ends a job whose issue another runner has taken. That one makes
 // any effects that are in the record. Otherwise only the commits are saved, on a side branch.
 func (t *task) supersede(ctx context.Context) (err error) {
-	if t.Outcome != "" {
+	if t.entry.Outcome != "" {
 		return t.pushed(ctx)
 	}
-	t.Outcome = job.Superseded
-	if t.Run.Work.Target == "" {
+	t.entry.Outcome = job.Superseded
+	if t.run.Work.Target == "" {
 		return nil
 	}
-	if err := t.reassess(ctx); err != nil || t.Run.Work.Target == "" {
+	if err := t.reassess(ctx); err != nil || t.run.Work.Target == "" {
 		return err
 	}
-	t.Run.Work.Target = workspace.SideBranch(t.Run)
+	t.run.Work.Target = workspace.SideBranch(*t.run)
 	for range retry.Attempts(ctx) {
-		if err = t.space.Upload(ctx, t.Run); err == nil {
+		if err = t.space.Upload(ctx, *t.run); err == nil {
 			err = t.site.Mirror.Push(ctx, t.branchUpdate()...)
 		}
 		if !errors.Is(err, git.ErrUnreachable) {
@@ -98,7 +106,7 @@ func (t *task) supersede(ctx context.Context) (err error) {
 		}
 	}
 	if rejection, is := errors.AsType[*git.Rejection](err); is {
-		t.Run.Work.Target, t.Run.Work.Refused = "", refusal(rejection, keptHere)
+		t.run.Work.Target, t.run.Work.Refused = "", refusal(rejection, keptHere)
 		return nil
 	}
 	if err != nil {

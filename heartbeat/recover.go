@@ -4,74 +4,88 @@ import (
 	"context"
 	"errors"
 
-	"hb/heartbeat/job"
 	"hb/heartbeat/lease"
+	"hb/heartbeat/machine"
 	"hb/heartbeat/workspace"
 	"hb/internal/github"
+	"hb/internal/job"
 	"hb/internal/state"
 )
 
-// recover takes up a job that a beat on this machine left unfinished. Its
-// issue's lock is free, so that beat is dead.
+// recover takes up a job that a beat on this machine left unfinished.
 func (b *beat) recover(ctx context.Context) (*task, error) {
-	entries, err := b.outbox().List()
+	entries, err := b.machine.Outbox().List()
 	if err != nil && len(b.trouble) == 0 {
 		b.trouble = append(b.trouble, err)
 	}
 	for _, e := range entries {
 		ref := e.Run.Job.Ref
-		if !b.owns(ref.Repo) || b.passed[ref] {
+		if !b.machine.Owns(ref.Repo) || b.passed[ref] {
 			continue
 		}
-		unlock, err := state.TryLock(b.State.IssueLock(ref))
-		if errors.Is(err, state.ErrLocked) {
+		t, err := takeUp(ctx, b.machine, ref)
+		switch {
+		case errors.Is(err, state.ErrLocked):
 			b.passed[ref] = true
-			continue
+		case t != nil || machine.IsGeneral(err):
+			return t, err
+		default:
+			b.pass(ref, err)
 		}
-		if err != nil {
-			return nil, err
-		}
-		t, err := b.resume(ctx, ref, unlock)
-		if t != nil {
-			return t, nil
-		}
-		if unlock(); general(err) {
-			return nil, err
-		}
-		b.pass(ref, err)
 	}
 	return nil, nil
 }
 
-// resume learns from the record how far an entry's job got.
-func (b *beat) resume(ctx context.Context, ref job.Ref, unlock func()) (*task, error) {
-	e, found, err := b.outbox().Load(ref) // it may have been finished since it was listed
+// finish delivers the job that a dead process left on an issue, if there is one.
+func finish(ctx context.Context, m *machine.Machine, ref job.Ref) error {
+	t, err := takeUp(ctx, m, ref)
+	if t == nil {
+		return err
+	}
+	return t.drive(ctx)
+}
+
+// takeUp learns from the record how far an issue's unfinished job got. It
+// returns nil if there is none, and state.ErrLocked if its process is still alive.
+func takeUp(ctx context.Context, m *machine.Machine, ref job.Ref) (t *task, err error) {
+	unlock, err := state.TryLock(m.State.IssueLock(ref))
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if t == nil {
+			unlock()
+		}
+	}()
+	e, found, err := m.Outbox().Load(ref)
 	if !found {
 		return nil, err
 	}
 	// This sets the clock to GitHub's, by which the lease is about to be judged and renewed.
-	if _, err := b.GitHub.Issue(ctx, github.Reading{Ref: ref, Project: e.Board.ID}); general(err) {
+	_, err = m.GitHub.Issue(ctx, github.Reading{Ref: ref, Project: e.Board.ID})
+	if machine.IsGeneral(err) {
 		return nil, err
 	}
-	store := b.records(ref.Repo)
-	if err := store.Mirror.Fetch(ctx, append(workspace.Refs(e.Run.Job), store.Refs())...); err != nil {
+	shared := m.Records(job.BoardJob, ref.Repo)
+	if err := shared.Mirror.Fetch(ctx, append(workspace.Refs(e.Run.Job), shared.Refs())...); err != nil {
 		return nil, err
 	}
-	stored, err := b.recordsOf(e.Run.Job).Get(ctx, ref.Number)
+	stored, err := m.Records(e.Run.Job.Kind, ref.Repo).Get(ctx, ref.Number)
 	if err != nil {
 		return nil, err
 	}
-	e.Run.Job.Source = job.FromRecovery
-	t := b.newTask(ctx, e, stored, unlock)
-	t.recovered, t.lost = true, stored.Lease == nil || stored.Lease.Run != e.Run.ID
-	if !t.lost {
-		err = t.lease.Confirm(ctx)
-		if t.lost = errors.Is(err, lease.ErrLost); err != nil && !t.lost {
-			return nil, err
-		}
+
+	t = newTask(ctx, m, e, stored, unlock)
+	err = lease.ErrLost
+	if stored.Lease != nil && stored.Lease.Run == e.Run.ID {
+		err = t.lease.Confirm(t.logging(ctx))
 	}
-	if t.lost && !e.Run.Launched && e.Outcome == "" { // it never had the lease, or did nothing with it
-		return nil, b.outbox().Remove(ref)
+	t.recovered, t.lost = true, errors.Is(err, lease.ErrLost)
+	switch {
+	case err != nil && !t.lost:
+		return nil, err
+	case t.lost && !e.Run.Launched && e.Outcome == "": // it never had the lease, or did nothing with it
+		return nil, t.forget()
 	}
 	return t, nil
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"hb/heartbeat/config"
-	"hb/heartbeat/job"
+	"hb/internal/config"
+	"hb/internal/job"
 )
 
 // assemble applies the rules that span the team.

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"hb/heartbeat/config"
-	"hb/heartbeat/job"
+	"hb/internal/config"
+	"hb/internal/job"
 	"hb/templates"
 )
 

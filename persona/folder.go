@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"hb/heartbeat/config"
-	"hb/heartbeat/job"
+	"hb/internal/config"
+	"hb/internal/job"
 )
 
 // The layout of personas in a config.Source.

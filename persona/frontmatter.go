@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"hb/heartbeat/config"
+	"hb/internal/config"
 )
 
 // frontMatter is the block of settings with which other tools start a Markdown file.

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"hb/heartbeat/config"
-	"hb/heartbeat/job"
+	"hb/internal/config"
+	"hb/internal/job"
 )
 
 // Import is what another tool's files hold, on its way into a team.

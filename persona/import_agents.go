@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"hb/heartbeat/config"
+	"hb/internal/config"
 )
 
 const agentsFile = "AGENTS.md"

@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"hb/heartbeat/config"
+	"hb/internal/config"
 )
 
 // fields is another tool's YAML by dotted key. Reading a key removes it, so

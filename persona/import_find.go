@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"hb/heartbeat/config"
-	"hb/heartbeat/job"
+	"hb/internal/config"
+	"hb/internal/job"
 )
 
 // maxImportFiles bounds the search of a folder that was named by mistake.

@@ -11,7 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 )
 
 // splitMarkdown parts a file's front matter from its text. The fields are empty if it has none.

@@ -7,8 +7,8 @@ import (
 	"path"
 	"strings"
 
-	"hb/heartbeat/config"
-	"hb/heartbeat/job"
+	"hb/internal/config"
+	"hb/internal/job"
 )
 
 // Board is what escalates_to calls the people at the end of every chain.

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"hb/heartbeat/config"
-	"hb/heartbeat/job"
+	"hb/internal/config"
+	"hb/internal/job"
 )
 
 type files = map[string]string

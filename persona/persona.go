@@ -2,8 +2,11 @@
 package persona
 
 import (
-	"hb/heartbeat/config"
-	"hb/heartbeat/job"
+	"cmp"
+	"slices"
+
+	"hb/internal/config"
+	"hb/internal/job"
 	"hb/templates"
 )
 
@@ -30,6 +33,12 @@ type Persona struct {
 
 	Soul  string // SOUL.md
 	Tools string // TOOLS.md
+}
+
+// HarnessIn is the persona's own harness, or else the repository's.
+func (p Persona) HarnessIn(cfg *config.Config, in job.Repo) string {
+	repo, _ := cfg.Find(in.String())
+	return cmp.Or(p.Harness, repo.Harness)
 }
 
 // Team is every persona of a repository, sorted by name. One is the default.
@@ -76,6 +85,11 @@ func (t Team) Route(labels []string) Persona {
 		return named[0]
 	}
 	return fallback
+}
+
+// HasLabel reports whether a persona has that label.
+func (t Team) HasLabel(label string) bool {
+	return slices.ContainsFunc(t, func(p Persona) bool { return job.SameName(p.Label, label) })
 }
 
 // Names lists the personas' names.

@@ -3,7 +3,7 @@ package persona
 import (
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"hb/heartbeat/config"
+	"hb/internal/config"
 )
 
 // Schema describes a persona's config.yaml to editors.

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"hb/heartbeat/config"
-	"hb/heartbeat/harness"
-	"hb/heartbeat/job"
+	"hb/internal/config"
+	"hb/internal/harness"
+	"hb/internal/job"
 )
 
 // Server is an MCP server as it is written.

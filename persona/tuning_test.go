@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 )
 
 func TestTuning(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"go.yaml.in/yaml/v3"
 
-	"hb/heartbeat/config"
+	"hb/internal/config"
 	"hb/persona"
 	"hb/templates"
 )

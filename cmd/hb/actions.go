@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"hb/internal/schedule"
+	"hb/cmd/hb/internal/schedule"
 	"hb/internal/stamp"
 )
 

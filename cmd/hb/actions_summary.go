@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"hb/heartbeat"
-	"hb/heartbeat/job"
+	"hb/internal/job"
 	"hb/internal/redact"
 )
 

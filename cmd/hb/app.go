@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hb/heartbeat/config"
-	"hb/heartbeat/job"
-	"hb/internal/setup"
+	"hb/cmd/hb/internal/setup"
+	"hb/internal/config"
+	"hb/internal/job"
 )
 
 // longestAppName is GitHub's limit.

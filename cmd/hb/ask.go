@@ -7,8 +7,8 @@ import (
 
 	"charm.land/huh/v2"
 
+	"hb/cmd/hb/internal/setup"
 	"hb/internal/redact"
-	"hb/internal/setup"
 )
 
 // asker prompts if a person is there and wants it. Otherwise every proposal stands.

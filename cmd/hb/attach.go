@@ -6,7 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hb/heartbeat/job"
+	"hb/heartbeat"
+	"hb/internal/job"
 	"hb/internal/redact"
 )
 
@@ -27,18 +28,18 @@ pushed to its branch. The card, and what the issue waits for, stay as they were.
 }
 
 func runAttach(ctx context.Context, a *app, issue string) error {
-	r, err := a.offlineRunner(ctx)
+	m, err := a.offlineMachine(ctx)
 	if err != nil {
 		return err
 	}
-	ref, err := configuredIssue(r.Config, issue)
+	ref, err := configuredIssue(m.Config, issue)
 	if err != nil {
 		return err
 	}
-	if err := connect(r); err != nil {
+	if err := connect(m); err != nil {
 		return err
 	}
-	e, err := r.Attach(ctx, ref, func(j job.Job) {
+	e, err := heartbeat.Attach(ctx, m, ref, func(j job.Job) {
 		then := "When you leave, your changes are pushed to " + j.Branch + "."
 		if j.Access != job.Write {
 			then = "Its workspace is read-only."

@@ -11,10 +11,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"hb/heartbeat"
-	"hb/heartbeat/config"
-	"hb/heartbeat/harness"
-	"hb/heartbeat/job"
 	"hb/heartbeat/journal"
+	"hb/heartbeat/machine"
+	"hb/heartbeat/source"
+	"hb/internal/config"
+	"hb/internal/harness"
+	"hb/internal/job"
 )
 
 type beatOptions struct {
@@ -71,28 +73,28 @@ person; 2 for bad usage or config; 75 when GitHub or the model is out of reach.`
 }
 
 func runBeat(ctx context.Context, a *app, opts beatOptions) error {
-	r, err := a.offlineRunner(ctx)
+	m, err := a.offlineMachine(ctx)
 	if err != nil {
 		return err
 	}
-	unconnected := connect(r) // --issue may name a repository that this discovers
-	if err := opts.narrow(r); err != nil {
+	unconnected := connect(m) // --issue may name a repository that this discovers
+	only, err := opts.only(m)
+	if err != nil {
 		return err
 	}
 	if unconnected != nil {
 		return unconnected
 	}
 	if opts.dryRun || opts.prompt {
-		return runDryRun(ctx, a, r, opts)
+		return runDryRun(ctx, a, m, only, opts)
 	}
 
-	if r.OnlyFinish = opts.finish; opts.finish {
+	if opts.finish {
 		opts.max = math.MaxInt
 	}
 	view := newProgress(a, opts.echo)
 	defer view.clear()
-	r.Watch = view.show
-	return r.Beat(ctx, opts.max, func(report heartbeat.Report) {
+	tell := func(report heartbeat.Report) {
 		view.clear()
 		if report.Entry != nil || !opts.finish {
 			a.summarize(report)
@@ -105,29 +107,30 @@ func runBeat(ctx context.Context, a *app, opts beatOptions) error {
 		case isTerminal(a.stdout) || opts.issue != "": // cron mails whatever is printed
 			a.printf("%s\n", restingWords(report))
 		}
-	})
+	}
+	return heartbeat.Beat(ctx, m, heartbeat.Options{Only: only, Sessions: opts.max, OnlyFinish: opts.finish, Tell: tell, Watch: view.show})
 }
 
-// narrow applies the flags that choose the work.
-func (opts beatOptions) narrow(r *heartbeat.Runner) (err error) {
+// only reads the flags that choose the work.
+func (opts beatOptions) only(m *machine.Machine) (only source.Only, err error) {
 	if opts.persona != "" {
-		p, found := r.Team.Find(opts.persona)
+		p, found := m.Team.Find(opts.persona)
 		if !found {
-			return usagef("there is no persona %q; %s", opts.persona, config.Suggest(opts.persona, r.Team.Names()))
+			return only, usagef("there is no persona %q; %s", opts.persona, config.Suggest(opts.persona, m.Team.Names()))
 		}
-		r.Persona = p.Name
+		only.Persona = p.Name
 	}
 	if opts.harness != "" {
 		info, found := harness.Describe(opts.harness)
 		if !found {
-			return usagef("there is no harness %q; %s", opts.harness, config.Suggest(opts.harness, harness.Names()))
+			return only, usagef("there is no harness %q; %s", opts.harness, config.Suggest(opts.harness, harness.Names()))
 		}
-		r.Harness = info.Name
+		only.Harness = info.Name
 	}
 	if opts.issue != "" {
-		r.Issue, err = configuredIssue(r.Config, opts.issue)
+		only.Issue, err = configuredIssue(m.Config, opts.issue)
 	}
-	return err
+	return only, err
 }
 
 func restingWords(report heartbeat.Report) string {

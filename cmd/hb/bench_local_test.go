@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"hb/heartbeat/job"
 	"hb/heartbeat/outbox"
+	"hb/internal/job"
 	"hb/internal/sim/hub"
 	"hb/internal/state"
 )

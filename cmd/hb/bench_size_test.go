@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"hb/heartbeat/job"
 	"hb/heartbeat/journal"
+	"hb/internal/job"
 	"hb/internal/state"
 )
 

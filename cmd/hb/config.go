@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hb/heartbeat"
-	"hb/heartbeat/config"
+	"hb/cmd/hb/internal/settings"
+	"hb/internal/config"
 )
 
 func newConfigCommand(a *app) *cobra.Command {
@@ -65,7 +65,7 @@ A list is a,b or [a, b]. Put -- before a value that starts with a dash.`,
 }
 
 func runConfigSet(ctx context.Context, a *app, key, value string, asJSON bool) error {
-	settings, caveats, err := heartbeat.Configure(ctx, a.configDir, key, value)
+	settings, caveats, err := settings.Set(ctx, a.configDir, key, value)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hb/heartbeat/config"
+	"hb/internal/config"
 	"hb/persona"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"hb/cmd/hb/internal/demo"
 	"hb/internal/shell"
-	"hb/internal/sim/demo"
 )
 
 type demoOptions struct {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hb/heartbeat"
-	"hb/internal/setup"
+	"hb/cmd/hb/internal/settings"
+	"hb/cmd/hb/internal/setup"
 )
 
 func newDoctorCommand(a *app) *cobra.Command {
@@ -26,13 +26,13 @@ It calls no model. Its one write is a test ref beside the records, which it remo
   hb doctor --no-scheduler --json  # under Actions or Kubernetes`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
-			r, err := a.offlineRunner(ctx)
+			m, err := a.offlineMachine(ctx)
 			if err != nil {
 				return err
 			}
-			d := setup.Doctor(ctx, r, setup.DoctorOptions{Connect: func() error { return connect(r) }, Notify: notify, Run: run})
+			d := setup.Doctor(ctx, m, setup.DoctorOptions{Connect: func() error { return connect(m) }, Notify: notify, Run: run})
 			if !hereOnly {
-				d.Repeat(ctx, r, "doctor", "--json", "--no-scheduler", "--config="+a.configDir, "--notify="+strconv.FormatBool(notify))
+				d.Repeat(ctx, m, "doctor", "--json", "--no-scheduler", "--config="+a.configDir, "--notify="+strconv.FormatBool(notify))
 			}
 			switch {
 			case ctx.Err() != nil:
@@ -68,7 +68,7 @@ func (a *app) offer(ctx context.Context, needs []setup.Need) error {
 		if !yes {
 			continue
 		}
-		_, caveats, err := heartbeat.Configure(ctx, a.configDir, need.Key, need.Value)
+		_, caveats, err := settings.Set(ctx, a.configDir, need.Key, need.Value)
 		if err != nil {
 			return err
 		}

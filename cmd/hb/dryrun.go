@@ -8,16 +8,20 @@ import (
 	"time"
 
 	"hb/heartbeat"
-	"hb/heartbeat/harness"
-	"hb/heartbeat/job"
+	"hb/heartbeat/journal"
+	"hb/heartbeat/machine"
+	"hb/heartbeat/source"
+	"hb/heartbeat/status"
+	"hb/internal/harness"
+	"hb/internal/job"
 )
 
 type dryRunJSON struct {
 	State heartbeat.State `json:"state"`
 	*nextJSON
-	Paused  string           `json:"paused,omitempty"`
-	Queue   []heartbeat.Line `json:"queue"`
-	Skipped []heartbeat.Line `json:"skipped"`
+	Paused  string        `json:"paused,omitempty"`
+	Queue   []status.Line `json:"queue"`
+	Skipped []status.Line `json:"skipped"`
 }
 
 type nextJSON struct {
@@ -42,30 +46,27 @@ type limitsJSON struct {
 	Tokens  int64   `json:"tokens"`
 }
 
-func runDryRun(ctx context.Context, a *app, r *heartbeat.Runner, opts beatOptions) error {
-	o, err := r.DryRun(ctx)
+func runDryRun(ctx context.Context, a *app, m *machine.Machine, only source.Only, opts beatOptions) error {
+	p, err := heartbeat.DryRun(ctx, m, only, opts.prompt)
 	if err != nil {
 		return err
 	}
-	out := dryRunJSON{State: heartbeat.DryRun, Queue: []heartbeat.Line{}, Skipped: []heartbeat.Line{}}
-	if p, halted, _ := r.Halt(); halted { // DryRun has read the same file
-		out.Paused = p.String()
-	}
-	if n := o.Next; n != nil {
+	out := dryRunJSON{State: heartbeat.Previewed, Paused: p.Paused, Queue: []status.Line{}, Skipped: []status.Line{}}
+	if n := p.Next; n != nil {
 		out.nextJSON = &nextJSON{
-			Repo: n.Ref.Repo.String(), Issue: n.Ref.Number, Title: n.Title, Reason: n.Reason, Persona: n.Persona, Harness: n.Harness,
-			Model: n.Model, Access: n.Access, Branch: n.Branch,
+			Repo: n.Job.Ref.Repo.String(), Issue: n.Job.Ref.Number, Title: n.Job.Title, Reason: n.Job.Reason, Persona: n.Job.Persona, Harness: n.Job.Harness,
+			Model: n.Job.Model, Access: n.Job.Access, Branch: n.Job.Branch,
 			Limits: limitsJSON{n.Limits.Time.Seconds(), n.Limits.Silence.Seconds(), n.Limits.Turns, n.Limits.USD, n.Limits.Tokens},
 		}
 		if opts.prompt {
 			out.Prompt = n.Prompt
 		}
 	}
-	for _, line := range o.Items {
+	for _, line := range p.Overview.Items {
 		switch {
 		case line.Why != "":
 			out.Skipped = append(out.Skipped, line)
-		case out.nextJSON == nil || line.Repo != out.Repo || line.Issue != out.Issue:
+		case line.Chore != "" || out.nextJSON == nil || line.Repo != out.Repo || line.Issue != out.Issue:
 			out.Queue = append(out.Queue, line)
 		}
 	}
@@ -73,24 +74,24 @@ func runDryRun(ctx context.Context, a *app, r *heartbeat.Runner, opts beatOption
 	switch {
 	case opts.json:
 		return a.printJSON(out)
-	case opts.prompt && o.Next != nil:
+	case opts.prompt && p.Next != nil:
 		a.printf("%s", out.Prompt)
 		return nil
 	case out.Paused != "":
 		a.printf("Paused: %s\n\n", out.Paused)
 	}
-	printNext(a, r, o.Next)
-	printLines(a, r, "Queue", out.Queue, o.More)
-	printLines(a, r, "Skipped", out.Skipped, false)
+	printNext(a, m, p.Next)
+	printLines(a, m, "Queue", out.Queue, p.Overview.More)
+	printLines(a, m, "Skipped", out.Skipped, false)
 	return nil
 }
 
-func printNext(a *app, r *heartbeat.Runner, n *heartbeat.Next) {
+func printNext(a *app, m *machine.Machine, n *heartbeat.Next) {
 	if n == nil {
 		a.printf("No session would run.\n")
 		return
 	}
-	info, _ := harness.Describe(n.Harness)
+	info, _ := harness.Describe(n.Job.Harness)
 	limits := []string{short(n.Limits.Time)}
 	for _, limit := range []struct {
 		enforced bool
@@ -104,11 +105,11 @@ func printNext(a *app, r *heartbeat.Runner, n *heartbeat.Next) {
 		}
 	}
 	a.printTable([][]string{
-		{"Next", fmt.Sprintf("%s %s (%s)", r.IssueName(n.Ref.Repo.String(), n.Ref.Number), n.Title, n.Reason)},
-		{"Persona", fmt.Sprintf("%s, with %s access", n.Persona, n.Access)},
-		{"Harness", n.Harness + ", " + cmp.Or(n.Model, "its default model")},
+		{"Next", fmt.Sprintf("%s %s (%s)", m.Config.IssueName(n.Job.Ref.Repo.String(), n.Job.Ref.Number), n.Job.Title, n.Job.Reason)},
+		{"Persona", fmt.Sprintf("%s, with %s access", n.Job.Persona, n.Job.Access)},
+		{"Harness", n.Job.Harness + ", " + cmp.Or(n.Job.Model, "its default model")},
 		{"Limits", strings.Join(limits, ", ")},
-		{"Branch", n.Branch},
+		{"Branch", n.Job.Branch},
 	})
 }
 
@@ -118,7 +119,7 @@ func short(d time.Duration) string {
 }
 
 // printLines prints a section of items, if there are any.
-func printLines(a *app, r *heartbeat.Runner, heading string, lines []heartbeat.Line, more bool) {
+func printLines(a *app, m *machine.Machine, heading string, lines []status.Line, more bool) {
 	const most = 25
 	if len(lines) == 0 {
 		return
@@ -129,14 +130,14 @@ func printLines(a *app, r *heartbeat.Runner, heading string, lines []heartbeat.L
 		switch {
 		case l.Chore != "":
 			last = l.Chore.Words()
-		case l.Why == "" && l.Source != job.FromBoard:
+		case l.Why == "" && l.Source != journal.Source(job.BoardJob):
 			last = l.Persona + " (" + string(l.Source) + ")"
 		case l.Why == "":
 			last = job.OneLine(l.Persona + " " + l.Priority)
 		case l.Standing == job.Waiting && time.Until(l.Until) > time.Second:
 			last += "; next try at " + l.Until.Local().Format("15:04")
 		}
-		rows = append(rows, []string{"", r.IssueName(l.Repo, l.Issue), clip(l.Title, 48), last})
+		rows = append(rows, []string{"", m.Config.IssueName(l.Repo, l.Issue), clip(l.Title, 48), last})
 	}
 	a.printf("\n%s\n", heading)
 	a.printTable(rows)

@@ -9,8 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hb/heartbeat"
-	"hb/heartbeat/job"
+	"hb/heartbeat/machine"
+	"hb/heartbeat/status"
+	"hb/internal/job"
 )
 
 func newFollowCommand(a *app) *cobra.Command {
@@ -37,18 +38,18 @@ Ctrl-C ends the watching, and the session goes on.`,
 }
 
 func runFollow(ctx context.Context, a *app, args []string, asJSON bool) error {
-	r, err := a.offlineRunner(ctx)
+	m, err := a.offlineMachine(ctx)
 	if err != nil {
 		return err
 	}
-	s, err := namedSession(r, args)
+	s, err := namedSession(m, args)
 	if err != nil {
 		return err
 	}
 	if !asJSON {
 		a.printf("%s#%d %s → %s\n", s.Repo, s.Issue, s.Title, s.Persona)
 	}
-	s, err = r.Follow(ctx, s, func(e job.Event) error {
+	s, err = status.Follow(ctx, m, s, func(e job.Event) error {
 		if asJSON {
 			return a.printJSON(e)
 		}
@@ -58,7 +59,7 @@ func runFollow(ctx context.Context, a *app, args []string, asJSON bool) error {
 	switch {
 	case err != nil:
 		return err
-	case s.Phase != heartbeat.Ended:
+	case s.State != status.Ended:
 		return fmt.Errorf("the beat of run %s ended early; the next `hb beat` saves its work and reports it", s.Run)
 	case !asJSON:
 		printJob(a, s.Entry)
@@ -66,13 +67,13 @@ func runFollow(ctx context.Context, a *app, args []string, asJSON bool) error {
 	return nil
 }
 
-func namedSession(r *heartbeat.Runner, args []string) (heartbeat.Session, error) {
+func namedSession(m *machine.Machine, args []string) (status.Session, error) {
 	if len(args) > 0 && regexp.MustCompile(`^\s*\d{8}-[\w-]+\s*$`).MatchString(args[0]) {
-		return r.SessionOfRun(strings.ToLower(strings.TrimSpace(args[0])))
+		return status.SessionOfRun(m, strings.ToLower(strings.TrimSpace(args[0])))
 	}
-	ref, err := optionalIssue(r, args)
+	ref, err := optionalIssue(m, args)
 	if err != nil {
-		return heartbeat.Session{}, err
+		return status.Session{}, err
 	}
-	return r.LatestSession(ref)
+	return status.LatestSession(m, ref)
 }

@@ -9,13 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hb/heartbeat"
-	"hb/heartbeat/job"
+	"hb/heartbeat/inbox"
+	"hb/heartbeat/machine"
 	"hb/heartbeat/outbox"
+	"hb/internal/job"
 )
 
 // cardAction does something with a card, and returns it as it then stands.
-type cardAction func(context.Context, *heartbeat.Runner, job.Draft) (job.Draft, error)
+type cardAction func(context.Context, *machine.Machine, job.Draft) (job.Draft, error)
 
 func newInboxCommand(a *app) *cobra.Command {
 	var json bool
@@ -46,40 +47,40 @@ A CARD is its id, or the number of its issue or pull request if that has only on
 		return sub
 	}
 	sub("show", "Show a card in full", "  hb inbox show 42",
-		func(_ context.Context, _ *heartbeat.Runner, d job.Draft) (job.Draft, error) { return d, nil }, a.printCard)
+		func(_ context.Context, _ *machine.Machine, d job.Draft) (job.Draft, error) { return d, nil }, a.printCard)
 	sub("ignore", "Drop a card, and send nothing", "  hb inbox ignore 42",
-		func(ctx context.Context, r *heartbeat.Runner, d job.Draft) (job.Draft, error) {
-			return r.IgnoreCard(ctx, d.ID)
+		func(ctx context.Context, m *machine.Machine, d job.Draft) (job.Draft, error) {
+			return inbox.Ignore(ctx, m, d.ID)
 		},
 		func(d job.Draft) { a.printf("Ignored %s.\n", d.ID) })
 
 	var message string
 	var edit *cobra.Command
 	edit = sub("edit", "Change a card's reply in $EDITOR", "  hb inbox edit 42\n  hb inbox edit 42 --message 'Fixed in 2.1.'",
-		func(ctx context.Context, r *heartbeat.Runner, d job.Draft) (job.Draft, error) {
+		func(ctx context.Context, m *machine.Machine, d job.Draft) (job.Draft, error) {
 			if !edit.Flags().Changed("message") {
-				return a.editCard(ctx, r, d)
+				return a.editCard(ctx, m, d)
 			}
 			text, err := a.readMessage(message)
 			if err != nil {
 				return d, err
 			}
-			return r.EditCard(ctx, d.ID, text)
+			return inbox.Edit(ctx, m, d.ID, text)
 		},
 		func(d job.Draft) { a.printf("Saved. `hb inbox approve %s` sends it.\n", d.ID) })
 	edit.Flags().StringVarP(&message, "message", "m", "", "the new reply: `TEXT`, @FILE, or - for standard input")
 
-	var approval heartbeat.Approval
+	var approval inbox.Approval
 	var points string
 	approve := sub("approve", "Send a card to GitHub", "  hb inbox approve 42\n  hb inbox approve 43 --points 1,3 --action comment",
-		func(ctx context.Context, r *heartbeat.Runner, d job.Draft) (_ job.Draft, err error) {
+		func(ctx context.Context, m *machine.Machine, d job.Draft) (_ job.Draft, err error) {
 			if approval.Points, err = parsePoints(points); err == nil {
-				err = connect(r)
+				err = connect(m)
 			}
 			if err != nil {
 				return d, err
 			}
-			return r.ApproveCard(ctx, d.ID, approval)
+			return inbox.Approve(ctx, m, d.ID, approval)
 		},
 		func(d job.Draft) {
 			what := d.Action.Words()
@@ -95,13 +96,13 @@ A CARD is its id, or the number of its issue or pull request if that has only on
 }
 
 func onCard(ctx context.Context, a *app, name string, act cardAction) (job.Draft, error) {
-	r, err := a.offlineRunner(ctx)
+	m, err := a.offlineMachine(ctx)
 	if err != nil {
 		return job.Draft{}, err
 	}
-	d, err := r.Inbox().Get(strings.ToLower(strings.TrimSpace(name)))
-	if ref, bad := configuredIssue(r.Config, name); errors.Is(err, outbox.ErrNoCard) && bad == nil {
-		d, err = onlyCard(r, ref)
+	d, err := m.Inbox().Get(strings.ToLower(strings.TrimSpace(name)))
+	if ref, bad := configuredIssue(m.Config, name); errors.Is(err, outbox.ErrNoCard) && bad == nil {
+		d, err = onlyCard(m, ref)
 	}
 	if errors.Is(err, outbox.ErrNoCard) {
 		return d, usagef("the inbox has no card %q; `hb inbox` lists those that wait", name)
@@ -109,17 +110,17 @@ func onCard(ctx context.Context, a *app, name string, act cardAction) (job.Draft
 	if err != nil {
 		return d, err
 	}
-	return act(ctx, r, d)
+	return act(ctx, m, d)
 }
 
 // onlyCard refuses to choose, so that nobody approves a newer card than the one that they read.
-func onlyCard(r *heartbeat.Runner, ref job.Ref) (job.Draft, error) {
-	cards, err := r.Inbox().List(ref)
+func onlyCard(m *machine.Machine, ref job.Ref) (job.Draft, error) {
+	cards, err := m.Inbox().List(ref)
 	switch {
 	case err != nil:
 		return job.Draft{}, err
 	case len(cards) == 0:
-		return r.Inbox().Decided(ref)
+		return m.Inbox().Decided(ref)
 	case len(cards) > 1:
 		return job.Draft{}, usagef("%s has %d cards, of which %s is the newest; name one by its id", ref, len(cards), cards[len(cards)-1].ID)
 	}
@@ -142,22 +143,22 @@ func parsePoints(text string) ([]int, error) {
 }
 
 func listInbox(ctx context.Context, a *app, json bool) error {
-	r, err := a.offlineRunner(ctx)
+	m, err := a.offlineMachine(ctx)
 	if err != nil {
 		return err
 	}
-	cards, err := r.Inbox().List(job.Ref{})
+	cards, err := m.Inbox().List(job.Ref{})
 	switch {
 	case json:
 		return errors.Join(a.printJSON(cards), err)
-	case len(cards) == 0 && !r.Triage.Enabled:
+	case len(cards) == 0 && !m.Config.Triage.Enabled:
 		a.printf("Triage is off. `hb config set triage.enabled true` has hb draft answers to outsiders.\n")
 	case len(cards) == 0:
 		a.printf("No card waits for you.\n")
 	default:
 		rows := [][]string{{"CARD", "ITEM", "FROM", "TITLE", "PROPOSAL"}}
 		for _, d := range cards {
-			rows = append(rows, []string{d.ID, r.IssueName(d.Ref.Repo.String(), d.Ref.Number), d.Author, clip(d.Title, 48), proposal(d)})
+			rows = append(rows, []string{d.ID, m.Config.IssueName(d.Ref.Repo.String(), d.Ref.Number), d.Author, clip(d.Title, 48), proposal(d)})
 		}
 		a.printTable(rows)
 	}

@@ -9,8 +9,9 @@ import (
 	"os/exec"
 	"strings"
 
-	"hb/heartbeat"
-	"hb/heartbeat/job"
+	"hb/heartbeat/inbox"
+	"hb/heartbeat/machine"
+	"hb/internal/job"
 )
 
 func (a *app) printCard(d job.Draft) {
@@ -49,7 +50,7 @@ func (a *app) printBlock(heading, text string) {
 }
 
 // editCard keeps the editor's file if its text cannot be saved.
-func (a *app) editCard(ctx context.Context, r *heartbeat.Runner, d job.Draft) (job.Draft, error) {
+func (a *app) editCard(ctx context.Context, m *machine.Machine, d job.Draft) (job.Draft, error) {
 	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"))
 	if editor == "" && !isTerminal(a.stdout) {
 		return d, usagef("there is no terminal and no $EDITOR; give the reply with --message")
@@ -68,7 +69,7 @@ func (a *app) editCard(ctx context.Context, r *heartbeat.Runner, d job.Draft) (j
 		text, err = a.readMessage("@" + file.Name())
 	}
 	if err == nil {
-		d, err = r.EditCard(context.WithoutCancel(ctx), d.ID, text)
+		d, err = inbox.Edit(context.WithoutCancel(ctx), m, d.ID, text)
 	}
 	if err != nil {
 		return d, fmt.Errorf("the reply is unchanged, and your text is in %s: %w", file.Name(), err)

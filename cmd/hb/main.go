@@ -12,7 +12,8 @@ import (
 	"syscall"
 
 	"hb/heartbeat"
-	"hb/heartbeat/config"
+	"hb/heartbeat/machine"
+	"hb/internal/config"
 	"hb/internal/redact"
 	"hb/internal/sandbox"
 )
@@ -58,11 +59,11 @@ func explain(w io.Writer, err error) int {
 	switch {
 	case errors.As(err, &exit):
 		return exit.code
-	case errors.As(err, new(usageError)), errors.As(err, new(*config.Error)):
+	case errors.As(err, new(usageError)), errors.As(err, new(*config.Error)), errors.Is(err, heartbeat.ErrNoSuchIssue):
 		return exitUsage
 	case errors.Is(err, syscall.ENOSPC):
 		fmt.Fprintln(w, "The disk is full. What hb had saved is safe; free some space, and the next beat carries on.")
-	case heartbeat.Passing(err):
+	case machine.IsOutage(err):
 		return exitTryLater
 	}
 	return exitNeedsPerson

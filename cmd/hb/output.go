@@ -11,7 +11,7 @@ import (
 	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 	"hb/internal/redact"
 )
 

@@ -16,9 +16,9 @@ import (
 	"testing"
 	"time"
 
-	"hb/heartbeat/job"
 	"hb/heartbeat/journal"
 	"hb/heartbeat/outbox"
+	"hb/internal/job"
 	"hb/internal/sim/hub"
 	"hb/internal/state"
 )

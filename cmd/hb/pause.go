@@ -39,11 +39,11 @@ A session that is running goes on to its end, and finished work is still reporte
 }
 
 func runPause(ctx context.Context, a *app, why string, length time.Duration, json bool) error {
-	r, err := a.offlineRunner(ctx)
+	m, err := a.offlineMachine(ctx)
 	if err != nil {
 		return err
 	}
-	p, err := r.Pauses().Set(ctx, pause.ByOperator(why, length), 0)
+	p, err := m.Pauses().Set(ctx, pause.ByOperator(why, length), 0)
 	if err != nil {
 		return err
 	}
@@ -61,12 +61,12 @@ func newUnpauseCommand(a *app) *cobra.Command {
 		Short:   "End every pause on this machine, hb's own too",
 		Example: `  hb unpause`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			r, err := a.offlineRunner(cmd.Context())
+			m, err := a.offlineMachine(cmd.Context())
 			if err != nil {
 				return err
 			}
-			ended, _ := r.Pauses().Active() // a damaged file goes too
-			if err := r.Pauses().Lift(); err != nil {
+			ended, _ := m.Pauses().Active() // a damaged file goes too
+			if err := m.Pauses().Lift(); err != nil {
 				return err
 			}
 			if json {

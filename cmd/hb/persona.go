@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hb/heartbeat/config"
-	"hb/heartbeat/job"
+	"hb/internal/config"
+	"hb/internal/job"
 	"hb/persona"
 )
 

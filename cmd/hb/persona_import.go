@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hb/heartbeat/config"
-	"hb/internal/setup"
+	"hb/cmd/hb/internal/setup"
+	"hb/internal/config"
 	"hb/persona"
 )
 

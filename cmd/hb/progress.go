@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/term"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 	"hb/internal/redact"
 )
 
@@ -78,7 +78,7 @@ func (p *progress) clear() {
 
 // printEvent prints one event of a transcript, marked by its kind.
 func printEvent(w io.Writer, e job.Event) {
-	mark := map[job.EventKind]string{job.Tool: "$ ", job.Output: "  | ", job.Notice: "· "}[e.Kind]
+	mark := map[job.EventKind]string{job.Tool: "$ ", job.Output: "  | ", job.Info: "· "}[e.Kind]
 	for line := range strings.Lines(strings.TrimRight(redact.Plain(e.Text), "\n")) {
 		fmt.Fprintln(w, mark+strings.TrimSuffix(line, "\n"))
 	}

@@ -2,11 +2,11 @@ package main
 
 import (
 	"errors"
+	"hb/heartbeat/machine"
+	"hb/heartbeat/status"
 	"strings"
 
 	"github.com/spf13/cobra"
-
-	"hb/heartbeat"
 )
 
 func newPrsCommand(a *app) *cobra.Command {
@@ -17,19 +17,19 @@ func newPrsCommand(a *app) *cobra.Command {
 		Example: `  hb prs
   hb prs --json | jq -r '.pulls[] | select(.checks == "failing") | .url'`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			r, err := a.offlineRunner(cmd.Context())
+			m, err := a.offlineMachine(cmd.Context())
 			if err == nil {
-				err = connect(r)
+				err = connect(m)
 			}
 			if err != nil {
 				return err
 			}
-			all, err := r.Pulls(cmd.Context())
+			all, err := status.ReadPulls(cmd.Context(), m)
 			switch {
 			case asJSON:
 				return errors.Join(err, a.printJSON(all))
 			case len(all.Pulls) > 0:
-				printPulls(a, r, all)
+				printPulls(a, m, all)
 			case err == nil:
 				a.printf("There are no open pull requests.\n")
 			}
@@ -40,7 +40,7 @@ func newPrsCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func printPulls(a *app, r *heartbeat.Runner, all heartbeat.Pulls) {
+func printPulls(a *app, m *machine.Machine, all status.Pulls) {
 	rows := [][]string{{"PULL", "STATE", "CHECKS", "REVIEW", "AUTHOR", "TITLE"}}
 	for _, p := range all.Pulls {
 		state := "open"
@@ -50,7 +50,7 @@ func printPulls(a *app, r *heartbeat.Runner, all heartbeat.Pulls) {
 		if p.Conflict {
 			state += ", conflict"
 		}
-		rows = append(rows, []string{r.IssueName(p.Repo, p.Number), state, p.Checks, strings.ReplaceAll(p.Review, "_", " "), p.Author, clip(p.Title, 60)})
+		rows = append(rows, []string{m.Config.IssueName(p.Repo, p.Number), state, p.Checks, strings.ReplaceAll(p.Review, "_", " "), p.Author, clip(p.Title, 60)})
 	}
 	a.printTable(rows)
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hb/heartbeat/config"
+	"hb/internal/config"
 	"hb/internal/github"
 	"hb/persona"
 )

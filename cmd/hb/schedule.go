@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hb/heartbeat/config"
-	"hb/internal/schedule"
+	"hb/cmd/hb/internal/schedule"
+	"hb/internal/config"
 	"hb/internal/state"
 )
 
@@ -191,11 +191,11 @@ func newScheduleBeatCommand(a *app) *cobra.Command {
 			if err := folder.Enter(); err != nil {
 				return err
 			}
-			r, err := a.offlineRunner(cmd.Context())
+			m, err := a.offlineMachine(cmd.Context())
 			if err != nil {
 				return err
 			}
-			return connect(r)
+			return connect(m)
 		},
 	}
 	cmd.Flags().BoolVar(&check, "check", false, "only see that it finds its config and a token")

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hb/internal/serve"
+	"hb/cmd/hb/internal/serve"
 )
 
 func newServeCommand(a *app) *cobra.Command {
@@ -32,11 +32,11 @@ Ctrl-C or SIGTERM stops the running sessions, and ends hb once their work is sav
 		Short:   "Have the running hb serve start a beat as soon as a slot is free",
 		Example: `  hb serve now`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			r, err := a.offlineRunner(cmd.Context())
+			m, err := a.offlineMachine(cmd.Context())
 			if err != nil {
 				return err
 			}
-			return serve.Wake(r)
+			return serve.Wake(m)
 		},
 	}, newServePageCommand(a))
 	return cmd
@@ -49,11 +49,11 @@ func newServePageCommand(a *app) *cobra.Command {
 		Short:   "Print an address that logs one browser in to the page",
 		Example: `  xdg-open "$(hb serve page)"`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			r, err := a.offlineRunner(cmd.Context())
+			m, err := a.offlineMachine(cmd.Context())
 			if err != nil {
 				return err
 			}
-			doors, err := serve.FindPage(r)
+			doors, err := serve.FindPage(m)
 			if err == nil && json {
 				return a.printJSON(doors)
 			} else if err == nil {
@@ -76,7 +76,7 @@ func runServe(ctx context.Context, a *app, json bool) error {
 	if a.configDir != "" {
 		beat = append(beat, "--config", a.configDir)
 	}
-	server := serve.New(a.offlineRunner, beat, func(e serve.Event) {
+	server := serve.New(a.offlineMachine, beat, func(e serve.Event) {
 		if json {
 			_ = a.printJSON(e) // the beats go on, whoever still listens
 		} else {

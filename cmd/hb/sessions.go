@@ -5,8 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hb/heartbeat"
-	"hb/heartbeat/job"
+	"hb/heartbeat/machine"
+	"hb/heartbeat/status"
+	"hb/internal/job"
 )
 
 func newSessionsCommand(a *app) *cobra.Command {
@@ -21,17 +22,17 @@ func newSessionsCommand(a *app) *cobra.Command {
 			if last < 0 {
 				return usagef("--last must be 0 or more")
 			}
-			r, err := a.offlineRunner(cmd.Context())
+			m, err := a.offlineMachine(cmd.Context())
 			if err != nil {
 				return err
 			}
-			sessions, err := r.Sessions(last)
+			sessions, err := status.Sessions(m, last)
 			switch {
 			case asJSON && err == nil:
 				return a.printJSON(sessions)
 			case asJSON:
 			case len(sessions) > 0:
-				printSessions(a, r, sessions)
+				printSessions(a, m, sessions)
 			case err == nil:
 				a.printf("There are no sessions to list. `hb beat` starts one.\n")
 			}
@@ -43,29 +44,29 @@ func newSessionsCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func printSessions(a *app, r *heartbeat.Runner, sessions []heartbeat.Session) {
+func printSessions(a *app, m *machine.Machine, sessions []status.Session) {
 	rows := [][]string{{"RUN", "ISSUE", "PERSONA", "HARNESS", "OUTCOME", "TIME", "COST", "ATTACH", "TITLE"}}
 	for _, s := range sessions {
 		outcome, cost, attach := string(s.Outcome), s.Cost(), "-"
-		if s.Phase != heartbeat.Ended {
-			outcome = string(s.Phase)
+		if s.State != status.Ended {
+			outcome = string(s.State)
 		}
-		if s.USD == nil && (s.Phase != heartbeat.Ended || s.Outcome == job.Attached) {
+		if s.USD == nil && (s.State != status.Ended || s.Outcome == job.Attached) {
 			cost = "-"
 		}
 		if s.Attachable {
 			attach = "yes"
 		}
 		took := short(time.Duration(s.Seconds) * time.Second)
-		rows = append(rows, []string{s.Run, r.IssueName(s.Repo, s.Issue), s.Persona, s.Harness, outcome, took, cost, attach, clip(s.Title, 32)})
+		rows = append(rows, []string{s.Run, m.Config.IssueName(s.Repo, s.Issue), s.Persona, s.Harness, outcome, took, cost, attach, clip(s.Title, 32)})
 	}
 	a.printTable(rows)
 }
 
 // optionalIssue is the issue that args name, or the zero Ref if they are empty.
-func optionalIssue(r *heartbeat.Runner, args []string) (job.Ref, error) {
+func optionalIssue(m *machine.Machine, args []string) (job.Ref, error) {
 	if len(args) == 0 {
 		return job.Ref{}, nil
 	}
-	return configuredIssue(r.Config, args[0])
+	return configuredIssue(m.Config, args[0])
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hb/internal/setup"
+	"hb/cmd/hb/internal/setup"
 )
 
 func newSkillCommand(a *app) *cobra.Command {

@@ -2,17 +2,19 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"hb/heartbeat"
-	"hb/heartbeat/config"
-	"hb/heartbeat/job"
+	"hb/cmd/hb/internal/schedule"
 	"hb/heartbeat/journal"
-	"hb/internal/schedule"
+	"hb/heartbeat/machine"
+	"hb/heartbeat/status"
+	"hb/internal/config"
+	"hb/internal/job"
 )
 
 type statusOptions struct {
@@ -42,46 +44,53 @@ func newStatusCommand(a *app) *cobra.Command {
 }
 
 func runStatus(ctx context.Context, a *app, opts statusOptions) error {
-	r, err := a.offlineRunner(ctx)
+	m, err := a.offlineMachine(ctx)
 	if err != nil {
 		return err
 	}
 	if opts.history {
-		return printHistory(a, r, opts)
+		return printHistory(a, m, opts)
 	}
 	if src, err := config.Locate(ctx, ".", a.configDir); err == nil {
 		printSourceNotes(a, src)
 	}
-	if err := connect(r); err != nil {
+	if err := connect(m); err != nil {
 		return err
 	}
 	// What this machine knows is worth showing when GitHub does not answer.
-	status, err := r.Standings(ctx)
-	if err != nil && (opts.json || !heartbeat.Passing(err)) {
+	standings, err := status.ReadStandings(ctx, m)
+	pulse, pulseErr := schedule.PulseOf(m)
+	all, err := statusJSON{standings, pulse}, errors.Join(err, pulseErr)
+	if err != nil && (opts.json || !machine.IsOutage(err)) {
 		return err
 	}
 	if opts.json {
-		return a.printJSON(status)
+		return a.printJSON(all)
 	}
 
-	rows := [][]string{{"Project", status.Project}, {"Last 24h", spendText(&status.Day)}, {"Triage", spendText(status.Triage)}, {"State", status.StateDir}}
-	rows = append(rows, pulseRows(status.Schedule)...)
-	for _, p := range status.Pauses {
+	rows := [][]string{{"Project", all.Project}, {"Last 24h", spendText(&all.Day)}, {"Triage", spendText(all.Triage)}, {"State", all.StateDir}}
+	rows = append(rows, pulseRows(all.Schedule)...)
+	for _, p := range all.Pauses {
 		rows = append(rows, []string{"Paused", p.String()})
 	}
 	a.printTable(slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" }))
-	printLines(a, r, "Running", status.Running, false)
-	printLines(a, r, "Blocked", status.Blocked, false)
-	printLines(a, r, "Waiting", status.Waiting, false)
-	printLines(a, r, "Queued", status.Queued, status.MoreQueued)
-	if err == nil && len(status.Running)+len(status.Blocked)+len(status.Waiting)+len(status.Queued) == 0 {
+	printLines(a, m, "Running", all.Running, false)
+	printLines(a, m, "Blocked", all.Blocked, false)
+	printLines(a, m, "Waiting", all.Waiting, false)
+	printLines(a, m, "Queued", all.Queued, all.MoreQueued)
+	if err == nil && len(all.Running)+len(all.Blocked)+len(all.Waiting)+len(all.Queued) == 0 {
 		a.printf("\nNothing is queued. `hb beat --dry-run` says why.\n")
 	}
 	return err
 }
 
+type statusJSON struct {
+	status.Standings
+	Schedule *schedule.Pulse `json:"schedule"`
+}
+
 // spendText sets a day's spend beside its limits.
-func spendText(s *heartbeat.Spend) string {
+func spendText(s *status.Spend) string {
 	if s == nil {
 		return ""
 	}
@@ -124,8 +133,8 @@ func pulseRows(p *schedule.Pulse) [][]string {
 	return rows
 }
 
-func printHistory(a *app, r *heartbeat.Runner, opts statusOptions) error {
-	entries, err := r.History(opts.last, func(journal.Entry) bool { return true })
+func printHistory(a *app, m *machine.Machine, opts statusOptions) error {
+	entries, err := status.History(m, opts.last, func(journal.Entry) bool { return true })
 	switch {
 	case err != nil:
 		return err
@@ -141,7 +150,7 @@ func printHistory(a *app, r *heartbeat.Runner, opts statusOptions) error {
 		if e.Persona == "" {
 			took, cost = "", ""
 		}
-		rows = append(rows, []string{e.Time.Local().Format("Jan 2 15:04"), r.IssueName(e.Repo, e.Issue), string(e.Outcome), e.Persona, took, cost, clip(e.Title, 48)})
+		rows = append(rows, []string{e.Time.Local().Format("Jan 2 15:04"), m.Config.IssueName(e.Repo, e.Issue), string(e.Outcome), e.Persona, took, cost, clip(e.Title, 48)})
 	}
 	a.printTable(rows)
 	return nil

@@ -7,7 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hb/heartbeat/job"
+	"hb/heartbeat"
+	"hb/heartbeat/status"
+	"hb/internal/job"
 )
 
 func newStopCommand(a *app) *cobra.Command {
@@ -28,24 +30,24 @@ The issue then waits for your reply. Other issues go on; "hb pause" holds them a
 }
 
 func runStop(ctx context.Context, a *app, args []string, asJSON bool) error {
-	r, err := a.offlineRunner(ctx)
+	m, err := a.offlineMachine(ctx)
 	if err != nil {
 		return err
 	}
-	ref, err := optionalIssue(r, args)
+	ref, err := optionalIssue(m, args)
 	if err != nil {
 		return err
 	}
-	s, err := r.Stoppable(ref)
+	s, err := status.Stoppable(m, ref)
 	if err != nil {
 		return err
 	}
-	if err := connect(r); err != nil {
+	if err := connect(m); err != nil {
 		return err
 	}
-	name := r.IssueName(s.Repo, s.Issue)
+	name := m.Config.IssueName(s.Repo, s.Issue)
 	fmt.Fprintf(a.stderr, "Stopping %s and saving its work…\n", name)
-	switch s, err = r.Stop(ctx, s); {
+	switch s, err = heartbeat.Stop(ctx, m, s); {
 	case errors.Is(err, context.Canceled):
 		return errors.New("the session is still being stopped; `hb sessions` shows when it has ended")
 	case err != nil:
@@ -56,7 +58,7 @@ func runStop(ctx context.Context, a *app, args []string, asJSON bool) error {
 	printJob(a, s.Entry)
 	switch s.Outcome {
 	case job.Stopped:
-		a.printf("Reply on the issue, or remove its %s label, and hb carries on.\n", r.Labels.Blocked)
+		a.printf("Reply on the issue, or remove its %s label, and hb carries on.\n", m.Config.Labels.Blocked)
 	case job.Attached:
 	default:
 		a.printf("It came to that outcome before it could be stopped. `hb status` shows what %s waits for.\n", name)

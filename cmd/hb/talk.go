@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hb/internal/talk"
+	"hb/cmd/hb/internal/talk"
 )
 
 // exitSilence is `hb talk wait` running out of time.

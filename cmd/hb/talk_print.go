@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"hb/heartbeat/job"
+	"hb/cmd/hb/internal/talk"
+	"hb/internal/job"
 	"hb/internal/redact"
-	"hb/internal/talk"
 )
 
 func (t *talker) log(context.Context) error {

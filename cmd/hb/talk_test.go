@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
+	"hb/cmd/hb/internal/talk"
 	"hb/internal/sim/hub"
 	"hb/internal/state"
-	"hb/internal/talk"
 )
 
 // talk runs `hb talk COMMAND acme/shop/1 ARGS...`, and may be called from any goroutine.

@@ -12,15 +12,15 @@ import (
 	"syscall"
 	"time"
 
-	"hb/heartbeat"
-	"hb/heartbeat/config"
-	"hb/heartbeat/job"
+	"hb/cmd/hb/internal/setup"
+	"hb/cmd/hb/internal/talk"
+	"hb/heartbeat/machine"
+	"hb/internal/config"
 	"hb/internal/git"
 	"hb/internal/github"
+	"hb/internal/job"
 	"hb/internal/redact"
-	"hb/internal/setup"
 	"hb/internal/state"
-	"hb/internal/talk"
 )
 
 // talker is one `hb talk` command and its flags.
@@ -89,7 +89,7 @@ func (t *talker) start(ctx context.Context) error {
 	if err == nil {
 		err = t.Sync(ctx, gh)
 	}
-	if heartbeat.Passing(err) && t.Known() == nil {
+	if machine.IsOutage(err) && t.Known() == nil {
 		t.warn(err)
 	} else if err != nil {
 		return err

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"hb/heartbeat/config"
+	"hb/internal/config"
 )
 
 // plainUsage rewords cobra's complaint about cmd's flags or arguments, so that it says what to write instead.

@@ -17,9 +17,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"hb/heartbeat/job"
+	"hb/cmd/hb/internal/serve"
 	"hb/heartbeat/journal"
-	"hb/internal/serve"
+	"hb/internal/job"
 )
 
 // visitor is logged in to the page.
@@ -101,7 +101,7 @@ func addPast(log string, n int) error {
 	for i := range n {
 		age, usd := 1-float64(i+1)/float64(n), float64(i*i%17+1)/4
 		e := journal.Entry{
-			Time: time.Now().Add(-time.Duration(age * (1 + age) / 2 * 28 * 24 * float64(time.Hour))), Run: fmt.Sprint("past-", i), Source: job.FromBoard, Repo: "acme/shop", Issue: 100 + i,
+			Time: time.Now().Add(-time.Duration(age * (1 + age) / 2 * 28 * 24 * float64(time.Hour))), Run: fmt.Sprint("past-", i), Source: journal.Source(job.BoardJob), Repo: "acme/shop", Issue: 100 + i,
 			Title: titles[i%len(titles)], Persona: personas[i%len(personas)], Harness: "claude", Outcome: outcomes[i%len(outcomes)], Seconds: 60 + i*37%900,
 		}
 		if i%25 != 0 {

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 )
 
 // The bounds on an excerpt.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 )
 
 func TestExcerptsAreBoundedAndMissNothing(t *testing.T) {

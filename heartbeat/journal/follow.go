@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 	"hb/internal/retry"
 	"hb/internal/state"
 )

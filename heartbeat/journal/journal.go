@@ -6,7 +6,7 @@ import (
 	"iter"
 	"time"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 	"hb/internal/state"
 )
 
@@ -14,7 +14,7 @@ import (
 type Entry struct {
 	Time    time.Time   `json:"time"` // when the job ended
 	Run     string      `json:"run"`
-	Source  job.Source  `json:"source"`
+	Source  Source      `json:"source"`
 	Repo    string      `json:"repo"`
 	Issue   int         `json:"issue"`
 	Title   string      `json:"title"`
@@ -28,6 +28,20 @@ type Entry struct {
 	Pull    string      `json:"pull,omitempty"`
 	Seconds int         `json:"seconds"`
 	job.Usage
+}
+
+// Source is where a job came from: its kind, or Recovery.
+type Source string
+
+// Recovery is the source of a job that finishes what an earlier beat began.
+const Recovery Source = "recovery"
+
+// SourceOf is the source of a job that its own beat finishes.
+func SourceOf(j job.Job) Source {
+	if j.Chore == job.Resend || j.Chore == job.TakeOver {
+		return Recovery
+	}
+	return Source(j.Kind)
 }
 
 // Log is the path of the log.

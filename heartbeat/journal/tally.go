@@ -1,7 +1,7 @@
 package journal
 
 import (
-	"hb/heartbeat/job"
+	"hb/internal/job"
 )
 
 // Group is the jobs that are counted together.

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 	"hb/internal/redact"
 )
 
@@ -54,14 +54,14 @@ func (t *Transcript) Add(e job.Event) {
 		t.file, _ = os.OpenFile(t.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	}
 	if t.size += len(e.Text) + 70; t.size > largestTranscript {
-		e.Kind, e.Text = job.Notice, "The transcript is full; the session goes on."
+		e.Kind, e.Text = job.Info, "The transcript is full; the session goes on."
 	}
 	_ = json.NewEncoder(t.file).Encode(e)
 }
 
 // Say records a notice from hb.
 func (t *Transcript) Say(text string) {
-	t.Add(job.Event{Time: time.Now(), Kind: job.Notice, Text: text})
+	t.Add(job.Event{Time: time.Now(), Kind: job.Info, Text: text})
 }
 
 // Output returns a writer for what a command prints. It must be closed.

@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"hb/heartbeat/job"
 	"hb/internal/git"
+	"hb/internal/job"
 	"hb/internal/retry"
 )
 
@@ -56,7 +56,7 @@ func (l *Lease) renew(ctx context.Context, update func(job.Record) job.Record) e
 	switch rec := l.Record(); {
 	case rec.Lease == nil:
 		return ErrLost
-	case !rec.Held(l.store.Now().Add(l.store.Term / 2)):
+	case !rec.Leased(l.store.Now().Add(l.store.Term / 2)):
 		return l.swap(ctx, l.leased(update(rec)))
 	}
 	return nil
@@ -89,7 +89,7 @@ func (l *Lease) Keep(ctx context.Context, update func(job.Record) job.Record, lo
 	})
 	// Apart from the renewal, which can hang.
 	for retry.Sleep(ctx, tick) {
-		if !l.Record().Held(l.store.Now()) {
+		if !l.Record().Leased(l.store.Now()) {
 			lost()
 		}
 	}

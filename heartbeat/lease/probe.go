@@ -5,8 +5,8 @@ import (
 	"crypto/rand"
 	"fmt"
 
-	"hb/heartbeat/job"
 	"hb/internal/git"
+	"hb/internal/job"
 )
 
 // Probe proves that records can be read, written and removed, with a ref that

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"hb/heartbeat/job"
 	"hb/internal/git"
+	"hb/internal/job"
 )
 
 // ErrUnreadable is a record that this hb must leave alone.
@@ -56,7 +56,7 @@ func (s Store) Get(ctx context.Context, number int) (Stored, error) {
 	}
 	id, body, _ := strings.Cut(out, " ")
 	stored := Stored{ID: id}
-	err = json.Unmarshal([]byte(body), &stored.Record)
+	stored.Record, err = job.DecodeRecord([]byte(body))
 	switch {
 	case stored.Version > job.RecordVersion:
 		return Stored{}, fmt.Errorf("%w: a newer hb wrote it; upgrade this one", ErrUnreadable)

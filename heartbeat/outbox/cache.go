@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 )
 
 // Cache lists an inbox again and again, and reads only the cards whose files have changed.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"hb/heartbeat/job"
 	"hb/internal/github"
+	"hb/internal/job"
 )
 
 func (s *Sender) card(ctx context.Context, e job.CardEffect) (err error) {

@@ -11,12 +11,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 	"hb/internal/state"
 )
 
 // Version is the format of the entries that this hb writes.
-const Version = 1
+const Version = 2
 
 // Entry is an unfinished job. It is saved before each step that cannot be taken back.
 type Entry struct {
@@ -25,8 +25,9 @@ type Entry struct {
 	Board   job.Board `json:"board"`
 	// Resumed is set while a harness runs, to the native session that it was started on.
 	Resumed *job.Native `json:"resumed,omitempty"`
-	// Outcome is set once the record on GitHub holds the job's effects.
+	// Outcome and Notice are set once the record on GitHub holds the job's effects.
 	Outcome job.Outcome `json:"outcome,omitempty"`
+	Notice  job.Notice  `json:"notice,omitzero"`
 }
 
 // Box is the entries in a state directory. Whoever changes one holds its issue's lock.
@@ -66,6 +67,9 @@ func load(path string) (Entry, error) {
 	e, err := state.Load[Entry](path)
 	if e.Version > Version {
 		return Entry{}, fmt.Errorf("a newer hb wrote %s; upgrade this one", path)
+	}
+	if e.Version == 1 {
+		e.Run.Job.Kind = job.KindV1(e.Run.Job)
 	}
 	return e, err
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 	"hb/internal/state"
 )
 
@@ -120,8 +120,26 @@ func (in Inbox) Change(ctx context.Context, id string, do func(*job.Draft) error
 	return d, err
 }
 
-// hold adds a card, unless an earlier attempt has.
-func (in Inbox) hold(ctx context.Context, d job.Draft) error {
+// MarkStale notes on an item's cards what has changed since they were drafted.
+func (in Inbox) MarkStale(ctx context.Context, cards []job.Draft, is job.Issue) error {
+	for _, card := range cards {
+		stale := card.Outdated(is)
+		if card.Stage != job.Undecided || stale == card.Stale {
+			continue
+		}
+		_, err := in.Change(ctx, card.ID, func(d *job.Draft) error {
+			d.Stale = stale
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// add adds a card, unless an earlier attempt has.
+func (in Inbox) add(ctx context.Context, d job.Draft) error {
 	unlock, err := in.Lock(ctx)
 	if err != nil {
 		return err

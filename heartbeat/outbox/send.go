@@ -3,13 +3,17 @@ package outbox
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
-	"hb/heartbeat/job"
 	"hb/internal/github"
+	"hb/internal/job"
 	"hb/internal/retry"
 )
+
+// ErrUnknownEffect is a write that this hb does not know how to make.
+var ErrUnknownEffect = errors.New("its report holds a write of a kind that this hb does not know; upgrade hb")
 
 // Sender writes effects to one issue.
 type Sender struct {
@@ -72,7 +76,7 @@ func (s *Sender) apply(ctx context.Context, e job.Effect) error {
 	case e.Review != nil:
 		return s.review(ctx, *e.Review)
 	case e.Draft != nil:
-		return s.Inbox.hold(ctx, *e.Draft)
+		return s.Inbox.add(ctx, *e.Draft)
 	case e.Close && !s.Issue.Open:
 		return nil
 	case e.Close:
@@ -82,17 +86,19 @@ func (s *Sender) apply(ctx context.Context, e job.Effect) error {
 			return err
 		}
 		return nil
+	case e.Card != nil:
+		return s.card(ctx, *e.Card)
 	}
-	return s.card(ctx, *e.Card)
+	return ErrUnknownEffect
 }
 
 func (s *Sender) pull(ctx context.Context, e job.PullEffect) error {
 	if s.Issue.Pull != nil {
 		return nil
 	}
-	url, err := s.GitHub.OpenPull(ctx, s.Issue.Home.ID, s.Reading.Branch, e)
+	pull, err := s.GitHub.OpenPull(ctx, s.Issue.Home.ID, s.Reading.Branch, e)
 	if err == nil {
-		s.Issue.Pull = &job.Pull{URL: url}
+		s.Issue.Pull = &pull
 	}
 	return err
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 	"hb/internal/retry"
 	"hb/internal/state"
 )

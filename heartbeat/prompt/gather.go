@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 )
 
 func request(is job.Issue) string {
@@ -31,7 +31,7 @@ type pile struct {
 }
 
 func gather(f Facts) *pile {
-	p := &pile{section: "Related issues", open: f.Job.Held(), unread: f.Issue.Unread}
+	p := &pile{section: "Related issues", open: f.Job.Kind.Private(), unread: f.Issue.Unread}
 	for _, s := range f.Similar {
 		p.add(entry{heading: fmt.Sprintf("Perhaps a duplicate of #%d (%s)", s.Number, state(s.Open)), text: literal(s.Title), rank: related, limit: maxRelated})
 	}

@@ -11,8 +11,8 @@ import (
 	"text/template"
 	"time"
 
-	"hb/heartbeat/config"
-	"hb/heartbeat/job"
+	"hb/internal/config"
+	"hb/internal/job"
 	"hb/persona"
 	"hb/templates"
 )
@@ -47,7 +47,7 @@ func Job(f Facts) string {
 		v.Asked = quote(prose(s.Text), maxPost)
 	}
 	page := "job.tmpl"
-	if f.Job.Held() {
+	if f.Job.Kind.Private() {
 		page = "triage.tmpl"
 	}
 	v.background = gather(f).fit(maxJob - len(render(page, v)))

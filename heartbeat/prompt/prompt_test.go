@@ -7,8 +7,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"hb/heartbeat/config"
-	"hb/heartbeat/job"
+	"hb/internal/config"
+	"hb/internal/job"
 	"hb/persona"
 )
 
@@ -111,7 +111,7 @@ func TestJob(t *testing.T) {
 		},
 		"consulted": {
 			func(f *Facts) {
-				f.Job.Reason, f.Record.Asked = job.Consulted, &job.Ask{From: "frontend"}
+				f.Job.Reason, f.Record.Consultation = job.Consulted, &job.Consultation{From: "frontend"}
 				f.Issue.Posts = []job.Post{reported(1, "Begun."), reported(2, "Which one?")}
 			},
 			[]string{`"frontend"`, "### hb's report", "Begun.", "### hb's latest report", "Which one?", "you have the answer"}, nil,

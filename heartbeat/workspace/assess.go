@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"strings"
 
-	"hb/heartbeat/job"
 	"hb/internal/git"
+	"hb/internal/job"
 )
 
 const listedCommits = 20

@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 	"hb/internal/paths"
 	"hb/internal/state"
 )

@@ -3,7 +3,7 @@ package workspace
 import (
 	"testing"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 	"hb/internal/paths"
 )
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strconv"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 	"hb/internal/paths"
 	"hb/internal/sandbox"
 	"hb/internal/sandbox/toolchain"

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 	"hb/internal/paths"
 )
 

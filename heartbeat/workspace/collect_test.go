@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 )
 
 // commit defines c FILE TEXT for a script.

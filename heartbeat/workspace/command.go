@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"hb/heartbeat/job"
 	"hb/internal/environ"
+	"hb/internal/job"
 	"hb/internal/redact"
 	"hb/internal/sandbox"
 )

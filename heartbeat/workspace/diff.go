@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 )
 
 const (
@@ -25,15 +25,15 @@ func (c *capped) Write(p []byte) (int, error) {
 }
 
 // Diff is what a commit changes against the job's base, as a pull request shows it: one text for each file.
-func (w *Workspace) Diff(ctx context.Context, j job.Job, commit string) ([]string, error) {
+func (s Site) Diff(ctx context.Context, j job.Job, commit string) ([]string, error) {
 	var out capped
-	err := w.site.mirror().Stream(ctx, nil, &out, "-c", "core.quotePath=false", "diff", "-M", "-U3", "--no-ext-diff", "--no-textconv", heads+j.Base+"..."+commit, "--")
+	err := s.mirror().Stream(ctx, nil, &out, "-c", "core.quotePath=false", "diff", "-M", "-U3", "--no-ext-diff", "--no-textconv", heads+j.Base+"..."+commit, "--")
 	return strings.Split("\n"+out.String(), "\ndiff --git ")[1:], err
 }
 
 // Locate finds each point of a review in the commit that the session read.
 func (w *Workspace) Locate(ctx context.Context, run job.Run, points []job.Point) ([]job.Finding, error) {
-	diff, err := w.Diff(ctx, run.Job, run.Work.Start)
+	diff, err := w.site.Diff(ctx, run.Job, run.Work.Start)
 	findings := make([]job.Finding, len(points))
 	for i, p := range points {
 		if p.File != "" {

@@ -17,8 +17,8 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"hb/heartbeat/job"
 	"hb/internal/git"
+	"hb/internal/job"
 	"hb/internal/paths"
 )
 

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"hb/heartbeat/config"
-	"hb/heartbeat/job"
+	"hb/internal/config"
 	"hb/internal/git"
+	"hb/internal/job"
 	"hb/internal/redact"
 	"hb/internal/sandbox"
 	"hb/internal/state"

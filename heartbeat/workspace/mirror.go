@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"hb/heartbeat/job"
 	"hb/internal/git"
+	"hb/internal/job"
 )
 
 const (

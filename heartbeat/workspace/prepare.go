@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"hb/heartbeat/job"
 	"hb/internal/git"
+	"hb/internal/job"
 	"hb/internal/paths"
 )
 
@@ -28,17 +28,10 @@ func (w *Workspace) Prepare(ctx context.Context, run job.Run) (job.Start, error)
 	if err := paths.RemoveAll(w.path(userFolder)); err != nil {
 		return job.Start{}, err
 	}
-	t, err := s.tips(ctx, j)
+	t, start, merge, err := s.startOf(ctx, j)
 	if err != nil {
 		return job.Start{}, err
 	}
-	start, merge := job.Start{Commit: cmp.Or(t.remote, t.base)}, ""
-	if j.Access == job.Write {
-		if merge, err = s.carryOn(ctx, j, t, &start); err != nil {
-			return job.Start{}, err
-		}
-	}
-
 	if err := s.fetchExtras(ctx, j, t, &l, &start); err != nil {
 		return job.Start{}, err
 	}
@@ -66,17 +59,32 @@ func (w *Workspace) Prepare(ctx context.Context, run job.Run) (job.Start, error)
 	slices.Sort(start.Conflicts)
 	start.Conflicts = slices.Compact(start.Conflicts)
 
-	if start.Commit != t.base {
-		counts, err := s.mirror().Run(ctx, "rev-list", "--left-right", "--count", start.Commit+"..."+t.base)
-		if err != nil {
-			return job.Start{}, err
-		}
-		if _, err := fmt.Sscan(counts, &start.Ahead, &start.Behind); err != nil {
-			return job.Start{}, err
-		}
-	}
 	l.Taken, l.Dirty = start.Commit, j.Access == job.Write
 	return start, w.save(l)
+}
+
+// Preview says where a job's session would start, from the mirror alone.
+func (s Site) Preview(ctx context.Context, j job.Job) (job.Start, error) {
+	s.preview = true
+	_, start, _, err := s.startOf(ctx, j)
+	return start, err
+}
+
+// startOf finds the commit that a session starts on, and the branch, if any, whose merge with it the agent must finish.
+func (s Site) startOf(ctx context.Context, j job.Job) (t tips, start job.Start, merge string, err error) {
+	t, err = s.tips(ctx, j)
+	start.Commit = cmp.Or(t.remote, t.base)
+	if err == nil && j.Access == job.Write {
+		merge, err = s.carryOn(ctx, j, t, &start)
+	}
+	if err != nil || start.Commit == t.base {
+		return t, start, merge, err
+	}
+	counts, err := s.mirror().Run(ctx, "rev-list", "--left-right", "--count", start.Commit+"..."+t.base)
+	if err == nil {
+		_, err = fmt.Sscan(counts, &start.Ahead, &start.Behind)
+	}
+	return t, start, merge, err
 }
 
 // fetchExtras brings in the submodules and LFS objects that the tree needs, and notes them in l.
@@ -112,7 +120,11 @@ func (s Site) carryOn(ctx context.Context, j job.Job, t tips, start *job.Start) 
 	defer func() { start.Note = strings.Join(notes, " ") }()
 	merge := func(tip, branch string) (conflicted bool, err error) {
 		var files []string
-		if start.Commit, files, err = s.merge(ctx, start.Commit, tip, branch); len(files) > 0 {
+		start.Commit, files, err = s.merge(ctx, start.Commit, tip, branch)
+		if len(files) > 0 {
+			if s.preview { // a workspace finds them by making the merge
+				start.Conflicts = append(start.Conflicts, files...)
+			}
 			notes = append(notes, "A merge of origin/"+branch+" is in progress and has conflicts: resolve them and commit.")
 		}
 		return len(files) > 0, err

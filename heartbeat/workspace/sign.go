@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"hb/heartbeat/job"
 	"hb/internal/git"
+	"hb/internal/job"
 	"hb/internal/state"
 )
 
@@ -32,7 +32,7 @@ func (e signerError) Error() string {
 // Signing twice gives two different commits, so the mirror remembers each signed
 // copy, and a workspace that carries on from the original leads to the same one.
 func (s Site) sign(ctx context.Context, j job.Job, t tips, head string) (string, error) {
-	if head == t.base || head == t.remote {
+	if head == t.base || head == t.remote || s.preview {
 		return head, nil
 	}
 	wanted, err := s.user().Run(ctx, "config", "--type=bool", "--default=false", "commit.gpgsign")

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"hb/internal/paths"
@@ -36,12 +37,13 @@ func (s Site) Tidy(ctx context.Context, idle time.Duration, lock func(number int
 		err = nil
 	}
 	for _, entry := range entries {
-		number, bad := strconv.Atoi(entry.Name())
-		w := s.Open(number)
+		name := entry.Name()
+		number, bad := strconv.Atoi(name[strings.LastIndex(name, "-")+1:])
+		w := s.named(name)
 		if bad != nil || !w.idle(idle) {
 			continue
 		}
-		if unlock, busy := lock(max(number, -number)); busy == nil {
+		if unlock, busy := lock(number); busy == nil {
 			if w.idle(idle) {
 				err = errors.Join(err, w.Free(ctx))
 			}

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 	"hb/internal/paths"
 	"hb/internal/sandbox/toolchain"
 )

@@ -7,12 +7,14 @@ package workspace
 
 import (
 	"cmp"
+	"fmt"
+	"os"
 	"path/filepath"
 	"strconv"
 
-	"hb/heartbeat/config"
-	"hb/heartbeat/job"
+	"hb/internal/config"
 	"hb/internal/git"
+	"hb/internal/job"
 	"hb/internal/redact"
 	"hb/internal/sandbox"
 	"hb/internal/state"
@@ -26,6 +28,8 @@ type Site struct {
 	Checkout string // the user's checkout, "" if none; never written to
 	Mirror   *git.Mirror
 	Secrets  *redact.Redactor
+
+	preview bool // no workspace follows, so nothing is signed
 }
 
 // Workspace is one issue's folder. Its caller holds the issue's lock.
@@ -57,16 +61,21 @@ func SideBranch(run job.Run) string {
 }
 
 // Open names an issue's workspace. Prepare creates it.
-func (s Site) Open(number int) *Workspace {
-	return &Workspace{site: s, dir: filepath.Join(s.State.Workspaces(s.Repo.Repo), strconv.Itoa(number))}
+func (s Site) Open(number int) *Workspace { return s.named(strconv.Itoa(number)) }
+
+func (s Site) named(name string) *Workspace {
+	return &Workspace{site: s, dir: filepath.Join(s.State.Workspaces(s.Repo.Repo), name)}
 }
 
-// For is the job's workspace. Triage has one apart, under the negative number, which never held the files of `copy`.
+// For is the job's workspace. Triage has one apart, which never held the files of `copy`.
 func (s Site) For(j job.Job) *Workspace {
-	if j.Held() {
-		return s.Open(-j.Ref.Number)
+	if !j.Kind.Private() {
+		return s.Open(j.Ref.Number)
 	}
-	return s.Open(j.Ref.Number)
+	w := s.named(fmt.Sprint(j.Kind, "-", j.Ref.Number))
+	// It used to be named by the negative number, and may hold the output of a session that is not yet reported.
+	_ = os.Rename(s.Open(-j.Ref.Number).dir, w.dir) // most often there is none
+	return w
 }
 
 func (w *Workspace) path(name string) string { return filepath.Join(w.dir, name) }

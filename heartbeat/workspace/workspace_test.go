@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"hb/heartbeat/job"
 	"hb/internal/git"
+	"hb/internal/job"
 	"hb/internal/paths"
 	"hb/internal/state"
 )

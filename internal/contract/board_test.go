@@ -1,14 +1,15 @@
 package contract
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"hb/heartbeat/config"
-	"hb/heartbeat/job"
-	"hb/heartbeat/queue"
+	"hb/heartbeat/machine"
+	"hb/heartbeat/source"
+	"hb/internal/config"
 	"hb/internal/github"
+	"hb/internal/job"
+	"hb/internal/state"
 )
 
 // GitHub ignores a filter that it does not understand, so each must keep some items and drop others.
@@ -73,21 +74,28 @@ func fieldOptions(w *world) {
 
 // The idle beat's survey, at its largest: a queue label, summons and 20 watched cards.
 func surveyCost(w *world) {
-	rules := queue.Rules{Config: &config.Config{
+	cfg := &config.Config{
 		Repos: []config.Repo{{Repo: w.repo}}, Project: &w.project, Queue: config.Queue{Label: unique()},
 		Status: config.Status{Todo: []string{w.todo.Name}, InProgress: w.doing.Name, Done: w.done.Name},
 		Labels: config.Labels{Working: unique()}, Summons: config.Summons{Enabled: true},
-	}}
-	watched := slices.Repeat([]string{w.card(w.todo, "").Card}, 20)
+	}
+	var watched []string
+	for range 20 {
+		watched = append(watched, w.card(w.todo, "").Card)
+	}
 	w.tick()
 	w.tick()
 	var costs []int
 	for range 3 { // the account's other tokens draw on the same points
-		notes := queue.LoadNotes(filepath.Join(w.TempDir(), "notes.json"), rules)
-		notes.Watched = slices.Clone(watched)
+		m := &machine.Machine{Config: cfg, State: state.Dir(w.TempDir()), GitHub: w.gh}
+		notes := m.Notes(w.ctx)
+		for _, card := range watched {
+			notes.Watch(card, true)
+		}
+		m.SaveNotes(w.ctx, notes)
 		w.survey(github.Survey{})
 		before := w.gh.Quota().Remaining
-		_, err := queue.Open(w.ctx, w.gh, rules, &notes, false)
+		_, err := source.Open(w.ctx, m, source.Options{})
 		w.must(err)
 		cost := before - w.gh.Quota().Remaining
 		if costs = append(costs, cost); 1 <= cost && cost <= 3 {

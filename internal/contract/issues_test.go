@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"hb/heartbeat/job"
 	"hb/internal/github"
+	"hb/internal/job"
 )
 
 func labels(w *world) {

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"hb/heartbeat/job"
 	"hb/internal/git"
 	"hb/internal/github"
+	"hb/internal/job"
 )
 
 // pull is a pull request that adds one file.
@@ -23,13 +23,13 @@ func (w *world) pull(body string) pull {
 	p.head = w.commit(w.home.DefaultBranch, p.file)
 	w.wire.wait()
 	w.must(w.mirror.Push(w.ctx, git.Update{Ref: p.ref, To: p.head}))
-	url, err := w.gh.OpenPull(w.ctx, w.home.ID, strings.TrimPrefix(p.ref, "refs/heads/"), job.PullEffect{Base: w.home.DefaultBranch, Title: "hb-contract", Body: body})
+	opened, err := w.gh.OpenPull(w.ctx, w.home.ID, strings.TrimPrefix(p.ref, "refs/heads/"), job.PullEffect{Base: w.home.DefaultBranch, Title: "hb-contract", Body: body})
 	w.must(err)
 	p.Repo, p.IsPull = w.repo, true
-	p.Number, err = strconv.Atoi(path.Base(url))
+	p.Number, err = strconv.Atoi(path.Base(opened.URL))
 	w.must(err)
 	p.ID = w.read(p.Item).ID
-	w.afterwards(url, func(ctx context.Context) error { return w.gh.Dismiss(ctx, p.Item) })
+	w.afterwards(opened.URL, func(ctx context.Context) error { return w.gh.Dismiss(ctx, p.Item) })
 	return p
 }
 

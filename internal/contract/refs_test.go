@@ -9,9 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"hb/heartbeat/job"
 	"hb/heartbeat/lease"
 	"hb/internal/git"
+	"hb/internal/job"
 )
 
 func (w *world) newMirror() *git.Mirror {

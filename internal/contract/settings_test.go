@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"hb/heartbeat/config"
-	"hb/heartbeat/job"
+	"hb/internal/config"
+	"hb/internal/job"
 )
 
 // settings say where the facts are checked, and how gently.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"hb/heartbeat/config"
-	"hb/heartbeat/job"
+	"hb/internal/config"
 	"hb/internal/git"
+	"hb/internal/job"
 	"hb/internal/sim/hub"
 )
 

@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"hb/heartbeat/job"
 	"hb/internal/git"
 	"hb/internal/github"
+	"hb/internal/job"
 	"hb/internal/retry"
 )
 

@@ -27,6 +27,8 @@ type Mirror struct {
 	Repo
 	URL   string
 	Token func(context.Context) (string, error) // nil for a host that is not GitHub
+
+	original *Mirror // set for an overlay
 }
 
 // Rejection is a push that the remote, or a stale expectation, turned down.
@@ -76,6 +78,9 @@ func (m *Mirror) Create() error {
 		os.MkdirAll(filepath.Join(m.Dir, "refs"), 0o700),
 		state.WriteFile(filepath.Join(m.Dir, "config"), []byte(settings)),
 	)
+	if err == nil && m.original != nil && m.original.Exists() {
+		err = m.copyOriginal()
+	}
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/shurcooL/githubv4"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 )
 
 // Access reads what this identity may do in repo, and which of the labels it

@@ -13,7 +13,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v4"
 
-	"hb/heartbeat/config"
+	"hb/internal/config"
 	"hb/internal/state"
 	"hb/internal/textfile"
 )

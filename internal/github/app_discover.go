@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"hb/heartbeat/config"
+	"hb/internal/config"
 	"hb/internal/state"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/cli/go-gh/v2/pkg/auth"
 
-	"hb/heartbeat/config"
+	"hb/internal/config"
 	"hb/internal/state"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/cli/go-gh/v2/pkg/auth"
 	"github.com/shurcooL/githubv4"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 )
 
 // Client talks to one GitHub host with one identity.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 )
 
 // ClosedBefore returns those of the issues that were closed before then, or are gone.

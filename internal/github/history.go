@@ -3,7 +3,7 @@ package github
 import (
 	"time"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 )
 
 type event struct {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 )
 
 // issueState is what the survey and a full read both ask of an issue, so that

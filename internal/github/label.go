@@ -6,7 +6,7 @@ import (
 
 	"github.com/shurcooL/githubv4"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 	"hb/internal/retry"
 )
 

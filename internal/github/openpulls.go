@@ -11,7 +11,7 @@ import (
 
 	"github.com/shurcooL/githubv4"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 )
 
 // OpenPull is an open pull request at a glance.

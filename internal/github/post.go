@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 )
 
 type actor struct {

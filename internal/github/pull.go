@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 )
 
 type fullPull struct {

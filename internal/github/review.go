@@ -5,7 +5,7 @@ import (
 
 	"github.com/shurcooL/githubv4"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 )
 
 // React shows that hb has seen a post. Repeating it changes nothing.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/shurcooL/githubv4"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 )
 
 // Similar searches for issues that share the longest words of a title.

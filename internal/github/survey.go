@@ -7,7 +7,7 @@ import (
 
 	"github.com/shurcooL/githubv4"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 )
 
 // Survey asks, in one request, for everything that could be a job.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/shurcooL/githubv4"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 )
 
 // None of these writes is repeated by the transport. After an Unanswered
@@ -23,15 +23,16 @@ func (c *Client) Comment(ctx context.Context, subject, body string) error {
 }
 
 // OpenPull opens a pull request and returns its address.
-func (c *Client) OpenPull(ctx context.Context, repoID, head string, pull job.PullEffect) (string, error) {
+func (c *Client) OpenPull(ctx context.Context, repoID, head string, pull job.PullEffect) (job.Pull, error) {
 	var m struct {
-		CreatePullRequest struct{ PullRequest struct{ URL string } } `graphql:"createPullRequest(input: $input)"`
+		CreatePullRequest struct{ PullRequest struct{ ID, URL string } } `graphql:"createPullRequest(input: $input)"`
 	}
 	err := c.mutate(ctx, &m, githubv4.CreatePullRequestInput{
 		RepositoryID: repoID, HeadRefName: githubv4.String(head), BaseRefName: githubv4.String(pull.Base),
 		Title: githubv4.String(pull.Title), Body: new(githubv4.String(pull.Body)),
 	}, nil)
-	return m.CreatePullRequest.PullRequest.URL, err
+	created := m.CreatePullRequest.PullRequest
+	return job.Pull{ID: created.ID, URL: created.URL}, err
 }
 
 // RepoID looks up what NewIssue needs of a repository.

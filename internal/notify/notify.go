@@ -17,7 +17,7 @@ import (
 	"syscall"
 	"time"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 	"hb/internal/redact"
 )
 

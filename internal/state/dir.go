@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"hb/heartbeat/job"
+	"hb/internal/job"
 )
 
 // Dir is the state directory. Its folders are created, with mode 0700, when first written to.

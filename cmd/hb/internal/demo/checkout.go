@@ -1,0 +1,68 @@
+package demo
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"hb/internal/config"
+	"hb/internal/git"
+	"hb/internal/sim/hub"
+)
+
+// checkOut does what a new user does: clone, `hb init`, commit and push.
+func (p *Playground) checkOut(ctx context.Context, board hub.Board) error {
+	repo := git.Repo{Dir: p.Dir, Env: append(plainGit(), p.exports()...)}
+	clone := []string{"clone", "-q"}
+	for _, setting := range []string{
+		"user.name=Owner", "user.email=" + user + "@example.com", "commit.gpgsign=false", "http.proxy=" + p.URL,
+		// The empty helper keeps the user's own from being asked, or from saving the made-up token.
+		"credential.helper=", "credential.helper=!printf 'username=" + user + "\\npassword=" + p.hub.Token(user) + "\\n'; :",
+	} {
+		clone = append(clone, "-c", setting)
+	}
+	if _, err := repo.Run(ctx, append(clone, "http://"+hub.Host+"/"+board.Repo+".git", p.Checkout())...); err != nil {
+		return err
+	}
+
+	args := []string{"init", "--yes", "--queue-label=", "--setup=", "--verify=", "--pass-key=" + strconv.FormatBool(p.PassKey), "--harness=" + cmp.Or(p.Harness, "command")}
+	if p.Harness == "" {
+		args = append(args, "--command=sh", "--command="+p.path("agent.sh"))
+	}
+	if _, err := p.hb(ctx, args...); err != nil {
+		return err
+	}
+	if err := p.extendConfig(board); err != nil {
+		return err
+	}
+	repo.Dir = p.Checkout()
+	for _, args := range [][]string{{"add", "-f", config.DirName}, {"commit", "-q", "--allow-empty", "-m", "Set up hb"}, {"push", "-q"}} {
+		if _, err := repo.Run(ctx, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// extendConfig adds what `hb init` has no flag for.
+func (p *Playground) extendConfig(board hub.Board) error {
+	file := filepath.Join(p.Checkout(), config.DirName, config.FileName)
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	if len(board.Repos) > 0 {
+		text = append(text, "\nrepos:\n"...)
+	}
+	for _, name := range board.Repos {
+		text = fmt.Appendf(text, "  - {repo: %s}\n", config.Quote(name))
+	}
+	if p.Unconfined {
+		text = append(text, "\nsandbox: {enabled: false} # it does not work on this machine\n"...)
+	}
+	return os.WriteFile(file, text, 0o644)
+}

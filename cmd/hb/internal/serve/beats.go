@@ -1,0 +1,133 @@
+package serve
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"hb/heartbeat"
+	"hb/heartbeat/status"
+	"hb/internal/config"
+	"hb/internal/job"
+)
+
+// Beats that run no session may come in a burst, and then one for each pace.
+// So a flood of wake-ups costs at most 720 of them an hour.
+const (
+	burst = 10
+	pace  = 5 * time.Second
+)
+
+// beats decides when the next beat starts.
+type beats struct {
+	wanted  string // why one should, "" if none
+	running int
+	working int             // live jobs on this machine
+	seen    map[string]bool // the runs that have been logged
+	rested  time.Time       // when the beats without a session are paid for
+	ended   chan ending
+}
+
+// ending is what a beat came to.
+type ending struct{ worked, busy bool }
+
+func (b *beats) want(why string) { b.wanted = cmp.Or(b.wanted, why) }
+
+// mayStart lets one beat at a time look for work, so an idle board costs one request however many slots there are.
+func (s *Server) mayStart() bool {
+	return s.wanted != "" && s.broken == "" && s.running < s.Machine().Config.Slots && s.running <= s.working && s.paced(time.Now())
+}
+
+func (b *beats) paced(now time.Time) bool { return b.rested.Sub(now) <= (burst-1)*pace }
+
+func (b *beats) charge(now time.Time) { b.rested = now.Add(max(b.rested.Sub(now), 0) + pace) }
+
+func (b *beats) settle(e ending) {
+	b.running--
+	switch now := time.Now(); {
+	case e.worked:
+		b.want("there may be more work")
+	case e.busy: // beats from elsewhere have the slots
+		b.want("a slot may be free")
+		b.rested = now.Add(burst * pace)
+	default:
+		b.charge(now)
+	}
+}
+
+// watchJobs notes the sessions that have begun. Each is a reason to try another slot.
+func (s *Server) watchJobs() {
+	if s.working = 0; s.running == 0 {
+		return
+	}
+	runs, _ := status.ListUnfinished(s.Machine()) // the beats report a damaged outbox
+	seen := map[string]bool{}
+	for _, run := range runs {
+		if seen[run.Run.ID] = s.seen[run.Run.ID] || run.Live; !run.Live {
+			continue
+		}
+		s.working++
+		if j := run.Run.Job; !s.seen[run.Run.ID] && j.Chore == "" {
+			s.log(Working, "%s %s (%s)", j.Ref, j.Title, j.Persona)
+			if s.running < s.Machine().Config.Slots {
+				s.want("a slot is free")
+			}
+		}
+	}
+	s.seen = seen
+}
+
+func (s *Server) start(ctx context.Context) {
+	s.log(Beat, "%s", s.wanted)
+	s.wanted = ""
+	s.running++
+	go func() { s.ended <- s.beat(ctx) }()
+}
+
+// beat runs one beat and logs its reports.
+func (s *Server) beat(ctx context.Context) (e ending) {
+	var stdout, stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, s.command[0], s.command[1:]...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, config.WebhookSecretVariable+"=") })
+	// A second signal ends a beat at once, so the terminal's must not reach it as well as this one.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	err := cmd.Run()
+
+	for line := range bytes.Lines(stdout.Bytes()) {
+		var report heartbeat.Report
+		if json.Unmarshal(line, &report) != nil {
+			continue
+		}
+		text := cmp.Or(report.Why, "nothing to do")
+		if j := report.Entry; j != nil {
+			text = fmt.Sprintf("%s#%d %s: %s %s", j.Repo, j.Issue, j.Outcome, j.Title, j.Pull)
+			e.worked = e.worked || j.Persona != "" && j.Outcome != job.Unavailable
+		}
+		e.busy = report.State == heartbeat.Busy
+		s.emit(Event{Kind: Kind(report.State), Text: text, Job: report.Entry})
+	}
+	switch said := strings.TrimPrefix(stderr.String(), "hb: "); {
+	case ctx.Err() != nil && onlyStopped(said):
+	case said != "":
+		s.log(Failed, "%s", said)
+	case err != nil:
+		s.log(Failed, "a beat ended early (%v); the next one finishes its job", err)
+	}
+	return e
+}
+
+// onlyStopped reports whether a beat's standard error holds nothing but the
+// cause that signal.NotifyContext gives. Its exit status is that of any other failure.
+func onlyStopped(said string) bool {
+	return said == "" || strings.HasSuffix(said, " signal received\n")
+}

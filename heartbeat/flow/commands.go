@@ -1,0 +1,63 @@
+package flow
+
+import (
+	"strings"
+
+	"hb/internal/config"
+	"hb/internal/job"
+	"hb/internal/redact"
+)
+
+// The words after the trigger that name no persona.
+const (
+	approve = "approve"
+	stop    = "stop"
+	again   = "retry"
+)
+
+// Command is a line such as `/hb stop` or `/hb NAME request`. It is zero for a post without one.
+type Command struct {
+	Name, Verb string // the first two words after the trigger
+}
+
+// IsSummons reports whether it names a persona or a harness.
+func (c Command) IsSummons() bool {
+	return c.Name != "" && c.Name != approve && !c.IsStop() && !c.IsRetry()
+}
+
+// IsStop reports whether it is `/hb stop`.
+func (c Command) IsStop() bool { return c.Name == stop }
+
+// IsRetry reports whether it is `/hb retry`.
+func (c Command) IsRetry() bool { return c.Name == again }
+
+// CommandIn finds the first command in a post that may steer hb.
+func CommandIn(p job.Post, summons config.Summons) Command {
+	trigger, text := strings.ToLower(summons.Trigger), strings.ToLower(p.Text)
+	if !p.ByPerson() || !strings.Contains(text, trigger) && !strings.Contains(text, config.DefaultTrigger) {
+		return Command{}
+	}
+	for _, line := range redact.Spoken(text) {
+		words := append(strings.Fields(line), "", "", "")
+		first := strings.TrimRight(words[0], ",:")
+		c := Command{strings.Trim(words[1], "@,:.!"), strings.Trim(words[2], ",:.!")}
+		switch {
+		case c.Name == "":
+		case c.IsSummons() && first == trigger && summons.Enabled:
+			return c
+		case !c.IsSummons() && (first == trigger || first == config.DefaultTrigger):
+			return c
+		}
+	}
+	return Command{}
+}
+
+// Stops lists the ids of the posts that say `/hb stop`.
+func Stops(is job.Issue, summons config.Summons) (ids []string) {
+	for _, p := range is.AllPosts() {
+		if CommandIn(p, summons).IsStop() {
+			ids = append(ids, p.ID)
+		}
+	}
+	return ids
+}

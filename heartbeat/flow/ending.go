@@ -1,0 +1,95 @@
+package flow
+
+import "hb/internal/job"
+
+// endingOf tells how a job ended, in the same way for every kind.
+func endingOf(f Facts, run job.Run) Event {
+	j, result := run.Job, run.Result()
+	switch overruled := isOverruled(f, run); {
+	case !j.NeedsSession():
+		return choreEvent(f, j.Chore)
+	case overruled && j.Kind.MovesCard() && f.Record.Proposal != nil:
+		return SetAside
+	case overruled:
+		return Overruled
+	case run.Work.Refused != "":
+		return PushRefused
+	case run.Unavailable():
+		return Unavailable
+	case run.Stop == job.Asked:
+		return Stopped
+	case result == nil && run.Stop == job.Died:
+		return Died
+	case result == nil && run.Stop != "":
+		return Interrupted
+	case result == nil:
+		return Failed
+	case run.Stop != "" && run.Stop != job.Died && j.Access == job.Write:
+		return Unverified
+	}
+	return resultEvent(f, run, *result)
+}
+
+// isOverruled reports whether a person has closed the issue, or put its card aside, during the session.
+func isOverruled(f Facts, run job.Run) bool {
+	switch {
+	case run.Attempt == nil:
+		return false
+	case run.Job.Kind.MovesCard():
+		return !f.Issue.Open || run.Launched && f.Issue.MovedByPerson(f.Config.Status.InProgress)
+	}
+	return run.Stop == job.IssueClosed && run.Work.Refused == ""
+}
+
+func choreEvent(f Facts, chore job.Chore) Event {
+	reopening, _ := f.Issue.Last(func(c job.Change) bool { return c.Kind == job.Reopened })
+	if chore == job.Complete && f.Issue.Open && reopening.At.After(f.Record.Touched) {
+		return MoreWanted
+	}
+	return map[job.Chore]Event{
+		job.Enqueue: Labelled, job.Repair: CardDisplaced, job.Park: LimitReached, job.TakeOver: RunnerDied,
+		job.Complete: PullMerged, job.Abandon: PullClosed, job.Attach: PersonLeft, job.Decline: SummonsRefused,
+	}[chore]
+}
+
+func resultEvent(f Facts, run job.Run, result job.Result) Event {
+	switch result.Outcome {
+	case job.Progress:
+		return Progressed
+	case job.Blocked:
+		return Asked
+	case job.Plan:
+		return Planned
+	case job.Route:
+		return Routed
+	case job.Split:
+		return Split
+	case job.Escalate:
+		if p, _ := f.Team.Find(run.Job.Persona); p.EscalatesTo == "" {
+			return Asked
+		}
+		return Escalated
+	}
+	return doneEvent(f, run, result)
+}
+
+func doneEvent(f Facts, run job.Run, result job.Result) Event {
+	j, changed := run.Job, run.Work.Changed > 0
+	switch writes := j.Access == job.Write; {
+	case run.Verify != nil && !run.Verify.Passed:
+		return Progressed
+	case result.Action == job.Nothing:
+		return NoReplyNeeded
+	case result.Action != "":
+		return Drafted
+	case j.Reason == job.Consulted:
+		return Advised
+	case j.Kind.MovesCard() && f.Record.Proposal != nil:
+		return Revised
+	case changed && writes && j.Pull == 0:
+		return Proposed
+	case changed || writes:
+		return ChangedNone
+	}
+	return Answered
+}

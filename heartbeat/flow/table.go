@@ -1,0 +1,191 @@
+package flow
+
+import (
+	"hb/internal/job"
+)
+
+// An Event is something that has happened to an issue.
+type Event string
+
+// Events on GitHub, or of the clock, that wake an issue.
+const (
+	Replied      Event = "reply"
+	PlanApproved Event = "/hb approve"
+	Released     Event = "released" // a person removed the blocked label, reopened the issue, or moved it back to Todo
+	Feedback     Event = "feedback"
+	Conflicted   Event = "conflict"
+	ChecksFailed Event = "failed check"
+	PartsClosed  Event = "parts closed"
+	RetryDue     Event = "time"
+)
+
+// SessionStarted is the taking of the lease for a session.
+const SessionStarted Event = "session"
+
+// Events that a job without a session settles.
+const (
+	Labelled       Event = "labelled"       // it has the queue's label, and is not on the board
+	CardDisplaced  Event = "card displaced" // by the Project's automation
+	LimitReached   Event = "limit"
+	RunnerDied     Event = "runner died"
+	PullMerged     Event = "merged"
+	MoreWanted     Event = "merged and reopened"
+	PullClosed     Event = "closed unmerged"
+	PersonLeft     Event = "person left" // after `hb attach`
+	SummonsRefused Event = "declined"
+)
+
+// The ways in which a session ends without a result that counts.
+const (
+	Overruled   Event = "overruled"    // a person closed the issue or moved its card meanwhile
+	SetAside    Event = "set aside"    // the same, when it has a pull request
+	PushRefused Event = "push refused" // the work cannot go on the issue's branch
+	Unavailable Event = "unavailable"  // the model was out of reach, or setup failed
+	Stopped     Event = "stopped"      // by a person
+	Interrupted Event = "interrupted"  // by a signal, or the loss of the lease
+	Unverified  Event = "unverified"   // the same, between the result and the end of verify
+	Died        Event = "died"         // hb died under it
+	Failed      Event = "no result"
+)
+
+// The results of a session.
+const (
+	Progressed    Event = "progress" // also done, if verify failed
+	Asked         Event = "question"
+	Planned       Event = "plan"
+	Routed        Event = "route"
+	Escalated     Event = "escalate"
+	Advised       Event = "advice" // the answer to an escalation
+	Split         Event = "split"
+	Proposed      Event = "done"
+	Revised       Event = "done again" // there is a pull request already
+	ChangedNone   Event = "no change"  // a writer has nothing to propose
+	Answered      Event = "answer"     // a reader is done
+	Drafted       Event = "draft"
+	NoReplyNeeded Event = "no reply needed"
+)
+
+// A Row says what an event leads to.
+type Row struct {
+	From   []job.Phase // nil for any
+	On     Event
+	To     job.Phase // "" to stay
+	Reason job.Reason
+	// Outcome is how the job is logged and reported.
+	Outcome job.Outcome
+	Notice  job.NoticeKind
+	do      func(*step) // the other changes to the record, and the writes to GitHub
+}
+
+// fulfilled, as a Row's Reason, clears the reason for the next session. An empty one keeps it.
+const fulfilled job.Reason = "-"
+
+func in(phases ...job.Phase) []job.Phase { return phases }
+
+// Table holds the rows of each kind of job. The first that fits the phase and the event applies.
+func Table(kind job.Kind) []Row {
+	const (
+		queued, working, retrying = job.PhaseQueued, job.PhaseWorking, job.PhaseRetrying
+		asking, planned, split    = job.PhaseAsking, job.PhasePlanned, job.PhaseSplit
+		ready, answered, done     = job.PhaseReady, job.PhaseAnswered, job.PhaseDone
+	)
+	switch kind {
+	case job.BoardJob:
+		return []Row{
+			{From: in(planned), On: PlanApproved, To: queued, Reason: job.Approved, do: approvePlan},
+			{From: in(planned), On: Replied, To: queued, Reason: job.Revise, do: renewLimits},
+			{On: Replied, To: queued, Reason: job.Replied, do: renewLimits},
+			{From: in(asking, ready, answered, done), On: Released, To: queued, do: carryOn},
+			{From: in(ready), On: Feedback, To: queued, Reason: job.Feedback, do: countRound},
+			{From: in(ready), On: Conflicted, To: queued, Reason: job.Conflict, do: countRound},
+			{From: in(ready), On: ChecksFailed, To: queued, Reason: job.ChecksFail, do: countRound},
+			{From: in(split), On: PartsClosed, To: queued, Reason: job.PartsClosed},
+			{From: in(retrying), On: RetryDue, To: queued},
+
+			{From: in(queued), On: SessionStarted, To: working, do: beginWork},
+
+			{From: in(working), On: Overruled, To: queued, Outcome: job.Stopped, do: leaveCard},
+			{From: in(working), On: SetAside, To: ready, Outcome: job.Stopped, do: leaveCard},
+			{From: in(working), On: PushRefused, To: asking, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: askAboutPush},
+			{From: in(working), On: Unavailable, To: retrying, Outcome: job.Unavailable, do: putCardBack},
+			{From: in(working), On: Stopped, To: asking, Outcome: job.Stopped, do: waitAfterStop},
+			{From: in(working), On: Interrupted, To: queued, Outcome: job.Stopped, do: sayCutShort},
+			{From: in(working), On: Unverified, To: queued, Outcome: job.Stopped, do: sayCutShort},
+			{From: in(working), On: Died, To: retrying, Outcome: job.Failed, do: retryAtOnce},
+			{From: in(working), On: Failed, To: retrying, Outcome: job.Failed, do: backOff},
+
+			{From: in(working), On: Progressed, To: queued, Reason: job.Continue, Outcome: job.Progress, do: countStall},
+			{From: in(working), On: Asked, To: asking, Reason: fulfilled, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: askPeople},
+			{From: in(working), On: Planned, To: planned, Reason: fulfilled, Outcome: job.Plan, Notice: job.NoticePlan, do: askForApproval},
+			{From: in(working), On: Routed, To: queued, Reason: fulfilled, Outcome: job.Route, do: handOver},
+			{From: in(working), On: Escalated, To: queued, Reason: fulfilled, Outcome: job.Escalate, do: consult},
+			{From: in(working), On: Advised, To: queued, Reason: job.Answered, Outcome: job.Done, do: handBack},
+			{From: in(working), On: Split, To: split, Reason: fulfilled, Outcome: job.Split, do: createParts},
+			{From: in(working), On: Proposed, To: ready, Reason: fulfilled, Outcome: job.Done, Notice: job.NoticePull, do: propose},
+			{From: in(working), On: Revised, To: ready, Reason: fulfilled, Outcome: job.Done, do: propose},
+			{From: in(working), On: ChangedNone, To: answered, Reason: fulfilled, Outcome: job.Done, do: leaveForReview},
+			{From: in(working), On: Answered, To: answered, Reason: fulfilled, Outcome: job.Done, do: moveToDone},
+
+			{On: Labelled, Outcome: job.Queued, do: joinBoard},
+			{From: in(ready), On: CardDisplaced, Outcome: job.Repaired, do: restoreColumn},
+			{From: in(queued, retrying), On: LimitReached, To: asking, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: park},
+			{From: in(working), On: RunnerDied, To: retrying, Outcome: job.Failed, do: countDeadSession},
+			{On: RunnerDied, Outcome: job.Repaired, do: closeDeadSession},
+			{On: PullMerged, To: done, Reason: fulfilled, Outcome: job.Merged, do: complete},
+			{On: MoreWanted, To: queued, Reason: fulfilled, Outcome: job.Merged, do: retireBranch},
+			{On: PullClosed, To: asking, Reason: fulfilled, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: askAfterClose},
+		}
+	case job.SummonsJob:
+		return []Row{
+			{On: SessionStarted, do: countTry},
+			{On: SummonsRefused, Outcome: job.Declined, do: answer},
+			{On: PushRefused, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: offerRetry},
+			{On: Unavailable, Outcome: job.Unavailable, do: takeTryBack},
+			{On: Stopped, Outcome: job.Stopped, do: offerRetry},
+			{On: Overruled, Outcome: job.Stopped, do: offerRetry},
+			{On: Interrupted, Outcome: job.Stopped},
+			{On: Died, Outcome: job.Stopped},
+			{On: Failed, Outcome: job.Failed, do: offerRetry},
+			{On: Unverified, Outcome: job.Progress, do: offerRetry},
+			{On: Progressed, Outcome: job.Progress, do: offerRetry},
+			{On: Asked, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: askSummoner},
+			{On: Proposed, Outcome: job.Done, Notice: job.NoticePull, do: answerWithPull},
+			{On: ChangedNone, Outcome: job.Done, do: answer},
+			{On: Answered, Outcome: job.Done, do: answer},
+		}
+	case job.TriageJob:
+		return []Row{
+			{On: SessionStarted, do: countSession},
+			{On: Unavailable, Outcome: job.Unavailable},
+			{On: Overruled, Outcome: job.Stopped},
+			{On: Interrupted, Outcome: job.Stopped},
+			{On: Died, Outcome: job.Stopped},
+			{On: Stopped, Outcome: job.Failed, Notice: job.NoticeCard, do: draftNothing},
+			{On: Failed, Outcome: job.Failed, Notice: job.NoticeCard, do: draftNothing},
+			{On: Drafted, Outcome: job.Drafted, Notice: job.NoticeCard, do: draft},
+			{On: NoReplyNeeded, Outcome: job.Drafted, do: draft},
+		}
+	case job.AttachJob:
+		return []Row{{On: PersonLeft, Outcome: job.Attached}}
+	}
+	return nil
+}
+
+// waitsFor says why an issue in that phase gets no session, while nothing wakes it. It is nil if hb has the move.
+func waitsFor(rec job.Record) *job.Skip {
+	switch rec.Phase {
+	case job.PhaseRetrying:
+		return job.Waiting.Because("its last session gave no result").LookAgainAt(rec.Until)
+	case job.PhaseAsking:
+		return job.NeedsPerson.Because("it needs an answer on the issue")
+	case job.PhasePlanned:
+		return job.NeedsPerson.Because("its plan awaits `/hb approve`")
+	case job.PhaseSplit:
+		return job.Waiting.Because("it waits for its sub-issues")
+	case job.PhaseReady:
+		return job.Waiting.Because("its pull request awaits review")
+	case job.PhaseAnswered, job.PhaseDone:
+		return job.Waiting.Because("it is finished, unless someone replies")
+	}
+	return nil
+}

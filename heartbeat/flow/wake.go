@@ -1,0 +1,194 @@
+package flow
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"hb/internal/job"
+	"hb/internal/retry"
+)
+
+// Owed finds what is left over from earlier jobs, which is due whether or not the issue needs a session.
+func Owed(f Facts) (job.Chore, *job.Skip) {
+	is, rec := f.Issue, f.Record
+	proposed := rec.Proposal != nil && is.Pull != nil
+	switch {
+	case rec.Pending != nil:
+		due := rec.Touched.Add(retry.Backoff(rec.Pending.Refusals, 5*time.Minute, 24*time.Hour))
+		if rec.Lease == nil && f.Now.Before(due) && !f.Forced {
+			return "", job.NeedsPerson.Because("its report is parked: %s", rec.Pending.Refused).LookAgainAt(due)
+		}
+		return job.Resend, nil
+	case rec.Lease != nil:
+		return job.TakeOver, nil
+	case proposed && is.Pull.Merged:
+		return job.Complete, nil
+	case !is.Open:
+		return "", nil
+	case proposed && !is.Pull.Open:
+		return job.Abandon, nil
+	case isDisplaced(f):
+		return job.Repair, nil
+	}
+	return "", nil
+}
+
+// isDisplaced reports whether the Project's automation has moved a card back from where hb left it.
+func isDisplaced(f Facts) bool {
+	is, rec := f.Issue, f.Record
+	_, applies := find(job.BoardJob, PhaseOf(rec), CardDisplaced)
+	move, _ := is.LastMove()
+	movedBack := rec.Column != "" && f.Config.Status.Workable(is.Status) && !job.SameName(is.Status, rec.Column)
+	return applies && movedBack && move.Automated && !is.MovedByPerson(rec.Column)
+}
+
+// BranchUsedUp returns the record with its next branch, if the pull request of this one ended before the record began.
+func BranchUsedUp(rec job.Record, is job.Issue) (_ job.Record, usedUp bool) {
+	usedUp = is.Pull != nil && !is.IsPull && !is.Pull.Open && rec.Proposal == nil && rec.Pending == nil
+	if usedUp {
+		rec.Generation++
+	}
+	return rec, usedUp
+}
+
+// Accept returns the record with the request as it is now worded, which needs nobody's word for it again.
+func Accept(rec job.Record, is job.Issue) job.Record {
+	rec.Accepted = is.Digest()
+	return rec
+}
+
+// Wake returns the record of an issue that needs a session, in the phase queued
+// and with what woke it used up, or says what the issue waits for.
+func Wake(f Facts) (job.Record, *job.Skip) {
+	is, phase := f.Issue, PhaseOf(f.Record)
+	if !wakesInColumn(f) {
+		return f.Record, job.InWrongColumn(is.Item)
+	}
+	events := slices.DeleteFunc(news(f), func(e Event) bool {
+		_, applies := find(job.BoardJob, phase, e)
+		return !applies
+	})
+	if saidStop(f) && !slices.Contains(events, Released) {
+		return f.Record, job.NeedsPerson.Because("a person said `/hb stop`; it carries on after a reply")
+	}
+	s := &step{facts: f, rec: f.Record}
+	if len(events) > 0 {
+		_ = s.apply(job.BoardJob, events[0]) // only events that have a row are left
+	} else if skip := waitsFor(f.Record); skip != nil {
+		return f.Record, skip
+	}
+	s.rec.Phase, s.rec.Reason = job.PhaseQueued, cmp.Or(s.rec.Reason, job.New)
+	return hearAll(s.rec, is), nil
+}
+
+// news lists what has happened that no session has seen, the most pressing first.
+func news(f Facts) []Event {
+	is, rec := f.Issue, f.Record
+	isAside := func(p job.Post) bool { return isAside(f, p) }
+	replies := slices.DeleteFunc(rec.Heard.Unheard(is.Posts), isAside)
+	pull := cmp.Or(is.Pull, &job.Pull{})
+	var events []Event
+	for _, c := range []struct {
+		event    Event
+		happened bool
+	}{
+		{PlanApproved, len(replies) > 0 && approves(f, replies[len(replies)-1])},
+		{Replied, len(replies) > 0 && rec.Beats > 0},
+		{Released, isReleased(f)},
+		{Feedback, len(rec.Reviewed.Unheard(pull.Feedback(isAside))) > 0},
+		{Conflicted, pull.Conflicts && pull.Head != rec.Conflicted},
+		{ChecksFailed, pull.ChecksFailed && pull.Head != rec.Checked},
+		{PartsClosed, is.OpenChildren == 0},
+		{RetryDue, !f.Now.Before(rec.Until) || f.Forced},
+	} {
+		if c.happened {
+			events = append(events, c.event)
+		}
+	}
+	return events
+}
+
+// hearAll moves the record's cursors to now. Whatever woke it, a session is shown all that has happened.
+func hearAll(rec job.Record, is job.Issue) job.Record {
+	rec.Heard = rec.Heard.Past(rec.Heard.Unheard(is.Posts))
+	pull := is.Pull
+	if pull == nil {
+		return rec
+	}
+	rec.Reviewed = rec.Reviewed.Past(rec.Reviewed.Unheard(pull.Feedback(nil)))
+	if pull.ChecksFailed {
+		rec.Checked = pull.Head
+	}
+	if pull.Conflicts {
+		rec.Conflicted = pull.Head
+	}
+	return rec
+}
+
+// wakesInColumn keeps hb from a card that a person has put aside.
+func wakesInColumn(f Facts) bool {
+	column, phase := f.Issue.Status, PhaseOf(f.Record)
+	switch {
+	case f.Config.Status.Workable(column):
+		return true
+	case phase == job.PhaseQueued || phase == job.PhaseWorking || column == "":
+		return false
+	}
+	return job.SameName(column, f.Record.Column) || job.SameName(column, f.Config.Status.InReview) && phase != job.PhaseRetrying
+}
+
+// isReleased reports whether a trusted person has ended a wait without a word:
+// by removing the blocked label, reopening the issue or moving it back to Todo.
+func isReleased(f Facts) bool {
+	is, rec := f.Issue, f.Record
+	label, _ := is.Last(func(c job.Change) bool {
+		return (c.Kind == job.Labeled || c.Kind == job.Unlabeled) && job.SameName(c.Name, f.Config.Labels.Blocked)
+	})
+	reopening, _ := is.Last(func(c job.Change) bool { return c.Kind == job.Reopened })
+	move, _ := is.LastMove()
+	unblocked := rec.Phase == job.PhaseAsking && label.Kind == job.Unlabeled && label.Trusted
+	reopened := reopening.Trusted && reopening.At.After(rec.Touched)
+	movedSince := move.At.After(rec.Touched) || !job.SameName(is.Status, rec.Column)
+	return unblocked || reopened || f.Config.Status.IsTodo(is.Status) && Queues(f, move) && movedSince
+}
+
+// Queues reports whether a change is a trusted person's way of saying "work on this".
+func Queues(f Facts, c job.Change) bool {
+	if !c.Trusted || c.Automated {
+		return false
+	}
+	switch c.Kind {
+	case job.Labeled:
+		return job.SameName(c.Name, f.Config.Queue.Label) || f.Team.HasLabel(c.Name)
+	case job.Moved:
+		return f.Config.Status.Workable(c.Name)
+	}
+	return c.Kind == job.Assigned
+}
+
+// approves reports whether reply is `/hb approve`, written when the plan could be read as it now stands.
+func approves(f Facts, reply job.Post) bool {
+	line, _, _ := strings.Cut(strings.TrimSpace(reply.Text), "\n")
+	alone := strings.Contains(strings.ToLower(line), approve) && len(strings.Fields(line)) == 2
+	if CommandIn(reply, f.Config.Summons) != (Command{Name: approve}) || !alone {
+		return false
+	}
+	posts := f.Issue.Posts
+	plan := slices.IndexFunc(posts, func(p job.Post) bool { return p.Key == f.Record.Report })
+	return plan >= 0 && plan < slices.IndexFunc(posts, func(p job.Post) bool { return p.ID == reply.ID }) && !posts[plan].Edited.After(reply.At)
+}
+
+// isAside reports whether a post is no reply for the board's job, since it has been or will be acted on in another way.
+func isAside(f Facts, p job.Post) bool {
+	c := CommandIn(p, f.Config.Summons)
+	return c.IsStop() || c.IsSummons() || f.Record.Call(p.ID).Post != ""
+}
+
+// saidStop reports whether the last thing that a person has said, and no session has heard, is `/hb stop`.
+func saidStop(f Facts) bool {
+	said := slices.Concat(f.Record.Heard.Unheard(f.Issue.Posts), f.Record.Reviewed.Unheard(f.Issue.Pull.Feedback(nil)))
+	slices.SortStableFunc(said, job.Post.Compare)
+	return len(said) > 0 && CommandIn(said[len(said)-1], f.Config.Summons).IsStop()
+}

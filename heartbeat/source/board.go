@@ -1,0 +1,217 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+	"sync"
+
+	"hb/heartbeat/flow"
+	"hb/heartbeat/survey"
+	"hb/internal/config"
+	"hb/internal/job"
+	"hb/persona"
+)
+
+// mostChildren is how many sub-issues an issue may have and still be split again.
+const mostChildren = 20
+
+// board is the source of the issues on the Project.
+type board struct{}
+
+func (board) Kind() job.Kind { return job.BoardJob }
+
+func (board) interest(*config.Config) *survey.Interest { return nil }
+
+// items reads more of the board only when the items so far have led to nothing.
+func (b board) items(ctx context.Context, s *Search) iter.Seq2[job.Item, error] {
+	return func(yield func(job.Item, error) bool) {
+		if s.only.Issue.Number != 0 {
+			yield(job.Item{Ref: s.only.Issue}, nil)
+			return
+		}
+		seen := map[string]bool{}
+		for {
+			for _, it := range s.Pick().Queue {
+				if !seen[it.ID] && !yield(it, nil) {
+					return
+				}
+				seen[it.ID] = true
+			}
+			if s.enough[b.Kind()] || s.survey.Complete() {
+				return
+			}
+			if err := s.survey.More(ctx); err != nil {
+				yield(job.Item{}, err)
+				return
+			}
+		}
+	}
+}
+
+// screen first checks what would keep a session back anyway, which costs no
+// request. Then it sees whether the record alone settles the item.
+func (b board) screen(ctx context.Context, s *Search, c *Candidate) error {
+	it, cfg, f := c.Item, s.machine.Config, s.facts(b.Kind(), job.Issue{Item: c.Item})
+	todo := cfg.Status.IsTodo(it.Status)
+	if todo || s.notes.Runnable(it, f.Now) {
+		// A session that had not ended may have been withdrawn, and then uses up none of the day.
+		if s.fetched == nil && slices.ContainsFunc(s.notes.Day(), func(d job.Session) bool { return d.Outcome == "" }) {
+			s.Fetch(ctx, job.Repo{})
+		}
+		// Only its record says whose turn it is on started work.
+		c.Job = f.staff(job.Job{Ref: it.Ref, Kind: b.Kind()}, f.PersonaFor(it, job.Record{}), "")
+		s.checkStart(c, guess{persona: !todo, day: true})
+		if c.Skip != nil && (todo || c.Postponed) {
+			return nil
+		}
+		c.Job, c.Skip = job.Job{}, nil
+	}
+	var early sync.WaitGroup
+	defer early.Wait()
+	if s.fetched == nil && todo { // most likely it has no record
+		early.Go(func() { _, _ = s.readNew(ctx, it) }) // the full reading meets any error again
+	}
+	if err := s.loadRecord(ctx, c); err != nil || it.ID == "" {
+		return err
+	}
+	c.Skip = leased(c.Stored.Record, f.Now)
+	if c.Stored.Version == 0 {
+		c.Skip = survey.ScreenNew(it, cfg)
+	}
+	return nil
+}
+
+func (board) remember(s *Search, c Candidate) {
+	noted := c.Facts.Issue.Item
+	if c.Item.Card == "" && c.Item.ID != "" {
+		noted = c.Item // the next survey will show it without a card too, so this is the state to recognise
+	}
+	switch {
+	case c.Skip != nil:
+		s.notes.Add(noted, *c.Skip, s.now())
+	case c.Job.NeedsSession():
+		s.notes.Add(noted, job.Skip{Standing: job.Runnable}, s.now())
+	}
+}
+
+func (b board) settle(_ context.Context, s *Search, f Facts, own bool) {
+	if !own {
+		return
+	}
+	if skip := b.Admit(f).Skip; skip != nil {
+		s.notes.Add(f.Issue.Item, *skip, f.Now)
+	}
+	s.notes.Watch(f.Issue.Card, f.Issue.Open)
+}
+
+func (b board) Admit(f Facts) Decision {
+	is := f.Issue
+	if skip := survey.ScreenNew(is.Item, f.Config); skip != nil && f.Record.Version == 0 {
+		return f.skip(skip)
+	}
+	if d, owed := f.owed(); owed {
+		return d
+	}
+	if skip := cmp.Or(survey.Screen(is.Item, f.Config), screenInFull(f), screenOutsider(f)); skip != nil {
+		return f.skip(skip)
+	}
+	j, accepted := f.newJob(b.Kind()), f.Flow()
+	accepted.Record = flow.Accept(f.Record, is)
+	if is.Card == "" {
+		j.Chore = job.Enqueue
+		return Decision{Job: j, Record: accepted.Record}
+	}
+	rec, skip := flow.Wake(accepted)
+	switch {
+	case skip != nil:
+		return f.skip(skip)
+	case f.Config.Limits.Issue.Reached(rec.Tally) != "":
+		j.Chore = job.Park
+		return Decision{Job: j, Record: rec}
+	}
+	return Decision{Job: assign(j, f, rec), Record: rec}
+}
+
+// screenInFull holds the conditions that the survey cannot see.
+func screenInFull(f Facts) *job.Skip {
+	is := f.Issue
+	run, isPart := is.SplitBy()
+	switch assignee := f.Config.Queue.Assignee; {
+	case assignee != "" && !job.HasName(is.Assignees, assignee):
+		return job.Skipped.Because("it is not assigned to %s", assignee)
+	case is.Locked:
+		return job.Skipped.Because("its conversation is locked")
+	case is.Home.DefaultBranch == "":
+		return job.NeedsPerson.Because("the repository has no commits; push one").LookAgainAt(f.Now)
+	case isPart && f.Parent.Pending != nil && f.Parent.Pending.Run == run:
+		return job.Waiting.Because("the split that made it is not finished").LookAgainAt(f.Now)
+	}
+	return nil
+}
+
+// screenOutsider lets an outsider's words through only if a trusted person
+// queued the issue after they were last changed.
+func screenOutsider(f Facts) *job.Skip {
+	is, rec := f.Issue, f.Record
+	rename, renamed := is.Last(func(c job.Change) bool { return c.Kind == job.Renamed })
+	if is.Body.Trusted && (!renamed || rename.Trusted) || rec.Accepted == is.Digest() {
+		return nil
+	}
+	// hb often shares a trusted login, so its own labels and moves must not
+	// count: nothing does that is older than its last write.
+	_, queued := is.Last(func(c job.Change) bool {
+		return flow.Queues(f.Flow(), c) && c.At.After(is.Body.Edited) && c.At.After(rename.At) && c.At.After(rec.Touched)
+	})
+	if queued {
+		return nil
+	}
+	return job.NeedsPerson.Because("someone without write access wrote or changed it; read it, then queue it again by its label, assignee or column")
+}
+
+// assign gives a session its persona, its access and the outcomes that it may end with.
+func assign(j job.Job, f Facts, rec job.Record) job.Job {
+	is := f.Issue
+	p := f.PersonaFor(is.Item, rec)
+	j = f.staff(j, p, "")
+	j.Reason = rec.Reason
+	j.Choices = job.Choices{
+		Outcomes: []job.Outcome{job.Done, job.Progress, job.Blocked, job.Plan, job.Route, job.Escalate, job.Split},
+		Personas: f.Team.Names(), Priorities: f.Board.Priority.Names(),
+	}
+	forbid := func(outcomes ...job.Outcome) {
+		j.Choices.Outcomes = slices.DeleteFunc(j.Choices.Outcomes, func(o job.Outcome) bool { return slices.Contains(outcomes, o) })
+	}
+	revises := p.Access == job.Write && !rec.PlanApproved && rec.Reason == job.Revise
+	switch {
+	case rec.Consultation != nil && rec.Consultation.To == p.Name:
+		j.Reason, j.Access = job.Consulted, job.Read
+		forbid(job.Progress, job.Plan, job.Route, job.Split)
+	case rec.Proposal == nil && (f.needsPlan(p, rec) || revises):
+		j.Access = job.Read
+		forbid(job.Done, job.Progress)
+	}
+	if is.Depth >= f.Config.Limits.Issue.Depth || is.Children >= mostChildren {
+		forbid(job.Split)
+	}
+	return j
+}
+
+// PersonaFor is the persona that the labels name, unless the record or a flag says otherwise.
+func (f Facts) PersonaFor(it job.Item, rec job.Record) persona.Persona {
+	routed := f.Team.Route(it.Labels)
+	var name string
+	switch {
+	case f.Only.Persona != "" && f.Only.Issue.Number != 0:
+		name = f.Only.Persona
+	case rec.Consultation != nil:
+		name = rec.Consultation.To
+	case rec.Proposal != nil && routed.Access != job.Write:
+		name = rec.Proposal.Author
+	}
+	if p, ok := f.Team.Find(name); ok {
+		return p
+	}
+	return routed
+}

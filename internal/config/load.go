@@ -1,0 +1,152 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"hb/internal/job"
+)
+
+// Load reads config.yaml, applies the HB_* variables and checks the result.
+func Load(src Source) (*Config, error) { return loadWith(src, "HB") }
+
+func loadWith(src Source, envPrefix string) (*Config, error) {
+	text, err := src.Read(FileName)
+	if errors.Is(err, fs.ErrNotExist) {
+		if _, err := fs.Stat(src.FS, "config.yml"); err == nil {
+			return nil, &Error{File: src.Path("config.yml"), Problem: "is not read", Remedy: "rename it to " + FileName}
+		}
+		return nil, &Error{File: src.Path(FileName), Problem: "not found", Remedy: "run `hb init` in the repository"}
+	}
+	if err != nil {
+		return nil, err
+	}
+	d := &Decoder{File: src.Path(FileName), EnvPrefix: envPrefix, kept: src.kept}
+	f := defaults()
+	if !d.Decode(text, &f) {
+		return nil, d.Err()
+	}
+	switch {
+	case f.Version > Version:
+		// The other complaints would be about keys that the newer hb knows.
+		d.mistakes = nil
+		d.Fail("version", fmt.Sprintf("is %d, and this hb reads version %d", f.Version, Version), "upgrade hb")
+		return nil, d.Err()
+	case f.Version == 0:
+		d.Fail("version", "is missing", fmt.Sprintf("add `version: %d`", Version))
+	}
+
+	c := &Config{
+		File:     d.File,
+		Repos:    d.repos(f),
+		Queue:    Queue(f.Queue),
+		Status:   Status(f.Status),
+		Labels:   Labels(f.Labels),
+		Summons:  f.Summons,
+		Schedule: f.Schedule,
+		NotifyTo: d.notifyTarget(f.Notify),
+		Slots:    f.Slots,
+		Limits: Limits{
+			Session: SessionLimits(f.Limits.Session),
+			Issue:   IssueLimits(f.Limits.Issue),
+			Day:     DayLimits(f.Limits.Day),
+			Lease:   f.Limits.Lease,
+		},
+		Prices:         d.prices(f.Prices),
+		CloseOnDone:    f.CloseOnDone,
+		ProtectedPaths: d.protectedPaths(f.ProtectedPaths, f.UnprotectedPaths),
+		Sandbox:        d.sandbox(f.Sandbox),
+		RecordRefs:     d.refPrefix(f.RecordRefs),
+	}
+	if f.Project != "" {
+		project, err := ParseProject(f.Project, c.Repos[0].Host)
+		if err != nil {
+			d.Fail("project", err.Error(), "write OWNER/NUMBER, such as acme/7, or the Project's URL")
+		}
+		c.Project = &project
+	}
+	for _, login := range f.Board {
+		c.Board = append(c.Board, d.login("board", login, "-_/"))
+	}
+	if c.Queue.Assignee != "" {
+		c.Queue.Assignee = d.login("queue.assignee", c.Queue.Assignee, "-_[]")
+	}
+	// A file that lists its columns and omits this one describes a board without it.
+	if _, listed := d.lines["status"]; !listed && c.Status.InReview == "" {
+		c.Status.InReview = DefaultStatus().InReview
+	}
+	d.addApps(c, f.Apps)
+	d.checkQueue(c.Queue)
+	d.checkStatus(c.Status)
+	d.checkLabels(c)
+	d.checkSummons(c.Summons)
+	c.Triage = d.triage(f.Triage, c)
+	d.checkSchedule(c.Schedule)
+	c.Quiet, c.Webhook = d.quiet(f.Quiet), d.webhook(f.Webhook, &c.Sandbox)
+	c.Web = d.web(f.Web)
+	d.checkLease(c.Limits.Lease)
+	if err := d.Err(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// repos returns the top-level repository, then the entries of repos.
+func (d *Decoder) repos(f file) []Repo {
+	top := repoFile{f.Repo, &f.Harness, &f.Command, &f.Setup, &f.Verify, &f.Env, &f.SetupEnv, &f.Copy}
+	first := d.repo("", top, Repo{Repo: job.Repo{Host: DefaultHost()}})
+	repos := []Repo{first}
+	for i, entry := range f.Repos {
+		path := fmt.Sprintf("repos[%d]", i)
+		r := d.repo(path, entry, first)
+		if r.Host != first.Host {
+			d.Fail(path+".repo", fmt.Sprintf("is on %s, but repo is on %s", r.Host, first.Host), "give each host a config of its own")
+		}
+		if _, twice := (&Config{Repos: repos}).Find(r.String()); twice && r.Name != "" {
+			d.Fail(path+".repo", r.String()+" is listed twice", "keep one; the top-level repo needs no entry")
+		}
+		repos = append(repos, r)
+	}
+	return repos
+}
+
+// repo returns r with what the entry sets.
+func (d *Decoder) repo(path string, entry repoFile, r Repo) Repo {
+	key := func(name string) string { return joinKey(path, name) }
+	name, err := ParseRepo(entry.Repo, r.Host)
+	if err != nil {
+		if entry.Repo == "" {
+			err = errors.New("is missing")
+		}
+		d.Fail(key("repo"), err.Error(), "write it like `repo: acme/shop`")
+		name.Host = r.Host
+	}
+	r.Repo = name
+	if entry.Harness != nil {
+		r.Harness = d.Choose(key("harness"), *entry.Harness, Harnesses())
+	}
+	if entry.Command != nil {
+		r.Command = *entry.Command
+	}
+	if entry.Setup != nil {
+		r.Setup = *entry.Setup
+	}
+	if entry.Verify != nil {
+		r.Verify = *entry.Verify
+	}
+	if entry.Env != nil {
+		r.Env = d.CheckVariables(key("env"), *entry.Env)
+	}
+	if entry.SetupEnv != nil {
+		r.SetupEnv = d.CheckVariables(key("setup_env"), *entry.SetupEnv)
+	}
+	if r.Copy = nil; entry.Copy != nil { // one repository's secrets are not for another's agents
+		r.Copy = d.copyPaths(key("copy"), *entry.Copy)
+	}
+	if r.Harness == "command" && strings.Join(r.Command, "") == "" {
+		d.Fail(key("command"), "is missing, and the command harness needs it", "add `command: [/path/to/agent]`")
+	}
+	return r
+}

@@ -1,0 +1,171 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"hb/internal/job"
+	"hb/internal/sandbox"
+)
+
+const (
+	wrapUpTime  = 2 * time.Minute
+	wrapUpTurns = 3
+)
+
+// Run runs one session, and a wrap-up turn if that may still yield a result.
+//
+// The attempt's Ending says why the session stopped, and a Result counts with
+// any of them: after a limit and a good wrap-up, both are set.
+func Run(ctx context.Context, r Request) job.Attempt {
+	a, err := find(r.Harness)
+	if err != nil {
+		return crashed(r, err)
+	}
+	info := a.info()
+	if r.Access == job.Untrusted && !info.Untrusted {
+		return crashed(r, fmt.Errorf("the %s harness cannot read an outsider's code without a shell and without loading its settings: use claude for this job", info.Name))
+	}
+	if r.Access == job.Untrusted {
+		r.Tuning = job.Tuning{}
+	}
+	if !info.Resumes {
+		r.Resume = job.Native{}
+	}
+
+	opening := turn{Request: r}
+	if r.Resume.ID != "" {
+		opening.Prompt = cmp.Or(r.FollowUp, r.Prompt)
+	}
+	began := time.Now()
+	first := runTurn(ctx, a, opening, job.Usage{})
+	// Whatever kept the old session from reaching the model, a new one costs nothing extra.
+	if r.Resume.ID != "" && first.Ending == job.Crashed && first.Usage.Turns == 0 {
+		r.emit(job.Info, "Starting a new session, because the earlier one could not be resumed: "+first.Detail)
+		r.Resume = job.Native{}
+		first = runTurn(ctx, a, turn{Request: r}, job.Usage{})
+	}
+	// A new token can come just too late for a harness whose old one has been refused.
+	if again, ok := afterNewLogin(r, first, time.Since(began)); ok {
+		r.emit(job.Info, "Carrying on, now that the login has been renewed")
+		earlier := first.Usage
+		first = runTurn(ctx, a, again, earlier)
+		first.Usage = earlier.Plus(first.Usage)
+	}
+	wrapUp, ok := wrapUpAfter(r, info, first)
+	if !ok {
+		return r.Pricing.charge(first.Attempt, first.unreported)
+	}
+	r.emit(job.Info, "Asking for the result, because "+first.Detail)
+	last := runTurn(ctx, a, wrapUp, first.Usage)
+	return r.Pricing.charge(combine(first.Attempt, last.Attempt), first.unreported || last.unreported)
+}
+
+// afterNewLogin is the turn that carries on a session whose token was refused, and has since been replaced.
+func afterNewLogin(r Request, first verdict, ran time.Duration) (turn, bool) {
+	left, some := r.Limits.after(first.Usage)
+	if left.Time > 0 {
+		left.Time = max(left.Time-ran, time.Second)
+	}
+	// Codex answers a refusal by trying to renew, and takes the closed way to its provider for an outage.
+	refused := first.Ending == job.BadLogin || first.Ending == job.ModelBusy
+	if !refused || !first.loginChanged || !some {
+		return turn{}, false
+	}
+	if first.Usage.Turns > 0 {
+		r.Prompt, r.Resume = "The session was interrupted to renew its login. Carry on where you were.", first.Native
+	}
+	r.Limits = left
+	return turn{Request: r}, true
+}
+
+// after returns what is left of the dollars and tokens, and whether there is some of both.
+func (l Limits) after(used job.Usage) (left Limits, some bool) {
+	left, some = l, true
+	if l.USD > 0 {
+		left.USD -= used.Dollars()
+		some = left.USD > 0
+	}
+	if l.Tokens > 0 {
+		left.Tokens -= used.Tokens
+		some = some && left.Tokens > 0
+	}
+	return left, some
+}
+
+// wrapUpAfter is the turn that asks for the result which first did not give.
+func wrapUpAfter(r Request, info Info, first verdict) (turn, bool) {
+	left, some := r.Limits.after(first.Usage)
+	left.Time, left.Turns = min(cmp.Or(r.Limits.Time, wrapUpTime), wrapUpTime), wrapUpTurns
+	if first.Result != nil || !first.mayWrapUp || !some || info.Resumes && first.Native.ID == "" {
+		return turn{}, false
+	}
+	ask := "The session is over: " + first.Detail + "\n\n" +
+		"Do no more work and run no commands. Give your result now, and be plain about what is unfinished."
+	if !info.Resumes {
+		ask = paragraphs(r.Prompt, ask)
+	}
+	r.Prompt, r.Resume, r.Limits = ask, first.Native, left
+	return turn{Request: r, wrapUp: true}, true
+}
+
+// combine makes one attempt of a session and its wrap-up.
+func combine(first, wrapUp job.Attempt) job.Attempt {
+	sum := wrapUp
+	sum.Usage = first.Usage.Plus(wrapUp.Usage)
+	// A limit stays the cause even if the model then went out of reach, so that it counts as a failure.
+	if first.Ending == job.HitLimit && wrapUp.Ending != job.Interrupted {
+		sum.Ending, sum.Detail, sum.RetryAt = first.Ending, first.Detail, time.Time{}
+	} else if wrapUp.Ending == job.Crashed || wrapUp.Ending == job.HitLimit {
+		sum.Detail = first.Detail + "; when asked again, " + wrapUp.Detail
+	}
+	return sum
+}
+
+// Salvage reads what a session left in r.Spool when hb died under it. It uses
+// only Harness, Choices, Model, Pricing, Resume and Spool.
+func Salvage(r Request) job.Attempt {
+	a, err := find(r.Harness)
+	if err != nil {
+		return crashed(r, err)
+	}
+	var salvaged job.Attempt
+	if output, err := sandbox.ReadSpool(r.Spool); err != nil {
+		salvaged = crashed(r, fmt.Errorf("hb died during the session, whose output is lost: %w", err))
+	} else {
+		salvaged = replay(a, Request{Choices: r.Choices, Model: r.Model, Pricing: r.Pricing, Resume: r.Resume}, output)
+	}
+	salvaged.Usage = salvageUsage(r.Spool, salvaged.Usage)
+	return salvaged
+}
+
+func replay(a adapter, r Request, output []byte) job.Attempt {
+	t := turn{Request: r}
+	s := newStream(t, a.info())
+	parser := a.reader(t, s)
+	_, _ = parser.Write(output) // a reader never fails
+	parser.end(0)
+	v := s.verdict(0, "")
+	if v.Result == nil && (v.Ending == job.Finished || v.Ending == job.Crashed) {
+		v.Ending, v.Detail = job.Crashed, "hb died before the session gave a result"
+	}
+	return v.Attempt
+}
+
+func crashed(r Request, err error) job.Attempt {
+	return job.Attempt{Ending: job.Crashed, Detail: err.Error(), Native: r.Resume}
+}
+
+func (r Request) reveal(login string) {
+	if r.OnLogin != nil {
+		r.OnLogin(login)
+	}
+}
+
+func (r Request) emit(kind job.EventKind, text string) {
+	if r.OnEvent != nil && text != "" {
+		r.OnEvent(job.Event{Time: time.Now(), Kind: kind, Text: clip(text, maxEvent)})
+	}
+}

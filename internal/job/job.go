@@ -1,0 +1,130 @@
+package job
+
+import (
+	"fmt"
+	"time"
+)
+
+// Kind says what a job is for. It never changes, whichever beat finishes the job.
+type Kind string
+
+// The kinds.
+const (
+	BoardJob   Kind = "board"   // moves an issue through its phases
+	SummonsJob Kind = "summons" // answers a request in a comment
+	TriageJob  Kind = "triage"  // drafts an answer to an outsider
+	AttachJob  Kind = "attach"  // a person works in the workspace
+)
+
+// Private reports whether such a job writes nothing to GitHub: its record stays
+// on this machine, and its effects wait in the inbox.
+func (k Kind) Private() bool { return k == TriageJob }
+
+// MovesCard reports whether such a job moves its issue's card, and so ends when a person moves it.
+func (k Kind) MovesCard() bool { return k == BoardJob }
+
+// Reason is why a session runs now.
+type Reason string
+
+// The reasons.
+const (
+	New         Reason = "new"
+	Continue    Reason = "continue"
+	Replied     Reason = "replied"
+	Revise      Reason = "revise"   // the plan
+	Approved    Reason = "approved" // the plan
+	Consulted   Reason = "consulted"
+	Answered    Reason = "answered"
+	Feedback    Reason = "feedback"
+	ChecksFail  Reason = "checks"
+	Conflict    Reason = "conflict"
+	PartsClosed Reason = "sub-issues"
+	Triage      Reason = "triage"
+	Summoned    Reason = "summoned"
+)
+
+// Chore is a job that needs no agent.
+type Chore string
+
+// The chores.
+const (
+	Enqueue  Chore = "enqueue"  // put a labelled issue on the board
+	Resend   Chore = "resend"   // deliver the record's pending effects
+	TakeOver Chore = "bury"     // account for a runner that died
+	Complete Chore = "complete" // the pull request was merged
+	Abandon  Chore = "abandon"  // the pull request was closed unmerged
+	Repair   Chore = "repair"   // undo a move by the Project's automation
+	Decline  Chore = "decline"  // tell a person why their summons gets no session
+	Park     Chore = "park"     // a limit is reached
+	Attach   Chore = "attach"   // a person has the workspace
+)
+
+// Words says what the chore does.
+func (c Chore) Words() string {
+	return map[Chore]string{
+		Enqueue: "put it on the board", Resend: "deliver its report", TakeOver: "take it over from a runner that died",
+		Complete: "its pull request was merged", Abandon: "its pull request was closed", Repair: "put its card back", Park: "park it: a limit is reached",
+		Decline: "decline a summons",
+	}[c]
+}
+
+// Job is one thing to do on one issue, under its lease.
+type Job struct {
+	Ref    Ref    `json:"ref"`
+	Title  string `json:"title"`
+	Kind   Kind   `json:"source"`
+	Branch string `json:"branch"`
+	Base   string `json:"base"`
+	Column string `json:"column"` // where the card was
+	Chore  Chore  `json:"chore,omitempty"`
+
+	IsPull bool `json:"is_pull,omitempty"` // Ref is a pull request
+	// Pull is the pull request that the job is about, and Head the ref of its commits if Branch is not on GitHub.
+	Pull     int       `json:"pull,omitempty"`
+	Head     string    `json:"head,omitempty"`
+	Summons  *Summons  `json:"summons,omitempty"`
+	Revision *Revision `json:"sight,omitempty"` // of the item that triage judges
+
+	// The rest is set for a session.
+	Reason  Reason  `json:"reason,omitempty"`
+	Persona string  `json:"persona,omitempty"`
+	Harness string  `json:"harness,omitempty"`
+	Model   string  `json:"model,omitempty"`
+	Access  Access  `json:"access,omitempty"`
+	Choices Choices `json:"choices,omitzero"`
+}
+
+// NeedsSession reports whether an agent must run.
+func (j Job) NeedsSession() bool { return j.Chore == "" }
+
+// Standing sorts the reasons for passing an item over.
+type Standing string
+
+// The standings.
+const (
+	Runnable    Standing = "queued"  // nothing about the issue itself holds it back
+	Running     Standing = "running" // a runner has it
+	Waiting     Standing = "waiting" // for a review, a timer or other issues
+	NeedsPerson Standing = "blocked" // a person must answer
+	Skipped     Standing = "skipped" // it is not hb's to work on
+)
+
+// Skip says why an item is not worked now.
+type Skip struct {
+	Standing Standing  `json:"standing"`
+	Why      string    `json:"why"`
+	Until    time.Time `json:"until,omitzero"` // when to look again even if nothing changes
+}
+
+// Because returns a skip with this standing.
+func (s Standing) Because(format string, args ...any) *Skip {
+	return &Skip{Standing: s, Why: fmt.Sprintf(format, args...)}
+}
+
+// LookAgainAt returns the skip with an end.
+func (s *Skip) LookAgainAt(t time.Time) *Skip {
+	return &Skip{Standing: s.Standing, Why: s.Why, Until: t}
+}
+
+// UsesWorkspace reports whether an agent or a person works on the code.
+func (j Job) UsesWorkspace() bool { return j.NeedsSession() || j.Chore == Attach }

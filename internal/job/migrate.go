@@ -1,0 +1,84 @@
+package job
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// DecodeRecord reads a record in this hb's format or an earlier one. A newer one keeps its Version, so that the caller can refuse it.
+func DecodeRecord(data []byte) (Record, error) {
+	var rec Record
+	if err := json.Unmarshal(data, &rec); err != nil || rec.Version != 1 {
+		return rec, err
+	}
+	var old recordV1
+	err := json.Unmarshal(data, &old)
+	return old.upgrade(rec), err
+}
+
+// recordV1 is what format 1 had in place of a phase and a proposal. The other fields have kept their names.
+type recordV1 struct {
+	Wait struct {
+		For   string    `json:"for"`
+		Key   string    `json:"key"`
+		Until time.Time `json:"until"`
+	} `json:"wait"`
+	Proposed bool   `json:"proposed"`
+	Author   string `json:"author"`
+}
+
+func (old recordV1) upgrade(rec Record) Record {
+	rec.Version, rec.Report, rec.Until = RecordVersion, old.Wait.Key, old.Wait.Until
+	rec.Phase = map[string]Phase{
+		"": PhaseQueued, "timer": PhaseRetrying, "answer": PhaseAsking, "approval": PhasePlanned,
+		"sub-issues": PhaseSplit, "review": PhaseReady, "reply": PhaseAnswered,
+	}[old.Wait.For]
+	if s, running := rec.Unfinished(); running && s.Kind == BoardJob && rec.Phase == PhaseQueued {
+		rec.Phase = PhaseWorking
+	}
+	if old.Proposed {
+		rec.Proposal = &Proposal{Author: old.Author} // the next job learns its id
+	}
+	if p := rec.Pending; p != nil {
+		switch {
+		case p.Outcome == Attached:
+			p.Kind = AttachJob
+		case p.Kind == "":
+			p.Kind = BoardJob
+		}
+		p.Notice = noticeV1(rec)
+	}
+	return rec
+}
+
+// noticeV1 is what format 1 would have told once its pending report was sent.
+func noticeV1(rec Record) Notice {
+	switch p := rec.Pending; {
+	case p.Kind == TriageJob && len(p.Effects) > 0:
+		return Notice{Kind: NoticeCard}
+	case p.Kind == SummonsJob && p.Outcome == Blocked:
+		return Notice{Kind: NoticeBlocked}
+	case p.Kind != BoardJob || rec.Report != p.Run:
+	case rec.Phase == PhaseAsking && p.Outcome != Stopped:
+		return Notice{Kind: NoticeBlocked}
+	case rec.Phase == PhasePlanned:
+		return Notice{Kind: NoticePlan}
+	case rec.Phase == PhaseReady && p.Outcome == Done && rec.Tally.Rounds == 0:
+		return Notice{Kind: NoticePull}
+	}
+	return Notice{}
+}
+
+// KindV1 is the kind of a job that format 1 of the outbox holds. That format
+// wrote "recovery" over the source of a job that a later beat took up.
+func KindV1(j Job) Kind {
+	switch {
+	case j.Revision != nil:
+		return TriageJob
+	case j.Summons != nil:
+		return SummonsJob
+	case j.Chore == Attach:
+		return AttachJob
+	}
+	return BoardJob
+}

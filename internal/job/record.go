@@ -1,0 +1,199 @@
+package job
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// RecordVersion is the format of the records that this hb writes.
+const RecordVersion = 2
+
+// Record is hb's memory of an issue, shared by all machines. With the branch,
+// it is all that a runner needs to carry on. Anyone who can read the repository
+// can read it.
+//
+// Only package flow changes a record, but for its lease.
+type Record struct {
+	Version int `json:"version"`
+
+	Phase  Phase     `json:"phase,omitempty"`  // empty only for an issue that the board has given no job
+	Report string    `json:"report,omitempty"` // the key of the comment that began the phase
+	Until  time.Time `json:"until,omitzero"`   // when a retry is due
+
+	Lease *Lease `json:"lease,omitempty"`
+	// Pending is what a finished job has yet to write to GitHub.
+	Pending *Delivery `json:"pending,omitempty"`
+
+	// What the next session is for.
+	Reason       Reason        `json:"reason,omitempty"` // it stays until a session gives a result
+	Consultation *Consultation `json:"asked,omitempty"`
+	PlanApproved bool          `json:"approved,omitempty"`
+
+	// Where the work goes.
+	Base       string    `json:"base,omitempty"`       // the branch that it starts from
+	Generation int       `json:"generation,omitempty"` // branches used up by pull requests that ended
+	Proposal   *Proposal `json:"pull,omitempty"`       // nil until the current branch has had a pull request
+
+	// What has been spent.
+	Beats    int       `json:"beats"` // sessions ever started
+	Sessions []Session `json:"sessions,omitempty"`
+	Tally    Tally     `json:"tally,omitzero"`
+
+	// What has been dealt with, so that nothing wakes the issue twice.
+	Heard      Cursor `json:"heard,omitzero"`       // on the issue
+	Reviewed   Cursor `json:"reviewed,omitzero"`    // on the pull request
+	Checked    string `json:"checked,omitempty"`    // the head whose failed checks a session has seen
+	Conflicted string `json:"conflicted,omitempty"` // the head whose conflict a session has seen
+	Calls      []Call `json:"calls,omitempty"`      // the summons that hb has taken up
+	DraftedFor string `json:"judged,omitempty"`     // the Revision that triage last drafted for
+
+	// What tells a person's changes from hb's own.
+	Accepted string    `json:"vouched,omitempty"` // the Digest of the request that hb last accepted
+	Column   string    `json:"column,omitempty"`  // where hb left the card
+	Touched  time.Time `json:"touched,omitzero"`  // when hb last wrote to the issue
+}
+
+// Proposal is the pull request of an issue's current branch.
+type Proposal struct {
+	ID     string `json:"id,omitempty"` // empty until hb has seen it on GitHub
+	Author string `json:"author"`       // the persona that proposed it
+}
+
+// Lease gives one run the sole right to work on an issue and write to it.
+type Lease struct {
+	Run     string    `json:"run"`
+	Expires time.Time `json:"expires"`
+}
+
+// Session is one run of an agent, counted from the moment its lease was taken.
+type Session struct {
+	Run     string    `json:"run"`
+	Kind    Kind      `json:"source,omitempty"`
+	Persona string    `json:"persona"`
+	Harness string    `json:"harness"`
+	Started time.Time `json:"started"`
+	Budget  float64   `json:"budget,omitempty"`  // the dollars it may spend
+	Outcome Outcome   `json:"outcome,omitempty"` // empty while it runs
+	Seconds int       `json:"seconds,omitempty"`
+	Usage
+}
+
+// Tally is what the limits on an issue count. A person's reply clears it.
+type Tally struct {
+	Sessions  int     `json:"sessions,omitempty"`
+	Failures  int     `json:"failures,omitempty"`
+	USD       float64 `json:"usd,omitempty"`
+	Estimated float64 `json:"estimated_usd,omitempty"` // the part of USD that is an estimate
+	Stalls    int     `json:"stalls,omitempty"`
+	Handovers int     `json:"handovers,omitempty"`
+	Rounds    int     `json:"rounds,omitempty"`
+}
+
+// Charge adds a session's cost.
+func (t *Tally) Charge(u Usage) {
+	t.USD += u.Dollars()
+	t.Estimated += u.Estimated
+}
+
+// Cost is the cost in words.
+func (t Tally) Cost() string { return Cost(t.USD, t.Estimated) }
+
+// Consultation is a question that one persona has escalated to another.
+type Consultation struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
+// Cursor marks the posts that a session has been shown. GitHub's times count
+// whole seconds, so the posts of the last second are listed.
+type Cursor struct {
+	At  time.Time `json:"at"`
+	IDs []string  `json:"ids,omitempty"`
+}
+
+// Unheard returns the posts by trusted people that lie past the cursor.
+func (c Cursor) Unheard(posts []Post) []Post {
+	return slices.DeleteFunc(slices.Clone(posts), func(p Post) bool {
+		return !p.ByPerson() || p.At.Before(c.At) || slices.Contains(c.IDs, p.ID)
+	})
+}
+
+// Past returns the cursor moved over posts.
+func (c Cursor) Past(posts []Post) Cursor {
+	for _, p := range posts {
+		if p.At.After(c.At) {
+			c = Cursor{At: p.At}
+		}
+		if p.At.Equal(c.At) && !slices.Contains(c.IDs, p.ID) {
+			c.IDs = append(slices.Clip(c.IDs), p.ID)
+		}
+	}
+	return c
+}
+
+// BranchPrefix starts the name of every branch that hb makes.
+const BranchPrefix = "hb/"
+
+// Branch is where the issue's work goes.
+func (r Record) Branch(number int) string {
+	if r.Generation == 0 {
+		return fmt.Sprintf("%sissue-%d", BranchPrefix, number)
+	}
+	return fmt.Sprintf("%sissue-%d-%d", BranchPrefix, number, r.Generation+1)
+}
+
+// IssueOf returns the issue whose Branch this is.
+func IssueOf(branch string) (number int, ok bool) {
+	var generation int
+	_, _ = fmt.Sscanf(branch, BranchPrefix+"issue-%d-%d", &number, &generation) // the first has no second number
+	return number, number > 0 && Record{Generation: max(generation-1, 0)}.Branch(number) == branch
+}
+
+// Unfinished returns a session that has begun and has no outcome.
+func (r Record) Unfinished() (Session, bool) {
+	i := slices.IndexFunc(r.Sessions, func(s Session) bool { return s.Outcome == "" })
+	if i < 0 {
+		return Session{}, false
+	}
+	return r.Sessions[i], true
+}
+
+// LastSession is zero if there has been none.
+func (r Record) LastSession() Session {
+	if len(r.Sessions) == 0 {
+		return Session{}
+	}
+	return r.Sessions[len(r.Sessions)-1]
+}
+
+// Leased reports whether a runner has the issue now.
+func (r Record) Leased(now time.Time) bool { return r.Lease != nil && now.Before(r.Lease.Expires) }
+
+// Since is when the last session began. What hb has to find among the comments is newer.
+func (r Record) Since() time.Time {
+	if len(r.Sessions) == 0 {
+		return time.Time{}
+	}
+	return r.LastSession().Started.Add(-time.Minute)
+}
+
+// Session finds the session of a run.
+func (r Record) Session(run string) (Session, bool) {
+	i := slices.IndexFunc(r.Sessions, func(s Session) bool { return s.Run == run })
+	if i < 0 {
+		return Session{}, false
+	}
+	return r.Sessions[i], true
+}
+
+// With returns the record with s added, or in place of its run's earlier
+// state. Sessions too old to count against the day are dropped past the last 20.
+func (r Record) With(s Session) Record {
+	kept := slices.DeleteFunc(slices.Clone(r.Sessions), func(old Session) bool { return old.Run == s.Run })
+	for len(kept) >= 20 && s.Started.Sub(kept[0].Started) > 24*time.Hour {
+		kept = kept[1:]
+	}
+	r.Sessions = slices.Concat(kept, []Session{s})
+	return r
+}
