@@ -23,7 +23,7 @@ type Allowance struct {
 func AllowanceOf(kind job.Kind, cfg *config.Config) Allowance {
 	a := Allowance{DayLimits: cfg.Limits.Day, Key: "limits.day", longest: 2 * cfg.Limits.Session.Time}
 	if kind == job.TriageJob {
-		a.DayLimits, a.Key, a.triage = config.DayLimits(cfg.Triage.Limits.Day), "triage.limits.day", true
+		a.DayLimits, a.Key, a.triage = cfg.Triage.Limits.Day, "triage.limits.day", true
 	}
 	return a
 }

@@ -19,8 +19,10 @@ type App struct {
 	Discover []string `yaml:"discover" jsonschema:"patterns for the installation's repositories that hb works in"`
 }
 
-// addApps checks the entries of apps, and keeps their keys from the agent.
-func (d *Decoder) addApps(c *Config, entries []App) {
+// resolveApps checks the entries of apps, and keeps their keys from the agent.
+func (d *Decoder) resolveApps(c *Config) {
+	entries := c.Apps
+	c.Apps = nil
 	for i, app := range entries {
 		key := fmt.Sprintf("apps[%d]", i)
 		if app.ID == 0 {

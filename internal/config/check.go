@@ -158,6 +158,9 @@ func (d *Decoder) machinePaths(key string, paths []string) []string {
 		if !filepath.IsAbs(p) {
 			d.Fail(key, fmt.Sprintf("%q is not an absolute path", p), "start it with / or ~/")
 		}
+		if strings.ContainsAny(p, "*?") { // it would open or hide nothing, in silence
+			d.Fail(key, fmt.Sprintf("%q has a wildcard", p), "name each file, or a folder, which covers all that is in it")
+		}
 		absolute = append(absolute, filepath.Clean(p))
 	}
 	return absolute

@@ -9,36 +9,66 @@ import (
 	"hb/internal/price"
 )
 
-// Config is config.yaml with its defaults filled in and its names resolved.
+// Version is the newest format of config.yaml that this hb reads.
+const Version = 1
+
+// Config is config.yaml. A field's tags give its key and its help, from which come
+// its variable, the schema and `hb config get`. Load works out those tagged "-".
 type Config struct {
-	File string `json:"-"` // as messages name it
+	Version     int      `yaml:"version" jsonschema:"the format of this file"`
+	RepoName    string   `yaml:"repo" jsonschema:"OWNER/NAME, HOST/OWNER/NAME or the repository's URL"`
+	ProjectName string   `yaml:"project" jsonschema:"OWNER/NUMBER or the Project's URL"`
+	Board       []string `yaml:"board" jsonschema:"the people to mention when work is blocked"`
+	Queue       Queue    `yaml:"queue" jsonschema:"which issues are hb's"`
+	Status      Status   `yaml:"status" jsonschema:"what the Project's columns mean"`
+	Labels      Labels   `yaml:"labels" jsonschema:"the names of hb's own labels"`
 
-	// Repos starts with the repository that `repo` names. Each entry has
-	// inherited what it does not set from the top level.
-	Repos   []Repo
-	Project *Project // nil without one
-	Board   []string // logins to mention, without the @
-	Queue   Queue
-	Status  Status
-	Labels  Labels
-	Summons Summons
-	Triage  Triage
-	Apps    []App
+	// Each repository inherits these, so read them from Repos.
+	Harness  string   `yaml:"harness" jsonschema:"the coding agent to run"`
+	Command  Argv     `yaml:"command" jsonschema:"the program and arguments of the command harness"`
+	Setup    string   `yaml:"setup" jsonschema:"a shell command run before each session"`
+	Verify   string   `yaml:"verify" jsonschema:"a shell command that must pass before a pull request is ready"`
+	Env      []string `yaml:"env" jsonschema:"names of variables passed to the agent, setup and verify"`
+	SetupEnv []string `yaml:"setup_env" jsonschema:"names of variables passed to setup alone"`
+	Copy     []string `yaml:"copy" jsonschema:"untracked files of the checkout to copy into each workspace"`
 
-	Schedule string
-	NotifyTo notify.Target
-	Slots    int
-	Limits   Limits
-	Prices   []price.Price // the user's own
-	Quiet    Quiet
-	Webhook  Webhook
-	Web      Web
+	Schedule         string       `yaml:"schedule" jsonschema:"when beats run, as five cron fields"`
+	Notify           string       `yaml:"notify" jsonschema:"desktop, off, or a shell command or URL that gets each event as JSON"`
+	Slots            int          `yaml:"slots" jsonschema:"beats that may run at once on one machine"`
+	Limits           Limits       `yaml:"limits" jsonschema:"bounds on time, money and loops"`
+	PriceEntries     []priceEntry `yaml:"prices" jsonschema:"what models cost, for harnesses that give only tokens"`
+	CloseOnDone      bool         `yaml:"close_on_done" jsonschema:"close an issue when hb moves it to the done column"`
+	ProtectedPaths   []string     `yaml:"protected_paths" jsonschema:"files and folders whose changes are never pushed, besides .github/workflows and .hb"`
+	UnprotectedPaths []string     `yaml:"unprotected_paths" jsonschema:".github/workflows or .hb, to let changes to it be pushed"`
+	Sandbox          Sandbox      `yaml:"sandbox" jsonschema:"the doors in the sandbox"`
 
-	CloseOnDone    bool
-	ProtectedPaths []string
-	Sandbox        Sandbox
-	// RecordRefs is the prefix of the records' refs, with no final slash.
-	RecordRefs string
+	Quiet   Quiet   `yaml:"quiet" jsonschema:"the hours in which no session starts"`
+	Webhook Webhook `yaml:"webhook" jsonschema:"how GitHub wakes hb serve"`
+	Web     Web     `yaml:"web" jsonschema:"the page of hb serve"`
+
+	Summons     Summons     `yaml:"summons" jsonschema:"requests in comments"`
+	Triage      Triage      `yaml:"triage" jsonschema:"drafts of answers to outsiders, for the inbox"`
+	RecordRefs  string      `yaml:"record_refs" jsonschema:"the prefix of the git refs that hold hb's records"`
+	RepoEntries []repoEntry `yaml:"repos" jsonschema:"more repositories on the same board"`
+	Apps        []App       `yaml:"apps" jsonschema:"the GitHub Apps that hb acts as, one for each owner"`
+
+	File     string        `yaml:"-" json:"-"` // as messages name it
+	Repos    []Repo        `yaml:"-"`          // the one that `repo` names, then the others
+	Project  *Project      `yaml:"-"`          // nil without one
+	NotifyTo notify.Target `yaml:"-"`
+	Prices   []price.Price `yaml:"-"` // the user's own
+}
+
+// repoEntry is an entry of repos. A nil field inherits; an empty one does not.
+type repoEntry struct {
+	Repo     string    `yaml:"repo" jsonschema:"OWNER/NAME"`
+	Harness  *string   `yaml:"harness" jsonschema:"overrides harness"`
+	Command  *Argv     `yaml:"command" jsonschema:"overrides command"`
+	Setup    *string   `yaml:"setup" jsonschema:"overrides setup"`
+	Verify   *string   `yaml:"verify" jsonschema:"overrides verify"`
+	Env      *[]string `yaml:"env" jsonschema:"overrides env"`
+	SetupEnv *[]string `yaml:"setup_env" jsonschema:"overrides setup_env"`
+	Copy     *[]string `yaml:"copy" jsonschema:"as copy, which is not inherited"`
 }
 
 // Repo is one repository and how to work in it.
@@ -63,58 +93,57 @@ type Project struct {
 
 // Queue says which issues are hb's. Every part that is set must hold.
 type Queue struct {
-	Label    string
-	Assignee string
+	Label    string `yaml:"label" jsonschema:"take only issues with this label"`
+	Assignee string `yaml:"assignee" jsonschema:"take only issues assigned to this login"`
 }
 
 // Status maps the board's columns to their meaning. InReview may be empty.
 type Status struct {
-	Todo       []string
-	InProgress string
-	InReview   string
-	Done       string
+	Todo       []string `yaml:"todo" jsonschema:"the columns that hb takes new work from"`
+	InProgress string   `yaml:"in_progress" jsonschema:"the column of started work"`
+	InReview   string   `yaml:"in_review" jsonschema:"the column of work that waits for review"`
+	Done       string   `yaml:"done" jsonschema:"the column of finished work"`
 }
 
 // Labels are the names of the labels that hb sets and reads.
 type Labels struct {
-	Working   string
-	Blocked   string
-	Plan      string
-	PlanFirst string
+	Working   string `yaml:"working" jsonschema:"shows that a session is running"`
+	Blocked   string `yaml:"blocked" jsonschema:"shows that a question waits for an answer"`
+	Plan      string `yaml:"plan" jsonschema:"shows that a plan waits for approval"`
+	PlanFirst string `yaml:"plan_first" jsonschema:"asks for a plan before any change"`
 }
 
 // Limits bound time, money and every loop.
 type Limits struct {
-	Session SessionLimits
-	Issue   IssueLimits
-	Day     DayLimits
-	// Lease is how long an issue stays taken after its runner was last heard from.
-	Lease time.Duration
+	Session SessionLimits `yaml:"session" jsonschema:"bounds on one session"`
+	Issue   IssueLimits   `yaml:"issue" jsonschema:"bounds on one issue, renewed by a person's reply"`
+	Day     DayLimits     `yaml:"day" jsonschema:"bounds on the last 24 hours, over all machines"`
+	Lease   time.Duration `yaml:"lease" jsonschema:"how long an issue stays taken after its runner was last heard from"`
 }
 
 // SessionLimits bound one session.
 type SessionLimits struct {
-	Time    time.Duration
-	Silence time.Duration
-	USD     float64
-	Tokens  int64
+	Time    time.Duration `yaml:"time" jsonschema:"how long it may run"`
+	Silence time.Duration `yaml:"silence" jsonschema:"how long it may print nothing"`
+	USD     float64       `yaml:"usd" jsonschema:"dollars"`
+	Tokens  int64         `yaml:"tokens" jsonschema:"tokens"`
 }
 
 // IssueLimits bound the work on one issue between two replies of a person.
 type IssueLimits struct {
-	Sessions  int
-	Failures  int
-	USD       float64
-	Stalls    int // sessions in a row that report progress and commit nothing
-	Handovers int
-	Rounds    int // sessions woken by reviews, failed checks or conflicts
-	Depth     int // levels of sub-issues
+	Sessions  int     `yaml:"sessions" jsonschema:"sessions"`
+	Failures  int     `yaml:"failures" jsonschema:"sessions that end with no result"`
+	USD       float64 `yaml:"usd" jsonschema:"dollars"`
+	Stalls    int     `yaml:"stalls" jsonschema:"sessions in a row that report progress and commit nothing"`
+	Handovers int     `yaml:"handovers" jsonschema:"hand-overs between personas"`
+	Rounds    int     `yaml:"rounds" jsonschema:"sessions woken by reviews, failed checks or conflicts"`
+	Depth     int     `yaml:"depth" jsonschema:"levels of sub-issues"`
 }
 
 // DayLimits bound the last 24 hours, over all machines.
 type DayLimits struct {
-	Sessions int
-	USD      float64
+	Sessions int     `yaml:"sessions" jsonschema:"sessions"`
+	USD      float64 `yaml:"usd" jsonschema:"dollars"`
 }
 
 // Find returns the configured repository called nameWithOwner.

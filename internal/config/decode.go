@@ -17,9 +17,9 @@ import (
 // Decoder reads one YAML file into a struct with yaml tags, and collects the
 // mistakes in it, its own and those that its user finds afterwards.
 //
-// Viper layers the variables over the file, but it is given checked, typed
-// values only. Left to itself it overlooks unknown keys that are empty, reads
-// the duration 30 as nanoseconds and the command `true` as "1".
+// Viper layers the defaults, the file and the variables. The Decoder checks each
+// value first, because viper overlooks unknown keys that are empty, reads the
+// duration 30 as nanoseconds and the command `true` as "1".
 type Decoder struct {
 	File string // as messages name it
 	// EnvPrefix, if set, lets PREFIX_A_B override the key a.b.
@@ -39,7 +39,8 @@ func (d *Decoder) Decode(text string, into any) bool {
 	t := reflect.TypeOf(into).Elem()
 	d.keys, d.lines, d.variables = map[string]reflect.Type{}, map[string]int{}, map[string]string{}
 	d.text = strings.Split(text, "\n")
-	d.index("", t)
+	v := viper.New()
+	d.declare(v, "", reflect.ValueOf(into).Elem())
 
 	root, err := ParseYAML(text)
 	if large, ok := errors.AsType[*Error](err); ok {
@@ -51,20 +52,14 @@ func (d *Decoder) Decode(text string, into any) bool {
 		return false
 	}
 	values, _ := d.value("", root, t).(map[string]any)
-	v := viper.New()
 	err = v.MergeConfigMap(values)
+	variables := d.bindVariables(v)
 	for _, k := range d.kept {
-		if t, known := d.keys[k.Key]; known {
+		if t, known := d.keys[k.Key]; known && d.variables[k.Key] == "" {
 			v.Set(k.Key, d.value(k.Key, plainNode(k.Value), t))
 		}
 	}
-	if d.EnvPrefix != "" {
-		d.override(v)
-	}
-	err = errors.Join(err, v.Unmarshal(into, func(c *mapstructure.DecoderConfig) {
-		c.TagName = "yaml"
-		c.ZeroFields = true // a list replaces its default instead of overwriting its start
-	}))
+	err = errors.Join(err, v.Unmarshal(into, viper.DecodeHook(variables.convert), func(c *mapstructure.DecoderConfig) { c.TagName = "yaml" }))
 	if err != nil {
 		d.Fail("", err.Error(), "")
 	}
@@ -105,19 +100,43 @@ func (d *Decoder) Choose(key, value string, options []string) string {
 	return lower
 }
 
-func (d *Decoder) index(path string, t reflect.Type) {
-	for field := range t.Fields() {
+// declare lists the keys of a struct, and moves the defaults that it holds into viper.
+func (d *Decoder) declare(v *viper.Viper, path string, defaults reflect.Value) {
+	for field, value := range valuesOf(defaults) {
 		key := joinKey(path, field.Tag.Get("yaml"))
 		d.keys[key] = field.Type
-		if field.Type.Kind() == reflect.Struct {
-			d.index(key, field.Type)
+		if value.Kind() == reflect.Struct {
+			d.declare(v, key, value)
+		} else if !value.IsZero() {
+			v.SetDefault(key, value.Interface())
+			value.SetZero()
 		}
 	}
 }
 
-// override applies the variables. An empty one counts as unset, because that
-// is how CI systems pass a variable that nobody defined.
-func (d *Decoder) override(v *viper.Viper) {
+// readVariables maps the text of a variable, and the type of its key, to its checked value.
+type readVariables map[variable]any
+
+type variable struct {
+	text string
+	as   reflect.Type
+}
+
+// convert is viper's hook from a variable's text to its value.
+func (read readVariables) convert(_, to reflect.Type, data any) (any, error) {
+	if text, isText := data.(string); isText && read[variable{text, to}] != nil {
+		return read[variable{text, to}], nil
+	}
+	return data, nil
+}
+
+// bindVariables lets the valid variables override their keys. An empty one counts
+// as unset, because that is how CI systems pass a variable that nobody defined.
+func (d *Decoder) bindVariables(v *viper.Viper) readVariables {
+	if d.EnvPrefix == "" {
+		return nil
+	}
+	read := readVariables{}
 	for _, key := range slices.Sorted(maps.Keys(d.keys)) {
 		t := d.keys[key]
 		name := d.EnvPrefix + "_" + strings.ToUpper(strings.ReplaceAll(key, ".", "_"))
@@ -131,9 +150,11 @@ func (d *Decoder) override(v *viper.Viper) {
 		if err != nil {
 			d.Fail(key, "is not a list", "write it like [a, b]")
 		} else if value := d.value(key, node, t); value != nil {
-			v.Set(key, value)
+			read[variable{os.Getenv(name), t}] = value
+			v.MustBindEnv(key, name)
 		}
 	}
+	return read
 }
 
 // variableNode reads a variable as plain text, so that a shell command needs
@@ -143,11 +164,4 @@ func variableNode(text string, t reflect.Type) (*yaml.Node, error) {
 		return ParseYAML(text)
 	}
 	return plainNode(text), nil
-}
-
-func joinKey(path, name string) string {
-	if path == "" {
-		return name
-	}
-	return path + "." + name
 }

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/spf13/viper"
 )
 
 // TestDocs wants a table row for every key, and the row's default to be the real one.
@@ -14,8 +16,8 @@ func TestDocs(t *testing.T) {
 		t.Fatal(err)
 	}
 	d := &Decoder{keys: map[string]reflect.Type{}}
-	d.index("", reflect.TypeFor[file]())
-	d.index("repos[]", reflect.TypeFor[repoFile]())
+	d.declare(viper.New(), "", reflect.ValueOf(new(Config)).Elem())
+	d.declare(viper.New(), "repos[]", reflect.ValueOf(new(repoEntry)).Elem())
 	for key, kind := range d.keys {
 		if kind.Kind() == reflect.Struct || key == "repos" {
 			continue

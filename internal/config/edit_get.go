@@ -50,7 +50,7 @@ func Get(src Source, key string) ([]Setting, error) {
 
 type lister struct {
 	*Decoder
-	top      file
+	top      Config
 	settings []Setting
 }
 
@@ -70,7 +70,7 @@ func (l *lister) add(key, help string, v reflect.Value) {
 	}
 	if v.Kind() == reflect.Pointer && v.IsNil() {
 		name := key[strings.LastIndex(key, ".")+1:]
-		if field, ok := fieldNamed(reflect.TypeFor[file](), name); ok && name != key && name != "copy" {
+		if field, ok := fieldNamed(reflect.TypeFor[Config](), name); ok && name != key && name != "copy" {
 			v, origin = reflect.ValueOf(l.top).FieldByIndex(field.Index), "inherited"
 		}
 		if v.Kind() == reflect.Pointer && v.IsNil() {
@@ -79,7 +79,7 @@ func (l *lister) add(key, help string, v reflect.Value) {
 	}
 	switch v = reflect.Indirect(v); {
 	case v.Kind() == reflect.Struct:
-		for field, value := range v.Fields() {
+		for field, value := range valuesOf(v) {
 			l.add(joinKey(key, field.Tag.Get("yaml")), field.Tag.Get("jsonschema"), value)
 		}
 	case v.Kind() == reflect.Slice && v.Len() > 0 && v.Index(0).Kind() == reflect.Struct:
@@ -131,7 +131,7 @@ func (p keyPath) String() string { return strings.ReplaceAll(strings.Join(p, "."
 // parseKey follows a key such as repos[0].verify through the file's type, and returns the type of its value.
 func parseKey(key string) (keyPath, reflect.Type, error) {
 	var path keyPath
-	t := reflect.TypeFor[file]()
+	t := reflect.TypeFor[Config]()
 	for _, step := range strings.FieldsFunc(strings.ToLower(key), func(r rune) bool { return strings.ContainsRune(".[] ", r) }) {
 		fail := func(remedy string) (keyPath, reflect.Type, error) {
 			return nil, nil, &Error{Key: key, Problem: "unknown key", Remedy: remedy}
@@ -141,7 +141,7 @@ func parseKey(key string) (keyPath, reflect.Type, error) {
 			field, ok := fieldNamed(t, step)
 			if !ok {
 				var names []string
-				for field := range t.Fields() {
+				for field := range keysOf(t) {
 					names = append(names, field.Tag.Get("yaml"))
 				}
 				return fail(Suggest(step, names))
@@ -164,13 +164,4 @@ func parseKey(key string) (keyPath, reflect.Type, error) {
 		path = append(path, step)
 	}
 	return path, t, nil
-}
-
-func fieldNamed(t reflect.Type, name string) (reflect.StructField, bool) {
-	for field := range t.Fields() {
-		if field.Tag.Get("yaml") == name {
-			return field, true
-		}
-	}
-	return reflect.StructField{}, false
 }

@@ -24,51 +24,45 @@ func loadWith(src Source, envPrefix string) (*Config, error) {
 		return nil, err
 	}
 	d := &Decoder{File: src.Path(FileName), EnvPrefix: envPrefix, kept: src.kept}
-	f := defaults()
-	if !d.Decode(text, &f) {
+	c := new(defaults())
+	if !d.Decode(text, c) {
 		return nil, d.Err()
 	}
 	switch {
-	case f.Version > Version:
+	case c.Version > Version:
 		// The other complaints would be about keys that the newer hb knows.
 		d.mistakes = nil
-		d.Fail("version", fmt.Sprintf("is %d, and this hb reads version %d", f.Version, Version), "upgrade hb")
+		d.Fail("version", fmt.Sprintf("is %d, and this hb reads version %d", c.Version, Version), "upgrade hb")
 		return nil, d.Err()
-	case f.Version == 0:
+	case c.Version == 0:
 		d.Fail("version", "is missing", fmt.Sprintf("add `version: %d`", Version))
 	}
 
-	c := &Config{
-		File:     d.File,
-		Repos:    d.repos(f),
-		Queue:    Queue(f.Queue),
-		Status:   Status(f.Status),
-		Labels:   Labels(f.Labels),
-		Summons:  f.Summons,
-		Schedule: f.Schedule,
-		NotifyTo: d.notifyTarget(f.Notify),
-		Slots:    f.Slots,
-		Limits: Limits{
-			Session: SessionLimits(f.Limits.Session),
-			Issue:   IssueLimits(f.Limits.Issue),
-			Day:     DayLimits(f.Limits.Day),
-			Lease:   f.Limits.Lease,
-		},
-		Prices:         d.prices(f.Prices),
-		CloseOnDone:    f.CloseOnDone,
-		ProtectedPaths: d.protectedPaths(f.ProtectedPaths, f.UnprotectedPaths),
-		Sandbox:        d.sandbox(f.Sandbox),
-		RecordRefs:     d.refPrefix(f.RecordRefs),
+	c.File = d.File
+	d.resolve(c)
+	if err := d.Err(); err != nil {
+		return nil, err
 	}
-	if f.Project != "" {
-		project, err := ParseProject(f.Project, c.Repos[0].Host)
+	return c, nil
+}
+
+// resolve checks what the keys mean, tidies their values, and works out the fields that have no key.
+func (d *Decoder) resolve(c *Config) {
+	c.Repos = d.repos(c)
+	c.NotifyTo = d.notifyTarget(c.Notify)
+	c.Prices = d.prices(c.PriceEntries)
+	c.ProtectedPaths = d.protectedPaths(c.ProtectedPaths, c.UnprotectedPaths)
+	c.Sandbox = d.sandbox(c.Sandbox)
+	c.RecordRefs = d.refPrefix(c.RecordRefs)
+	if c.ProjectName != "" {
+		project, err := ParseProject(c.ProjectName, c.Repos[0].Host)
 		if err != nil {
 			d.Fail("project", err.Error(), "write OWNER/NUMBER, such as acme/7, or the Project's URL")
 		}
 		c.Project = &project
 	}
-	for _, login := range f.Board {
-		c.Board = append(c.Board, d.login("board", login, "-_/"))
+	for i, login := range c.Board {
+		c.Board[i] = d.login("board", login, "-_/")
 	}
 	if c.Queue.Assignee != "" {
 		c.Queue.Assignee = d.login("queue.assignee", c.Queue.Assignee, "-_[]")
@@ -77,28 +71,24 @@ func loadWith(src Source, envPrefix string) (*Config, error) {
 	if _, listed := d.lines["status"]; !listed && c.Status.InReview == "" {
 		c.Status.InReview = DefaultStatus().InReview
 	}
-	d.addApps(c, f.Apps)
+	d.resolveApps(c)
 	d.checkQueue(c.Queue)
 	d.checkStatus(c.Status)
 	d.checkLabels(c)
 	d.checkSummons(c.Summons)
-	c.Triage = d.triage(f.Triage, c)
+	c.Triage = d.triage(c.Triage, c)
 	d.checkSchedule(c.Schedule)
-	c.Quiet, c.Webhook = d.quiet(f.Quiet), d.webhook(f.Webhook, &c.Sandbox)
-	c.Web = d.web(f.Web)
+	c.Quiet, c.Webhook = d.quiet(c.Quiet), d.webhook(c.Webhook, &c.Sandbox)
+	c.Web = d.web(c.Web)
 	d.checkLease(c.Limits.Lease)
-	if err := d.Err(); err != nil {
-		return nil, err
-	}
-	return c, nil
 }
 
 // repos returns the top-level repository, then the entries of repos.
-func (d *Decoder) repos(f file) []Repo {
-	top := repoFile{f.Repo, &f.Harness, &f.Command, &f.Setup, &f.Verify, &f.Env, &f.SetupEnv, &f.Copy}
+func (d *Decoder) repos(c *Config) []Repo {
+	top := repoEntry{c.RepoName, &c.Harness, &c.Command, &c.Setup, &c.Verify, &c.Env, &c.SetupEnv, &c.Copy}
 	first := d.repo("", top, Repo{Repo: job.Repo{Host: DefaultHost()}})
 	repos := []Repo{first}
-	for i, entry := range f.Repos {
+	for i, entry := range c.RepoEntries {
 		path := fmt.Sprintf("repos[%d]", i)
 		r := d.repo(path, entry, first)
 		if r.Host != first.Host {
@@ -113,7 +103,7 @@ func (d *Decoder) repos(f file) []Repo {
 }
 
 // repo returns r with what the entry sets.
-func (d *Decoder) repo(path string, entry repoFile, r Repo) Repo {
+func (d *Decoder) repo(path string, entry repoEntry, r Repo) Repo {
 	key := func(name string) string { return joinKey(path, name) }
 	name, err := ParseRepo(entry.Repo, r.Host)
 	if err != nil {
@@ -142,7 +132,8 @@ func (d *Decoder) repo(path string, entry repoFile, r Repo) Repo {
 	if entry.SetupEnv != nil {
 		r.SetupEnv = d.CheckVariables(key("setup_env"), *entry.SetupEnv)
 	}
-	if r.Copy = nil; entry.Copy != nil { // one repository's secrets are not for another's agents
+	r.Copy = nil // one repository's secrets are not for another's agents
+	if entry.Copy != nil {
 		r.Copy = d.copyPaths(key("copy"), *entry.Copy)
 	}
 	if r.Harness == "command" && strings.Join(r.Command, "") == "" {

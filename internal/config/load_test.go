@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -23,6 +24,9 @@ func mustLoad(t *testing.T, text string) *Config {
 	if err != nil {
 		t.Fatal(err)
 	}
+	// The tests compare what these keys resolve to.
+	c.ProjectName, c.Harness, c.Command, c.Setup, c.Verify = "", "", nil, "", ""
+	c.RepoEntries, c.PriceEntries, c.UnprotectedPaths = nil, nil, nil
 	return c
 }
 
@@ -32,6 +36,9 @@ func TestValues(t *testing.T) {
 		`verify: "! grep x"`:                 func(c *Config) { c.Repos[0].Verify = "! grep x" },
 		"Harness: Codex":                     func(c *Config) { c.Repos[0].Harness = "codex" },
 		"command: agent --quiet":             func(c *Config) { c.Repos[0].Command = []string{"agent", "--quiet"} },
+		"command: sh,x":                      func(c *Config) { c.Repos[0].Command = []string{"sh", "x"} },
+		"command: sh, -c, a | b":             func(c *Config) { c.Repos[0].Command = []string{"sh", "-c", "a | b"} },
+		"command: agent --tools a,b":         func(c *Config) { c.Repos[0].Command = []string{"agent", "--tools", "a,b"} },
 		"board: ['@ann', acme/team]":         func(c *Config) { c.Board = []string{"ann", "acme/team"} },
 		"protected_paths: /deploy/, ci":      func(c *Config) { c.ProtectedPaths = append(c.ProtectedPaths, "deploy", "ci") },
 		"protected_paths: |\n  deploy\n  ci": func(c *Config) { c.ProtectedPaths = append(c.ProtectedPaths, "deploy", "ci") },
@@ -96,43 +103,47 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                      "version: is missing",
-		"version: 2\nnew: key":                  "upgrade hb",
-		head + "verfy:":                         `:3: verfy: unknown key; did you mean "verify"?`,
-		head + "silence: 5m":                    "`limits: {session: {silence: VALUE}}`",
-		head + "limits: {lease: 30}":            `limits.lease: "30" has no unit`,
-		head + "limits: {day: {usd: $5}}":       "no currency sign",
-		head + "limits: {day: {usd: 0}}":        "must be above zero",
-		head + "slots: 1\nSlots: 2":             "already set on line 3",
-		head + "verify: ! grep -r TODO":         "verify: starts with !",
-		head + "queue:\n  label: #ai":           "queue.label: is empty",
-		head + "queue: {label: agent-plan}":     "is also labels.plan",
-		head + "status: {done: todo}":           "is also status.todo",
-		head + "harness: command":               "command: is missing",
-		head + "command: a | b":                 "not run by a shell",
-		head + "env: [GH_TOKEN]":                "GitHub access",
-		head + "env: [A=secret]":                "entry 1 is not a variable's name",
-		head + "copy: [../x]":                   "outside the checkout",
-		head + "protected_paths: ['*.tf']":      "no wildcard",
-		head + "unprotected_paths: [docs]":      "name .github/workflows or .hb",
-		head + "triage: true":                   "{enabled: true}",
-		head + "prices: [{model: a, input: 1}]": "its three prices",
-		head + "prices: [{model: a, input: -1, cached: 0, output: 0}]": "prices[0].input",
-		head + "sandbox: {hidden: [x]}":                                "not an absolute path",
-		head + "schedule: daily":                                       "five cron fields",
-		head + "repos: [{repo: ACME/shop}]":                            "listed twice",
-		head + "repos: acme/api":                                       "{repo: VALUE}",
-		head + "project: 7":                                            "OWNER/NUMBER",
-		head + "queue:\n\tlabel: x":                                    "indent with spaces",
-		head + "---\nslots: 2":                                         "second document",
-		head + "# \x00":                                                "NUL byte on line 3",
-		head + "queue: {label: “ai”}":                                  "curly quotes",
-		head + "summons: {branches: [hb/*, !main ]}":                   "starts with !",
-		head + "protected_paths:\n  -deploy\n  -ci":                    "a dash and a space",
-		head + `protected_paths: [deploy\prod]`:                        "forward slashes",
-		head + "repos: [{<<: 3, repo: a/b}]":                           "<<: unknown key",
-		head + "# \xff":                                                "save it as UTF-8",
-		head + strings.Repeat("#", MaxFileSize):                        "larger than 64 KiB",
+		"":                                          "version: is missing",
+		"version: 2\nnew: key":                      "upgrade hb",
+		head + "verfy:":                             `:3: verfy: unknown key; did you mean "verify"?`,
+		head + "silence: 5m":                        "`limits: {session: {silence: VALUE}}`",
+		head + "limits: {lease: 30}":                `limits.lease: "30" has no unit`,
+		head + "limits: {day: {usd: $5}}":           "no currency sign",
+		head + "limits: {day: {usd: 0}}":            "must be above zero",
+		head + "slots: 1\nSlots: 2":                 "already set on line 3",
+		head + "verify: ! grep -r TODO":             "verify: starts with !",
+		head + "queue:\n  label: #ai":               "queue.label: is empty",
+		head + "queue: {label: agent-plan}":         "is also labels.plan",
+		head + "status: {done: todo}":               "is also status.todo",
+		head + "harness: command":                   "command: is missing",
+		head + "command: a | b":                     "not run by a shell",
+		head + "env: [GH_TOKEN]":                    "GitHub access",
+		head + "env: [A=secret]":                    "entry 1 is not a variable's name",
+		head + "copy: [../x]":                       "outside the checkout",
+		head + "protected_paths: ['*.tf']":          "no wildcard",
+		head + "unprotected_paths: [docs]":          "name .github/workflows or .hb",
+		head + "sandbox: {hidden: ['/data/*.pem']}": "has a wildcard",
+		head + "prices: [{model: 'a*', input: 1, cached: 0, output: 1}]": "has a wildcard",
+		head + "prices: [{model: a, input: -1, cached: 0, output: 1}]":   "write 0 for a model that is free",
+		head + "limits: {day: 25}":                                       "{usd: VALUE}",
+		head + "triage: true":                                            "{enabled: true}",
+		head + "prices: [{model: a, input: 1}]":                          "its three prices",
+		head + "prices: [{model: a, input: -1, cached: 0, output: 0}]":   "prices[0].input",
+		head + "sandbox: {hidden: [x]}":                                  "not an absolute path",
+		head + "schedule: daily":                                         "five cron fields",
+		head + "repos: [{repo: ACME/shop}]":                              "listed twice",
+		head + "repos: acme/api":                                         "{repo: VALUE}",
+		head + "project: 7":                                              "OWNER/NUMBER",
+		head + "queue:\n\tlabel: x":                                      "indent with spaces",
+		head + "---\nslots: 2":                                           "second document",
+		head + "# \x00":                                                  "NUL byte on line 3",
+		head + "queue: {label: “ai”}":                                    "curly quotes",
+		head + "summons: {branches: [hb/*, !main ]}":                     "starts with !",
+		head + "protected_paths:\n  -deploy\n  -ci":                      "a dash and a space",
+		head + `protected_paths: [deploy\prod]`:                          "forward slashes",
+		head + "repos: [{<<: 3, repo: a/b}]":                             "<<: unknown key",
+		head + "# \xff":                                                  "save it as UTF-8",
+		head + strings.Repeat("#", MaxFileSize):                          "larger than 64 KiB",
 	} {
 		_, err := load(text)
 		e, ok := errors.AsType[*Error](err)
@@ -157,5 +168,19 @@ func TestVariables(t *testing.T) {
 	t.Setenv("HB_SLOTS", "many")
 	if _, err := load(text); err == nil || !strings.HasPrefix(err.Error(), "$HB_SLOTS: slots:") {
 		t.Errorf("got %v, want the variable blamed", err)
+	}
+}
+
+func TestLayers(t *testing.T) {
+	t.Setenv("HB_SLOTS", " 3 ")
+	t.Setenv("HB_COMMAND", "sh,x")
+	t.Setenv("HB_VERIFY", " 3 ")
+	t.Setenv("HB_LIMITS_SESSION_TIME", "1H")
+	t.Setenv("HB_STATUS_TODO", "Ready")
+	t.Setenv("HB_SCHEDULE", " ")
+	c := mustLoad(t, head+"slots: 2\nlimits: {session: {time: 5m, usd: 4}}\nstatus: {todo: [A, B]}")
+	got := fmt.Sprintf("%d %q %q %v %q %s", c.Slots, c.Repos[0].Command, c.Repos[0].Verify, c.Limits.Session, c.Status.Todo, c.Schedule)
+	if want := `3 ["sh" "x"] "3" {1h0m0s 15m0s 4 20000000} ["Ready"] */15 * * * *`; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

@@ -6,19 +6,17 @@ import (
 	"time"
 )
 
-type quietFile struct {
-	Hours string `yaml:"hours" jsonschema:"when no session starts, such as 22:00-07:00, or off"`
-	Zone  string `yaml:"zone" jsonschema:"the time zone of those hours, such as Europe/Berlin"`
-	Allow string `yaml:"allow" jsonschema:"none, or read to let reading personas work"`
-}
-
 func quietAllows() []string { return []string{"none", "read"} }
 
 // Quiet is the part of each day in which no session starts. The zero value has none.
 type Quiet struct {
-	From, To int // minutes after midnight, as the zone's clocks show them
-	Zone     *time.Location
-	Readers  bool // reading personas still work
+	Hours    string `yaml:"hours" jsonschema:"when no session starts, such as 22:00-07:00, or off"`
+	ZoneName string `yaml:"zone" jsonschema:"the time zone of those hours, such as Europe/Berlin"`
+	Allow    string `yaml:"allow" jsonschema:"none, or read to let reading personas work"`
+
+	From, To int            `yaml:"-"` // minutes after midnight, as the zone's clocks show them
+	Zone     *time.Location `yaml:"-"`
+	Readers  bool           `yaml:"-"` // reading personas still work
 }
 
 // Until returns the end of the quiet hours that now is in, if it is in any.
@@ -42,23 +40,23 @@ func (q Quiet) covers(t time.Time) bool {
 	return at >= q.From || at < q.To
 }
 
-func (d *Decoder) quiet(f quietFile) Quiet {
-	q := Quiet{Zone: time.Local, Readers: d.Choose("quiet.allow", f.Allow, quietAllows()) == "read"}
-	if f.Zone != "" {
+func (d *Decoder) quiet(q Quiet) Quiet {
+	q.Zone, q.Readers = time.Local, d.Choose("quiet.allow", q.Allow, quietAllows()) == "read"
+	if q.ZoneName != "" {
 		var err error
-		if q.Zone, err = time.LoadLocation(f.Zone); err != nil {
-			d.Fail("quiet.zone", fmt.Sprintf("%q is not a time zone on this machine", f.Zone), "write it like Europe/Berlin or UTC, and install tzdata if that fails")
+		if q.Zone, err = time.LoadLocation(q.ZoneName); err != nil {
+			d.Fail("quiet.zone", fmt.Sprintf("%q is not a time zone on this machine", q.ZoneName), "write it like Europe/Berlin or UTC, and install tzdata if that fails")
 		}
 	}
-	if f.Hours == "" || strings.EqualFold(f.Hours, "off") {
+	if q.Hours == "" || strings.EqualFold(q.Hours, "off") {
 		return Quiet{}
 	}
-	from, to, _ := strings.Cut(strings.NewReplacer(" ", "", "–", "-").Replace(f.Hours), "-")
+	from, to, _ := strings.Cut(strings.NewReplacer(" ", "", "–", "-").Replace(q.Hours), "-")
 	var fromOK, toOK bool
 	q.From, fromOK = minuteOfDay(from)
 	q.To, toOK = minuteOfDay(to)
 	if !fromOK || !toOK {
-		d.Fail("quiet.hours", fmt.Sprintf("%q is not a range of times", f.Hours), "write it like 22:00-07:00")
+		d.Fail("quiet.hours", fmt.Sprintf("%q is not a range of times", q.Hours), "write it like 22:00-07:00")
 	} else if q.From == q.To {
 		d.Fail("quiet.hours", "ends when it starts", "write two different times; `hb pause` stops work all day")
 	}

@@ -55,7 +55,7 @@ func describe(v reflect.Value) *jsonschema.Schema {
 		s.Types, s.Properties = []string{"object"}, map[string]*jsonschema.Schema{}
 		s.AdditionalProperties = &jsonschema.Schema{Not: &jsonschema.Schema{}}
 		s.PatternProperties = map[string]*jsonschema.Schema{"^<<$": {}}
-		for field, value := range v.Fields() {
+		for field, value := range valuesOf(v) {
 			name, key := field.Tag.Get("yaml"), describe(value)
 			key.Description, key.Default = field.Tag.Get("jsonschema"), defaultOf(value)
 			s.Properties[name], s.PropertyOrder = key, append(s.PropertyOrder, name)

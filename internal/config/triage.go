@@ -18,23 +18,17 @@ type Triage struct {
 	Language    string        `yaml:"language" jsonschema:"adds a translation of each draft, which is never posted"`
 	Since       string        `yaml:"since" jsonschema:"reach back to a date, or by a time such as 30d"`
 	RemindAfter time.Duration `yaml:"remind_after" jsonschema:"how long a card waits before it notifies again"`
-	Limits      struct {
-		Day struct {
-			Sessions int     `yaml:"sessions" jsonschema:"sessions"`
-			USD      float64 `yaml:"usd" jsonschema:"dollars"`
-		} `yaml:"day" jsonschema:"bounds on the last 24 hours"`
-		Item int `yaml:"item" jsonschema:"sessions on one item until someone answers it"`
-	} `yaml:"limits" jsonschema:"triage's own budget"`
+	Limits      TriageLimits  `yaml:"limits" jsonschema:"triage's own budget"`
+}
+
+// TriageLimits bound triage, apart from all other work.
+type TriageLimits struct {
+	Day  DayLimits `yaml:"day" jsonschema:"bounds on the last 24 hours"`
+	Item int       `yaml:"item" jsonschema:"sessions on one item until someone answers it"`
 }
 
 // TriagePersona is built in, unless the team has one of that name.
 const TriagePersona = "triage"
-
-func defaultTriage() Triage {
-	t := Triage{Persona: TriagePersona, RemindAfter: 24 * time.Hour}
-	t.Limits.Day.Sessions, t.Limits.Day.USD, t.Limits.Item = 20, 10, 3
-	return t
-}
 
 // Covers reports whether a configured repository is triaged.
 func (t Triage) Covers(repo job.Repo) bool {

@@ -15,7 +15,7 @@ import (
 )
 
 // Argv is a program and its arguments. No shell reads it: written as one
-// string, it is split at spaces.
+// string, it is split at commas if one follows the program, and otherwise at spaces.
 type Argv []string
 
 // value converts a node to what a field of type t holds. It returns nil for
@@ -51,13 +51,15 @@ func (d *Decoder) value(key string, n *yaml.Node, t reflect.Type) any {
 func (d *Decoder) mapping(path string, n *yaml.Node, t reflect.Type) any {
 	var names []string
 	if t.Kind() == reflect.Struct {
-		for field := range t.Fields() {
+		for field := range keysOf(t) {
 			names = append(names, field.Tag.Get("yaml"))
 		}
 	}
 	if n.Kind != yaml.MappingNode {
 		example := "NAME"
-		if len(names) > 0 {
+		if slices.Contains(names, "usd") { // a lone number is most often meant as dollars
+			example = "usd"
+		} else if len(names) > 0 {
 			example = names[0]
 		}
 		d.Fail(path, "must hold keys with values", fmt.Sprintf("write it like {%s: VALUE}", example))
@@ -75,9 +77,10 @@ func (d *Decoder) mapping(path string, n *yaml.Node, t reflect.Type) any {
 		seen[name] = pair[0].Line
 
 		var value any
-		switch i := slices.Index(names, name); {
-		case i >= 0:
-			value = d.value(key, pair[1], t.Field(i).Type)
+		switch {
+		case slices.Contains(names, name):
+			field, _ := fieldNamed(t, name)
+			value = d.value(key, pair[1], field.Type)
 		case t.Kind() == reflect.Map:
 			value = d.value(key, pair[1], t.Elem())
 		default:
@@ -114,7 +117,7 @@ func (d *Decoder) list(key string, n *yaml.Node, t reflect.Type) any {
 	items := n.Content
 	switch {
 	case n.Kind == yaml.SequenceNode:
-	case n.Kind == yaml.ScalarNode && isArgv:
+	case n.Kind == yaml.ScalarNode && isArgv && !commaFollowsProgram(n.Value):
 		if strings.ContainsAny(n.Value, "\"'|&;<>$`\\") {
 			d.Fail(key, "is not run by a shell", `write a list, such as [sh, -c, "agent | tee log"]`)
 			return nil
@@ -127,7 +130,7 @@ func (d *Decoder) list(key string, n *yaml.Node, t reflect.Type) any {
 		// Read as one entry, `protected_paths: a, b` would protect neither.
 		items = nil
 		for item := range strings.FieldsFuncSeq(n.Value, func(r rune) bool { return r == ',' || r == '\n' }) {
-			items = append(items, plainNode(item))
+			items = append(items, plainNode(strings.TrimSpace(item)))
 		}
 	default:
 		items = []*yaml.Node{n}
@@ -161,6 +164,11 @@ func (d *Decoder) list(key string, n *yaml.Node, t reflect.Type) any {
 		}
 	}
 	return texts
+}
+
+func commaFollowsProgram(command string) bool {
+	program, _, found := strings.Cut(command, ",")
+	return found && len(strings.Fields(program)) == 1
 }
 
 // scalar parses text as a t. Every number in hb's files but a price is a count or a
@@ -197,10 +205,10 @@ func scalar(text string, t reflect.Type) (value any, remedy string, err error) {
 		}
 		value, size = n, float64(n)
 	}
-	if size == 0 && t == reflect.TypeFor[rate]() {
-		return value, "", nil
-	}
-	if size <= 0 {
+	switch isRate := t == reflect.TypeFor[rate](); {
+	case isRate && size < 0:
+		return nil, "write 0 for a model that is free", errors.New("is below zero")
+	case !isRate && size <= 0:
 		return nil, "raise it, or leave the key out for its default", errors.New("must be above zero")
 	}
 	return value, "", nil
