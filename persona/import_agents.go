@@ -2,12 +2,11 @@ package persona
 
 import (
 	"cmp"
+	"hb/internal/harness"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-
-	"hb/internal/config"
 )
 
 const agentsFile = "AGENTS.md"
@@ -82,9 +81,9 @@ func (im *Import) paperclipAdapter(export foreignDir, c *candidate) {
 		im.note(c.from, "model and budget left out: they are not in its files")
 	}
 	adapter := f.text("adapter.type")
-	if harness, ok := strings.CutSuffix(adapter, "_local"); ok && slices.Contains(config.Harnesses(), harness) {
-		c.Harness = harness
-		c.setModel(harness, f.text("adapter.config.model"))
+	if name, ok := strings.CutSuffix(adapter, "_local"); ok && slices.Contains(harness.Names(), name) {
+		c.Harness = name
+		c.setModel(name, f.text("adapter.config.model"))
 	} else if adapter != "" {
 		im.note(c.from, "the adapter %s left out: it runs on the repository's harness", adapter)
 	}

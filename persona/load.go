@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"hb/internal/config"
+	"hb/internal/harness"
 	"hb/internal/job"
 )
 
@@ -118,7 +119,7 @@ func parse(src config.Source, f Folder) (draft, error) {
 		d.CheckLabel("label", p.Label)
 	}
 	if s.Harness != "" {
-		p.Harness = d.Choose("harness", s.Harness, config.Harnesses())
+		p.Harness = d.Choose("harness", s.Harness, harness.Names())
 	}
 	if s.Effort != "" {
 		p.Effort = d.Choose("effort", s.Effort, Efforts())

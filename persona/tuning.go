@@ -58,10 +58,10 @@ func (t Team) ServerVariables() []string {
 func harnessesIn[V any](d *config.Decoder, key string, byHarness map[string]V) []string {
 	var names []string
 	for _, name := range slices.Sorted(maps.Keys(byHarness)) {
-		if slices.Contains(config.Harnesses(), name) {
+		if slices.Contains(harness.Names(), name) {
 			names = append(names, name)
 		} else {
-			d.Fail(key+"."+name, "is not a harness", config.Suggest(name, config.Harnesses()))
+			d.Fail(key+"."+name, "is not a harness", config.Suggest(name, harness.Names()))
 		}
 	}
 	return names

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hb/internal/config"
+	"hb/internal/harness"
 	"hb/internal/job"
 	"hb/persona"
 )
@@ -153,7 +154,7 @@ func printPersona(a *app, v personaView) {
 		}
 		rows = append(rows, []string{"MCP server " + s.Name, place})
 	}
-	for _, harness := range config.Harnesses() {
+	for _, harness := range harness.Names() {
 		rows = append(rows, []string{"Args on " + harness, strings.Join(v.Args[harness], " ")}, []string{"Settings on " + harness, v.Settings[harness]})
 	}
 	rows = append(rows, []string{"Folder", v.Path})

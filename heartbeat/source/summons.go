@@ -14,6 +14,7 @@ import (
 	"hb/heartbeat/machine"
 	"hb/heartbeat/survey"
 	"hb/internal/config"
+	"hb/internal/harness"
 	"hb/internal/job"
 	"hb/persona"
 )
@@ -143,7 +144,7 @@ func whoAnswers(f Facts, name string) (p persona.Persona, harness string, known 
 	if p.Access != job.Write {
 		p = f.Team.Get(persona.Generalist)
 	}
-	return p, name, slices.Contains(config.Harnesses(), name)
+	return p, name, slices.Contains(harness.Names(), name)
 }
 
 func whyDecline(f Facts, s job.Summons, known bool) string {
@@ -151,7 +152,7 @@ func whyDecline(f Facts, s job.Summons, known bool) string {
 	rename, _ := is.Last(func(c job.Change) bool { return c.Kind == job.Renamed && !c.Trusted })
 	switch {
 	case !known:
-		return "That names no persona or harness. Use one of `" + strings.Join(slices.Concat(f.Team.Names(), config.Harnesses()), "`, `") + "`."
+		return "That names no persona or harness. Use one of `" + strings.Join(slices.Concat(f.Team.Names(), harness.Names()), "`, `") + "`."
 	case tries >= f.Config.Limits.Issue.Failures:
 		return fmt.Sprintf("hb gave up, because %s for this were cut short. Ask again to start afresh.", job.Plural(tries, "session"))
 	case !is.Body.Trusted && !is.Body.Edited.Before(s.At) || !rename.At.Before(s.At):

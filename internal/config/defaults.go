@@ -15,11 +15,6 @@ func DefaultStatus() Status {
 	return Status{Todo: []string{"Todo"}, InProgress: "In Progress", InReview: "In Review", Done: "Done"}
 }
 
-// Harnesses lists the values of the harness key.
-func Harnesses() []string {
-	return []string{"claude", "codex", "opencode", "gemini", "openclaw", "command"}
-}
-
 func defaults() Config {
 	status := DefaultStatus()
 	status.InReview = "" // Load decides, since it depends on whether the file lists columns

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"strings"
 
+	"hb/internal/harness"
 	"hb/internal/job"
 )
 
@@ -115,7 +116,7 @@ func (d *Decoder) repo(path string, entry repoEntry, r Repo) Repo {
 	}
 	r.Repo = name
 	if entry.Harness != nil {
-		r.Harness = d.Choose(key("harness"), *entry.Harness, Harnesses())
+		r.Harness = d.Choose(key("harness"), *entry.Harness, harness.Names())
 	}
 	if entry.Command != nil {
 		r.Command = *entry.Command

@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding/json"
+	"hb/internal/harness"
 	"reflect"
 	"time"
 
@@ -22,8 +23,8 @@ func Schema() *jsonschema.Schema {
 	keys["triage"].Types = append(keys["triage"].Types, "boolean")
 	keys["triage"].Not = &jsonschema.Schema{Enum: []any{true}}
 	keys["notify"].Examples = []any{"desktop", "off"}
-	OneOf(keys["harness"], Harnesses())
-	OneOf(keys["repos"].Items.Properties["harness"], Harnesses())
+	OneOf(keys["harness"], harness.Names())
+	OneOf(keys["repos"].Items.Properties["harness"], harness.Names())
 	OneOf(keys["quiet"].Properties["allow"], quietAllows())
 	return s
 }

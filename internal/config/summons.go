@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"hb/internal/harness"
 	"hb/internal/job"
 )
 
@@ -40,7 +41,7 @@ func (d *Decoder) checkSummons(s Summons) {
 	switch name := strings.TrimLeft(s.Trigger, "/@!"); {
 	case name == s.Trigger || len(name) != len(s.Trigger)-1 || !IsName(name, "-_"):
 		d.Fail("summons.trigger", "is not one word that starts with /, @ or !", "write it like /hb, or in quotes like \"@SummonAgent\"")
-	case s.Trigger[0] == '@' && job.HasName(Harnesses(), name):
+	case s.Trigger[0] == '@' && job.HasName(harness.Names(), name):
 		d.Fail("summons.trigger", "would call that vendor's own bot too", "choose a word of your own, such as /hb")
 	}
 	check := func(key string, patterns []string) {

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"hb/internal/harness/adapter"
 	"hb/internal/job"
 )
 
@@ -50,8 +51,8 @@ func TestCommandInputEventsAndCost(t *testing.T) {
 		if [ -z "$HB_WRAP_UP" ]; then cat >input; echo working; echo '{"outcome":"done","usd":0.25,"tokens":10}'
 		else echo warning >&2; echo '{"outcome":"done","summary":"s","usd":0.5,"tokens":5}'; fi`}
 	a := x.run(job.Finished, job.Done)
-	if a.Usage.Dollars() != 0.75 || a.Usage.Tokens != 15 || toJSON(x.reported) != toJSON(a.Usage) {
-		t.Errorf("used %s, reported %s", toJSON(a.Usage), toJSON(x.reported))
+	if a.Usage.Dollars() != 0.75 || a.Usage.Tokens != 15 || adapter.ToJSON(x.reported) != adapter.ToJSON(a.Usage) {
+		t.Errorf("used %s, reported %s", adapter.ToJSON(a.Usage), adapter.ToJSON(x.reported))
 	}
 	if got := x.read(x.Dir, "input"); got != Input(x.Request) {
 		t.Errorf("the command got %q, but Input is %q", got, Input(x.Request))

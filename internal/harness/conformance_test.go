@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"hb/internal/harness/adapter"
 	"hb/internal/job"
 	"hb/internal/sim/model"
 )
@@ -108,8 +109,8 @@ func (x *subject) usedEveryReply(a job.Attempt, after int) {
 	replies := len(x.model.Requests()) - after
 	if x.info.Turns && a.Usage.Turns != replies ||
 		x.info.Tokens && a.Usage.Tokens != int64(replies)*(model.InputTokens+model.OutputTokens) ||
-		(x.info.USD || x.info.CostAtEnd) != (a.Usage.USD != nil) || toJSON(a.Usage) != toJSON(x.reported) {
-		x.Errorf("%d replies, but the usage is %s and was last reported as %s", replies, toJSON(a.Usage), toJSON(x.reported))
+		(x.info.USD || x.info.CostAtEnd) != (a.Usage.USD != nil) || adapter.ToJSON(a.Usage) != adapter.ToJSON(x.reported) {
+		x.Errorf("%d replies, but the usage is %s and was last reported as %s", replies, adapter.ToJSON(a.Usage), adapter.ToJSON(x.reported))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"hb/internal/harness/adapter"
 	"hb/internal/job"
 	"hb/internal/price"
 	"hb/internal/sim/model"
@@ -18,7 +19,7 @@ func TestClaudeCountsNestedSubagents(t *testing.T) {
 	x.play(spawn, spawn, "shell true", "say Inner.", "say Outer.", "result "+doneResult)
 	used := x.run(job.Finished, job.Done).Usage
 	if used.Tokens != 6*(model.InputTokens+model.OutputTokens) || math.Abs(used.Dollars()-0.018) > 1e-9 || used.Estimated != 0 {
-		t.Errorf("six replies came to %s", toJSON(used))
+		t.Errorf("six replies came to %s", adapter.ToJSON(used))
 	}
 	if slices.Contains(x.last().Tools, "Workflow") {
 		t.Error("it could start a workflow")
@@ -38,7 +39,7 @@ func TestClaudeStopsNestedSubagents(t *testing.T) {
 			a := x.run(job.HitLimit, "")
 			x.contains(a.Detail, reason)
 			if replies := len(x.model.Requests()); replies > 8 || a.Usage.Tokens < 5*model.InputTokens || a.Usage.Dollars() < 0.01 {
-				t.Errorf("%d replies came to %s", replies, toJSON(a.Usage))
+				t.Errorf("%d replies came to %s", replies, adapter.ToJSON(a.Usage))
 			}
 		})
 	}
@@ -56,7 +57,7 @@ func TestEstimatesUseTheModelThatRan(t *testing.T) {
 			x.Pricing.Prices = []price.Price{{Model: ran, Input: 1000, Output: 10_000}}
 			x.play("shell true", "result "+doneResult)
 			if used := x.run(job.Finished, job.Done).Usage; used.Cost() != "~$4.00" {
-				t.Errorf("two replies came to %s", toJSON(used))
+				t.Errorf("two replies came to %s", adapter.ToJSON(used))
 			}
 		})
 	}

@@ -9,6 +9,8 @@ import (
 	"testing/fstest"
 	"time"
 
+	"hb/internal/harness/adapter"
+	"hb/internal/harness/gemini"
 	"hb/internal/job"
 	"hb/internal/sim/model"
 )
@@ -19,7 +21,7 @@ var geminiSetup = setup{
 	tune: func(x *subject) {
 		x.write(x.userHome, ".gemini/GEMINI.md", userRule)
 		x.write(x.userHome, ".gemini/skills/tidy/SKILL.md", skillFile)
-		x.write(x.userHome, ".gemini/settings.json", "// Mine.\r\n"+string(overlay([]byte(x.read(x.userHome, ".gemini/settings.json")),
+		x.write(x.userHome, ".gemini/settings.json", "// Mine.\r\n"+string(adapter.Overlay([]byte(x.read(x.userHome, ".gemini/settings.json")),
 			fmt.Appendf(nil, `{"model":{"name":%q},"mcpServers":{"notes":{"command":"node","args":[%q]}}}`,
 				x.userModel, x.write(x.userHome, "notes.js", mcpServer)))))
 	},
@@ -92,11 +94,11 @@ func TestGeminiWithoutALogin(t *testing.T) {
 
 func TestGeminiHomeFollowsNoLink(t *testing.T) {
 	x := newTrial(t, "gemini")
-	if err := os.Symlink(x.userHome, x.Kept+"/"+geminiHome); err != nil {
+	if err := os.Symlink(x.userHome, x.Kept+"/"+gemini.Home); err != nil {
 		t.Fatal(err)
 	}
 	mine := x.write(x.userHome, ".gemini/settings.json", "{}")
-	if _, err := (gemini{}).launch(turn{Request: x.Request}); err == nil || x.read(mine, "") != "{}" {
+	if _, err := (gemini.Adapter{}).Launch(adapter.Turn{Request: x.Request}); err == nil || x.read(mine, "") != "{}" {
 		t.Errorf("got %v, and the user's settings are %s", err, x.read(mine, ""))
 	}
 }
@@ -105,7 +107,7 @@ func TestGeminiSettings(t *testing.T) {
 	x := newTrial(t, "gemini")
 	x.write(x.userHome, ".gemini/settings.json", "\ufeff"+`{"mcpServers":{"a":{"url":"http://localhost/*"}}} // */`)
 	repo := fstest.MapFS{".gemini/settings.json": {Data: []byte(`{"mcpServers":{"b":{}}}`)}}
-	if got := (gemini{}).servers(x.Sandbox.Env, repo); !slices.Equal(got, []string{"a", "b"}) {
+	if got := (gemini.Adapter{}).Servers(x.Sandbox.Env, repo); !slices.Equal(got, []string{"a", "b"}) {
 		t.Errorf("the servers are %s", got)
 	}
 	x.Tuning.Settings = "model = 'x'"
@@ -117,20 +119,20 @@ func TestGeminiSettings(t *testing.T) {
 
 func TestGeminiStreams(t *testing.T) {
 	says := func(text string) string {
-		return `{"type":"message","role":"assistant","content":` + toJSON(text) + "}\n"
+		return `{"type":"message","role":"assistant","content":` + adapter.ToJSON(text) + "}\n"
 	}
 	fails := func(message string) string { return `{"type":"result","error":{"message":"` + message + `"}}` }
 	for output, ending := range map[string]job.Ending{
-		says(doneResult[:9]) + says(doneResult[9:]):                             job.Finished,
-		says(doneResult) + `{"type":"tool_use"}`:                                job.Crashed,
-		`{"type":"message","role":"user","content":` + toJSON(doneResult) + "}": job.Crashed,
-		`{"type":"tool_result","output":` + toJSON(doneResult) + "}":            job.Crashed,
-		`{"type":"result","error":{"type":"FatalTurnLimitedError"}}`:            job.HitLimit,
-		fails("You have exhausted your daily quota on this model."):             job.ModelBusy,
-		fails("API key not valid. Please pass a valid API key."):                job.BadLogin,
+		says(doneResult[:9]) + says(doneResult[9:]):                                     job.Finished,
+		says(doneResult) + `{"type":"tool_use"}`:                                        job.Crashed,
+		`{"type":"message","role":"user","content":` + adapter.ToJSON(doneResult) + "}": job.Crashed,
+		`{"type":"tool_result","output":` + adapter.ToJSON(doneResult) + "}":            job.Crashed,
+		`{"type":"result","error":{"type":"FatalTurnLimitedError"}}`:                    job.HitLimit,
+		fails("You have exhausted your daily quota on this model."):                     job.ModelBusy,
+		fails("API key not valid. Please pass a valid API key."):                        job.BadLogin,
 	} {
-		if a := replay(gemini{}, Request{Choices: testChoices}, []byte(output)); a.Ending != ending {
-			t.Errorf("%s: got %s", output, toJSON(a))
+		if a := adapter.Replay(gemini.Adapter{}, Request{Choices: testChoices}, []byte(output)); a.Ending != ending {
+			t.Errorf("%s: got %s", output, adapter.ToJSON(a))
 		}
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"hb/internal/harness/adapter"
+	"hb/internal/harness/gemini"
 	"hb/internal/job"
 )
 
@@ -57,7 +59,7 @@ func (x *trial) linkSkill(skills string) {
 func startHooks(commands ...string) string {
 	var hooks []string
 	for _, command := range commands {
-		hooks = append(hooks, `{"type":"command","command":`+toJSON(command)+`}`)
+		hooks = append(hooks, `{"type":"command","command":`+adapter.ToJSON(command)+`}`)
 	}
 	return `{"SessionStart":[{"hooks":[` + strings.Join(hooks, ",") + `]}]}`
 }
@@ -80,7 +82,7 @@ func TestHomeHasOnlyNamedServers(t *testing.T) {
 			if name == "codex" {
 				settings += server
 			} else {
-				settings = string(overlay(geminiJSON([]byte(settings)), []byte(server)))
+				settings = string(adapter.Overlay(gemini.GeminiJSON([]byte(settings)), []byte(server)))
 			}
 			original := x.write(x.userHome, user.file, settings)
 			root := filepath.Dir(x.Dir)
@@ -90,7 +92,7 @@ func TestHomeHasOnlyNamedServers(t *testing.T) {
 			x.reachedModel(mcpAnswer, userRule, userSkill)
 			seen := x.read(x.Dir, "seen")
 			x.contains(seen, "notes.js")
-			if strings.Contains(seen, token) || strings.Contains(toJSON(x.last().Tools), "tracker") {
+			if strings.Contains(seen, token) || strings.Contains(adapter.ToJSON(x.last().Tools), "tracker") {
 				t.Errorf("the agent has the tools %s, and saw:\n%s", x.last().Tools, seen)
 			}
 		})
@@ -133,7 +135,7 @@ func TestHomeKeepsCodexsSetup(t *testing.T) {
 	trusted, untrusted := x.program("scripts/start.sh", "echo A trusted hook."), x.program("scripts/new.sh", "echo An unknown hook.")
 	hooks := x.write(x.userHome, ".codex/hooks.json", `{"hooks":`+startHooks(trusted, untrusted)+`}`)
 	// Codex remembers a hook by the checksum of this form of it.
-	identity := `{"event_name":"session_start","hooks":[{"async":false,"command":` + toJSON(trusted) + `,"timeout":600,"type":"command"}]}`
+	identity := `{"event_name":"session_start","hooks":[{"async":false,"command":` + adapter.ToJSON(trusted) + `,"timeout":600,"type":"command"}]}`
 	config := strings.Replace(x.read(x.userHome, ".codex/config.toml"), "features.plugins = false\n", "", 1)
 	x.write(x.userHome, ".codex/config.toml", config+
 		fmt.Sprintf("[hooks.state.'%s:session_start:0:0']\ntrusted_hash = 'sha256:%x'\n", hooks, sha256.Sum256([]byte(identity))))
@@ -178,7 +180,7 @@ func TestHomeKeepsGeminiCLIsSetup(t *testing.T) {
 	x.write(x.userHome, ".gemini/GEMINI.md", "@./parts/style.md\n")
 	x.write(x.userHome, ".gemini/parts/style.md", "An import from beside.")
 	hook := x.program("scripts/start.sh", `echo '{"hookSpecificOutput":{"additionalContext":"A hook."}}'`)
-	settings := overlay([]byte(x.read(x.userHome, ".gemini/settings.json")), []byte(`{"hooks":`+startHooks(hook)+`}`))
+	settings := adapter.Overlay([]byte(x.read(x.userHome, ".gemini/settings.json")), []byte(`{"hooks":`+startHooks(hook)+`}`))
 	x.write(x.userHome, ".gemini/settings.json", string(settings))
 	x.runLeavingHome()
 	x.reachedModel(userSkill, "An import from beside.", "A hook.")

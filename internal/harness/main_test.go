@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"hb/internal/harness/adapter"
 	"hb/internal/job"
 	"hb/internal/sandbox"
 )
@@ -116,7 +117,7 @@ func (x *trial) run(ending job.Ending, outcome job.Outcome) job.Attempt {
 func (x *trial) expect(a job.Attempt, ending job.Ending, outcome job.Outcome) job.Attempt {
 	x.Helper()
 	if a.Ending != ending || outcomeOf(a.Result) != outcome {
-		x.Fatalf("got %s, want %q with outcome %q\n%s", toJSON(a), ending, outcome, x.transcript())
+		x.Fatalf("got %s, want %q with outcome %q\n%s", adapter.ToJSON(a), ending, outcome, x.transcript())
 	}
 	return a
 }

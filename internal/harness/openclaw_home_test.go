@@ -16,6 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"hb/internal/harness/adapter"
+	"hb/internal/harness/openclaw"
 	"hb/internal/job"
 	"hb/internal/sim/model"
 )
@@ -77,11 +79,11 @@ func TestOpenclawConfigCopy(t *testing.T) {
 			for file, text := range c.files {
 				x.write(x.userHome, ".openclaw/"+file, text)
 			}
-			moved, _, err := moveIn(openclaw{}, turn{Request: x.confined()})
+			moved, _, err := adapter.MoveIn(openclaw.Adapter{}, adapter.Turn{Request: x.confined()})
 			if err != nil {
 				t.Fatal(err)
 			}
-			copied := x.read(moved.Sandbox.Home, openclawCopy)
+			copied := x.read(moved.Sandbox.Home, openclaw.OpenclawCopy)
 			x.contains(copied, c.has...)
 			if strings.Contains(copied, "private") {
 				t.Errorf("the copy is %s", copied)
@@ -102,22 +104,6 @@ func TestOpenclawBrokenConfig(t *testing.T) {
 		x.write(x.userHome, "outside.json", "{}")
 		x.write(x.userHome, ".openclaw/openclaw.json", config)
 		x.contains(x.run(job.Crashed, "").Detail, want)
-	}
-}
-
-func TestOpenclawLoginCopy(t *testing.T) {
-	filter := openclawFilter{turn: &turn{}, providers: []string{"openai", "byteplus-plan"}, variables: map[string]string{"KEY": "wanted"}}
-	for profile, want := range map[string]string{
-		`{provider: "openai", access: "wanted", refresh: "private"}`: `{"id":{"access":"wanted","provider":"openai"}}`,
-		`{provider: "openai", keyRef: {source: "env", id: "KEY"}}`:   `{"id":{"key":"wanted","provider":"openai"}}`,
-		`{provider: "byteplus", key: "wanted"}`:                      `{"id":{"key":"wanted","provider":"byteplus"}}`,
-		`{provider: "elevenlabs", key: "private"}`:                   `{}`,
-		`null`: `{}`,
-	} {
-		parsed, err := parseJSON5(profile)
-		if got := toJSON(filter.logins(section{"id": parsed})); err != nil || got != want {
-			t.Errorf("got %s and %v from %s", got, err, profile)
-		}
 	}
 }
 
@@ -199,7 +185,7 @@ func TestOpenclawRenewsALoginOutside(t *testing.T) {
 		refreshOAuth: async old => ({...old, access: "new-access", refresh: "new-refresh", expires: Date.now() + 864e5})})}`)
 	x.write(x.userHome, ".openclaw/openclaw.json", strings.Replace(x.read(x.userHome, ".openclaw/openclaw.json"),
 		"tools: {", `plugins: {allow: ["scripted"], entries: {scripted: {enabled: true}}}, tools: {`, 1))
-	moved, _, err := moveIn(openclaw{}, turn{Request: x.confined()})
+	moved, _, err := adapter.MoveIn(openclaw.Adapter{}, adapter.Turn{Request: x.confined()})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -207,9 +193,9 @@ func TestOpenclawRenewsALoginOutside(t *testing.T) {
 	if !strings.Contains(copied, "new-access") || strings.Contains(copied, "new-refresh") {
 		t.Errorf("the session has the old token, or the refresh token\n%s", x.transcript())
 	}
-	users, err := moved.readOpenclawStore(x.userHome + "/.openclaw/state/openclaw.sqlite")
-	if err != nil || !strings.Contains(toJSON(users), "new-refresh") {
-		t.Errorf("the user has %s: %v", toJSON(users), err)
+	users, err := openclaw.ReadOpenclawStore(&moved, x.userHome+"/.openclaw/state/openclaw.sqlite")
+	if err != nil || !strings.Contains(adapter.ToJSON(users), "new-refresh") {
+		t.Errorf("the user has %s: %v", adapter.ToJSON(users), err)
 	}
 }
 

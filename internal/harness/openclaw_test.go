@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"hb/internal/harness/adapter"
+	"hb/internal/harness/openclaw"
 	"hb/internal/job"
 )
 
@@ -64,11 +66,11 @@ func TestOpenclawKeepsTheUsersSetupUnderThePersonas(t *testing.T) {
 }
 
 func openclawFails(status, message string) string {
-	return `{"ok":false,"status":"` + status + `","final":"","error":{"message":` + toJSON(message) + `,"kind":"incomplete_turn"}}`
+	return `{"ok":false,"status":"` + status + `","final":"","error":{"message":` + adapter.ToJSON(message) + `,"kind":"incomplete_turn"}}`
 }
 
 func TestOpenclawReports(t *testing.T) {
-	done := "{\n  \"ok\": true,\n  \"status\": \"ok\",\n  \"final\": " + toJSON("Here it is.\n"+doneResult) + ",\n" +
+	done := "{\n  \"ok\": true,\n  \"status\": \"ok\",\n  \"final\": " + adapter.ToJSON("Here it is.\n"+doneResult) + ",\n" +
 		"  \"usage\": {\n    \"input\": 2000,\n    \"output\": 200,\n    \"cacheRead\": 30,\n    \"cacheWrite\": 4\n  },\n" +
 		"  \"costUsd\": 0.25,\n  \"assistantTurns\": 2,\n  \"sessionId\": \"s\"\n}\n"
 	for _, c := range []struct {
@@ -89,34 +91,36 @@ func TestOpenclawReports(t *testing.T) {
 		{openclawFails("timeout", "LLM idle timeout"), job.ModelBusy, "", ""},
 		{openclawFails("error", "Invalid config at line 401"), job.Crashed, "", ""},
 	} {
-		got := replay(openclaw{}, Request{Choices: testChoices}, []byte(c.output))
-		if got.Ending != c.ending || outcomeOf(got.Result) != c.outcome || c.usage != "" && toJSON(got.Usage) != c.usage || got.Native.ID != "" {
-			t.Errorf("got %s from %s", toJSON(got), c.output)
+		got := adapter.Replay(openclaw.Adapter{}, Request{Choices: testChoices}, []byte(c.output))
+		if got.Ending != c.ending || outcomeOf(got.Result) != c.outcome || c.usage != "" && adapter.ToJSON(got.Usage) != c.usage || got.Native.ID != "" {
+			t.Errorf("got %s from %s", adapter.ToJSON(got), c.output)
 		}
 	}
-	got := replay(openclaw{}, Request{}, []byte(openclawFails("error", `429: {"error":{"message":"Usage limit reached"}}; Retry-After: 3600 seconds`)))
+	got := adapter.Replay(openclaw.Adapter{}, Request{}, []byte(openclawFails("error", `429: {"error":{"message":"Usage limit reached"}}; Retry-After: 3600 seconds`)))
 	if got.Ending != job.ModelBusy || time.Until(got.RetryAt).Round(10*time.Minute) != time.Hour {
-		t.Errorf("got %s", toJSON(got))
+		t.Errorf("got %s", adapter.ToJSON(got))
 	}
 }
 
 func TestOpenclawRawStream(t *testing.T) {
 	x := newTrial(t, "openclaw")
-	says := func(text string) string { return `{"event":"assistant_message_end","rawText":` + toJSON(text) + "}\n" }
+	says := func(text string) string {
+		return `{"event":"assistant_message_end","rawText":` + adapter.ToJSON(text) + "}\n"
+	}
 	earlier := says("An earlier run.")
 	x.write(x.Temp, "openclaw-stream.jsonl", earlier)
-	s := newStream(turn{Request: x.Request}, openclaw{}.info())
-	parser := openclaw{}.reader(s.turn, s)
+	s := adapter.NewStream(adapter.Turn{Request: x.Request}, openclaw.Adapter{}.Info())
+	parser := openclaw.Adapter{}.Reader(s.Turn, s)
 	x.write(x.Temp, "openclaw-stream.jsonl", earlier+`{"event":"assistant_text_stream","delta":"Tests"}`+"\n"+says("Tests pass.")+says(doneResult))
-	parser.poll(0)
-	if s.usage.Turns != 2 || s.activeAt.IsZero() || s.result != nil {
-		t.Errorf("got %s, active at %v, with the result %v", toJSON(s.usage), s.activeAt, s.result)
+	parser.Poll(0)
+	if s.Usage.Turns != 2 || s.ActiveAt.IsZero() || s.Result != nil {
+		t.Errorf("got %s, active at %v, with the result %v", adapter.ToJSON(s.Usage), s.ActiveAt, s.Result)
 	}
 	_, _ = parser.Write([]byte(openclawFails("error", "Agent exec cleanup failed: busy")))
-	parser.end(1)
-	x.expect(s.verdict(1, "").Attempt, job.Finished, job.Done)
+	parser.End(1)
+	x.expect(s.Verdict(1, "").Attempt, job.Finished, job.Done)
 	x.contains(x.transcript(), "Tests pass.", "cleanup failed")
-	_, wrapUp := openclaw{}.input(turn{Request: x.Request, wrapUp: true})
+	_, wrapUp := openclaw.Adapter{}.Input(adapter.Turn{Request: x.Request, WrapUp: true})
 	x.contains(wrapUp, "Tests pass.")
 }
 
@@ -124,7 +128,7 @@ func TestOpenclawServers(t *testing.T) {
 	x := newTrial(t, "openclaw")
 	x.write(x.userHome, ".openclaw/openclaw.json",
 		"\ufeff{\r\n\t// mine\r\n\tmcp: {servers: {\r\n\t\tnotes: {url: 'https://example.com/mcp'}, // remote\r\n\t\t\"off\": {enabled: false},\r\n\t}},\r\n}\r\n")
-	if got := (openclaw{}).servers(x.Sandbox.Env, nil); !slices.Equal(got, []string{"notes"}) {
+	if got := (openclaw.Adapter{}).Servers(x.Sandbox.Env, nil); !slices.Equal(got, []string{"notes"}) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"testing/fstest"
 	"time"
 
+	"hb/internal/harness/adapter"
+	"hb/internal/harness/opencode"
 	"hb/internal/job"
 )
 
@@ -61,7 +63,7 @@ func TestOpenCodeStartsAfreshInAnotherFolder(t *testing.T) {
 	x.Dir = x.Kept
 	x.git("init", "-q")
 	if a := x.run(job.Finished, job.Done); a.Native.ID == x.Resume.ID || len(x.model.Requests()) != 2 {
-		t.Errorf("got %s\n%s", toJSON(a), x.transcript())
+		t.Errorf("got %s\n%s", adapter.ToJSON(a), x.transcript())
 	}
 }
 
@@ -98,34 +100,27 @@ func TestOpenCodeTakesArgsAndSettings(t *testing.T) {
 	x.reachedModel("The persona's agent.", x.System)
 }
 
-func TestOpenCodeSettingsKeepTheirOrder(t *testing.T) {
-	got, err := opencodeConfig("\ufeff{\"permission\": {\"z\": \"deny\", \"*\": \"allow\"}, // why\r\n\"plugin\": [\"mine\",]}", "/a b/p.js")
-	if want := `{"permission":{"z":"deny","*":"allow"},"plugin":["mine","file:///a%20b/p.js"]}`; got != want || err != nil {
-		t.Errorf("got %s, %v", got, err)
-	}
-}
-
 func TestOpenCodeServers(t *testing.T) {
 	x := newTrial(t, "opencode")
 	x.write(x.userHome, opencodeUserFile, `{"mcp":{"mine":{}, /* not now */ "off":{"enabled":false},"dropped":{},}}`)
 	repo := fstest.MapFS{"opencode.json": {Data: []byte(`{"mcp":{"ours":{},"off":{},"dropped":{"enabled":false}}}`)}, "opencode.jsonc": {Data: []byte("{")}}
-	if got := strings.Join(opencode{}.servers(x.Sandbox.Env, repo), " "); got != "mine ours" {
+	if got := strings.Join(opencode.Adapter{}.Servers(x.Sandbox.Env, repo), " "); got != "mine ours" {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestOpenCodeStreams(t *testing.T) {
 	step := func(text, reason string) string {
-		return `{"type":"step_start"}` + "\n" + `{"type":"text","part":{"text":` + toJSON(text) + "}}\n" +
+		return `{"type":"step_start"}` + "\n" + `{"type":"text","part":{"text":` + adapter.ToJSON(text) + "}}\n" +
 			`{"type":"step_finish","part":{"reason":"` + reason + `","cost":0,"tokens":{"input":1,"output":2,"reasoning":4,"cache":{"read":8,"write":16}}}}` + "\n"
 	}
 	x := newTrial(t, "opencode")
 	read := func(output string) job.Attempt {
-		return replay(opencode{}, Request{Choices: testChoices}, []byte(output))
+		return adapter.Replay(opencode.Adapter{}, Request{Choices: testChoices}, []byte(output))
 	}
 	x.expect(read(step(halfResult, "tool-calls")), job.Crashed, "")
 	x.expect(read(`{"type":"error","error":{"name":"ProviderAuthError"}}`), job.BadLogin, "")
 	x.expect(read(`{"type":"error","error":{"name":"UnknownError","data":{"message":"The operation timed out."}}}`), job.ModelBusy, "")
 	a := x.expect(read(step("A summary of the history.", "stop")+step(doneResult, "stop")), job.Finished, job.Done)
-	x.contains(toJSON(a.Usage), `{"turns":2,"tokens":62,"usd":0.001036,"estimated_usd":0.001036}`)
+	x.contains(adapter.ToJSON(a.Usage), `{"turns":2,"tokens":62,"usd":0.001036,"estimated_usd":0.001036}`)
 }

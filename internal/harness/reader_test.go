@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
+	"hb/internal/harness/adapter"
 	"hb/internal/job"
 )
 
@@ -19,11 +19,11 @@ func claudeFails(code, status string) string {
 }
 
 func codexSays(text string) string {
-	return `{"type":"item.completed","item":{"type":"agent_message","text":` + toJSON(text) + "}}\n"
+	return `{"type":"item.completed","item":{"type":"agent_message","text":` + adapter.ToJSON(text) + "}}\n"
 }
 
 func codexFails(message string) string {
-	return `{"type":"turn.failed","error":{"message":` + toJSON(message) + "}}"
+	return `{"type":"turn.failed","error":{"message":` + adapter.ToJSON(message) + "}}"
 }
 
 // streams resume the session "s", which has used 100 tokens and one dollar.
@@ -37,14 +37,14 @@ var streams = []struct {
 		`{"type":"result","structured_output":` + doneResult + `,"total_cost_usd":1.25,"usage":{"input_tokens":5}}` + "\n" +
 			`{"type":"result","result":"bye","total_cost_usd":1.5,"usage":{"output_tokens":2}}`,
 		job.Finished, job.Done, `{"tokens":7,"usd":0.5}`},
-	{"a cost that began afresh", "claude", `{"type":"result","result":` + toJSON(doneResult) + `,"total_cost_usd":0.25}`, job.Finished, job.Done, `{"usd":0.25}`},
+	{"a cost that began afresh", "claude", `{"type":"result","result":` + adapter.ToJSON(doneResult) + `,"total_cost_usd":0.25}`, job.Finished, job.Done, `{"usd":0.25}`},
 	{"cut at both ends", "claude",
 		"ssage\":{}}\n" + claudeSays("a", `{"type":"text","text":"hi"}`) + claudeSays("a", `{"type":"tool_use","name":"StructuredOutput","input":`+doneResult+`}`) + `{"type":"res`,
 		job.Finished, job.Done, `{"turns":1,"tokens":100,"usd":0.00019,"estimated_usd":0.00019}`},
 	{"a subagent", "claude",
 		`{"type":"assistant","parent_tool_use_id":"t","message":{"id":"b","usage":{"input_tokens":3},"content":[{"type":"tool_use","name":"StructuredOutput","input":` + doneResult + `}]}}`,
 		job.Crashed, "", `{"tokens":3,"usd":0.00003,"estimated_usd":0.00003}`},
-	{"a result in a tool's output", "claude", `{"type":"user","message":{"content":[{"content":[{"text":` + toJSON(doneResult) + `}]}]}}`, job.Crashed, "", ""},
+	{"a result in a tool's output", "claude", `{"type":"user","message":{"content":[{"content":[{"text":` + adapter.ToJSON(doneResult) + `}]}]}}`, job.Crashed, "", ""},
 	{"unknown model", "claude", claudeFails("model_not_found", "404"), job.BadLogin, "", ""},
 	{"unknown code", "claude", claudeFails("new", "529"), job.ModelBusy, "", ""},
 	{"refusal", "claude", claudeFails("invalid_request", "null"), job.Crashed, "", ""},
@@ -75,10 +75,10 @@ func TestReaders(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, before := range []string{"", strings.Repeat("x", 2*maxLine) + "\n"} {
-			got := replay(a, resumed(), []byte(before+c.output))
-			if got.Ending != c.ending || outcomeOf(got.Result) != c.outcome || c.usage != "" && toJSON(got.Usage) != c.usage {
-				t.Errorf("%s, %s: got %s", c.harness, c.name, toJSON(got))
+		for _, before := range []string{"", strings.Repeat("x", 2<<20) + "\n"} {
+			got := adapter.Replay(a, resumed(), []byte(before+c.output))
+			if got.Ending != c.ending || outcomeOf(got.Result) != c.outcome || c.usage != "" && adapter.ToJSON(got.Usage) != c.usage {
+				t.Errorf("%s, %s: got %s", c.harness, c.name, adapter.ToJSON(got))
 			}
 		}
 	}
@@ -90,34 +90,19 @@ func FuzzReaders(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, output []byte, size uint8) {
 		for _, a := range adapters() {
-			whole := replay(a, resumed(), output)
+			whole := adapter.Replay(a, resumed(), output)
 			if whole.Usage.Tokens < 0 || whole.Usage.Dollars() < 0 || whole.Result == nil && whole.Detail == "" {
-				t.Errorf("%s: got %s", a.info().Name, toJSON(whole))
+				t.Errorf("%s: got %s", a.Info().Name, adapter.ToJSON(whole))
 			}
-			s := newStream(turn{Request: resumed()}, a.info())
-			parser := a.reader(s.turn, s)
+			s := adapter.NewStream(adapter.Turn{Request: resumed()}, a.Info())
+			parser := a.Reader(s.Turn, s)
 			for chunk := range slices.Chunk(output, int(size)+1) {
 				_, _ = parser.Write(chunk)
 			}
-			parser.end(0)
-			if toJSON(s.result) != toJSON(whole.Result) || toJSON(s.usage) != toJSON(whole.Usage) {
-				t.Errorf("%s: the size of the writes changed what was read", a.info().Name)
+			parser.End(0)
+			if adapter.ToJSON(s.Result) != adapter.ToJSON(whole.Result) || adapter.ToJSON(s.Usage) != adapter.ToJSON(whole.Usage) {
+				t.Errorf("%s: the size of the writes changed what was read", a.Info().Name)
 			}
 		}
 	})
-}
-
-func TestCodexRetryAt(t *testing.T) {
-	zone := time.FixedZone("", 3600)
-	now := time.Date(2027, 1, 2, 17, 0, 0, 0, zone)
-	for message, want := range map[string]time.Time{
-		"Upgrade or try again at 6:55 PM.":     time.Date(2027, 1, 2, 18, 56, 0, 0, zone),
-		"Try again at Jan 23rd, 2027 1:05 AM.": time.Date(2027, 1, 23, 1, 6, 0, 0, zone),
-		"Try again at 99:99 PM.":               {},
-		"Try again later.":                     {},
-	} {
-		if got := codexRetryAt(message, now); !got.Equal(want) {
-			t.Errorf("%q: got %v, want %v", message, got, want)
-		}
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"hb/internal/harness/adapter"
 	"hb/internal/job"
 	"hb/internal/sandbox"
 )
@@ -22,11 +23,11 @@ const (
 func Run(ctx context.Context, r Request) job.Attempt {
 	a, err := find(r.Harness)
 	if err != nil {
-		return crashed(r, err)
+		return adapter.Crashed(r, err)
 	}
-	info := a.info()
+	info := a.Info()
 	if r.Access == job.Untrusted && !info.Untrusted {
-		return crashed(r, fmt.Errorf("the %s harness cannot read an outsider's code without a shell and without loading its settings: use claude for this job", info.Name))
+		return adapter.Crashed(r, fmt.Errorf("the %s harness cannot read an outsider's code without a shell and without loading its settings: use claude for this job", info.Name))
 	}
 	if r.Access == job.Untrusted {
 		r.Tuning = job.Tuning{}
@@ -35,80 +36,66 @@ func Run(ctx context.Context, r Request) job.Attempt {
 		r.Resume = job.Native{}
 	}
 
-	opening := turn{Request: r}
+	opening := adapter.Turn{Request: r}
 	if r.Resume.ID != "" {
 		opening.Prompt = cmp.Or(r.FollowUp, r.Prompt)
 	}
 	began := time.Now()
-	first := runTurn(ctx, a, opening, job.Usage{})
+	first := adapter.RunTurn(ctx, a, opening, job.Usage{})
 	// Whatever kept the old session from reaching the model, a new one costs nothing extra.
 	if r.Resume.ID != "" && first.Ending == job.Crashed && first.Usage.Turns == 0 {
-		r.emit(job.Info, "Starting a new session, because the earlier one could not be resumed: "+first.Detail)
+		r.Emit(job.Info, "Starting a new session, because the earlier one could not be resumed: "+first.Detail)
 		r.Resume = job.Native{}
-		first = runTurn(ctx, a, turn{Request: r}, job.Usage{})
+		first = adapter.RunTurn(ctx, a, adapter.Turn{Request: r}, job.Usage{})
 	}
 	// A new token can come just too late for a harness whose old one has been refused.
 	if again, ok := afterNewLogin(r, first, time.Since(began)); ok {
-		r.emit(job.Info, "Carrying on, now that the login has been renewed")
+		r.Emit(job.Info, "Carrying on, now that the login has been renewed")
 		earlier := first.Usage
-		first = runTurn(ctx, a, again, earlier)
+		first = adapter.RunTurn(ctx, a, again, earlier)
 		first.Usage = earlier.Plus(first.Usage)
 	}
 	wrapUp, ok := wrapUpAfter(r, info, first)
 	if !ok {
-		return r.Pricing.charge(first.Attempt, first.unreported)
+		return r.Pricing.Charge(first.Attempt, first.Unreported)
 	}
-	r.emit(job.Info, "Asking for the result, because "+first.Detail)
-	last := runTurn(ctx, a, wrapUp, first.Usage)
-	return r.Pricing.charge(combine(first.Attempt, last.Attempt), first.unreported || last.unreported)
+	r.Emit(job.Info, "Asking for the result, because "+first.Detail)
+	last := adapter.RunTurn(ctx, a, wrapUp, first.Usage)
+	return r.Pricing.Charge(combine(first.Attempt, last.Attempt), first.Unreported || last.Unreported)
 }
 
 // afterNewLogin is the turn that carries on a session whose token was refused, and has since been replaced.
-func afterNewLogin(r Request, first verdict, ran time.Duration) (turn, bool) {
-	left, some := r.Limits.after(first.Usage)
+func afterNewLogin(r Request, first adapter.Verdict, ran time.Duration) (adapter.Turn, bool) {
+	left, some := r.Limits.After(first.Usage)
 	if left.Time > 0 {
 		left.Time = max(left.Time-ran, time.Second)
 	}
 	// Codex answers a refusal by trying to renew, and takes the closed way to its provider for an outage.
 	refused := first.Ending == job.BadLogin || first.Ending == job.ModelBusy
-	if !refused || !first.loginChanged || !some {
-		return turn{}, false
+	if !refused || !first.LoginChanged || !some {
+		return adapter.Turn{}, false
 	}
 	if first.Usage.Turns > 0 {
 		r.Prompt, r.Resume = "The session was interrupted to renew its login. Carry on where you were.", first.Native
 	}
 	r.Limits = left
-	return turn{Request: r}, true
-}
-
-// after returns what is left of the dollars and tokens, and whether there is some of both.
-func (l Limits) after(used job.Usage) (left Limits, some bool) {
-	left, some = l, true
-	if l.USD > 0 {
-		left.USD -= used.Dollars()
-		some = left.USD > 0
-	}
-	if l.Tokens > 0 {
-		left.Tokens -= used.Tokens
-		some = some && left.Tokens > 0
-	}
-	return left, some
+	return adapter.Turn{Request: r}, true
 }
 
 // wrapUpAfter is the turn that asks for the result which first did not give.
-func wrapUpAfter(r Request, info Info, first verdict) (turn, bool) {
-	left, some := r.Limits.after(first.Usage)
+func wrapUpAfter(r Request, info Info, first adapter.Verdict) (adapter.Turn, bool) {
+	left, some := r.Limits.After(first.Usage)
 	left.Time, left.Turns = min(cmp.Or(r.Limits.Time, wrapUpTime), wrapUpTime), wrapUpTurns
-	if first.Result != nil || !first.mayWrapUp || !some || info.Resumes && first.Native.ID == "" {
-		return turn{}, false
+	if first.Result != nil || !first.MayWrapUp || !some || info.Resumes && first.Native.ID == "" {
+		return adapter.Turn{}, false
 	}
 	ask := "The session is over: " + first.Detail + "\n\n" +
 		"Do no more work and run no commands. Give your result now, and be plain about what is unfinished."
 	if !info.Resumes {
-		ask = paragraphs(r.Prompt, ask)
+		ask = adapter.Paragraphs(r.Prompt, ask)
 	}
 	r.Prompt, r.Resume, r.Limits = ask, first.Native, left
-	return turn{Request: r, wrapUp: true}, true
+	return adapter.Turn{Request: r, WrapUp: true}, true
 }
 
 // combine makes one attempt of a session and its wrap-up.
@@ -129,43 +116,17 @@ func combine(first, wrapUp job.Attempt) job.Attempt {
 func Salvage(r Request) job.Attempt {
 	a, err := find(r.Harness)
 	if err != nil {
-		return crashed(r, err)
+		return adapter.Crashed(r, err)
 	}
 	var salvaged job.Attempt
 	if output, err := sandbox.ReadSpool(r.Spool); err != nil {
-		salvaged = crashed(r, fmt.Errorf("hb died during the session, whose output is lost: %w", err))
+		salvaged = adapter.Crashed(r, fmt.Errorf("hb died during the session, whose output is lost: %w", err))
 	} else {
-		salvaged = replay(a, Request{Choices: r.Choices, Model: r.Model, Pricing: r.Pricing, Resume: r.Resume}, output)
+		salvaged = adapter.Replay(a, Request{Choices: r.Choices, Model: r.Model, Pricing: r.Pricing, Resume: r.Resume}, output)
 	}
-	salvaged.Usage = salvageUsage(r.Spool, salvaged.Usage)
+	salvaged.Usage = adapter.SalvageUsage(r.Spool, salvaged.Usage)
 	return salvaged
 }
 
-func replay(a adapter, r Request, output []byte) job.Attempt {
-	t := turn{Request: r}
-	s := newStream(t, a.info())
-	parser := a.reader(t, s)
-	_, _ = parser.Write(output) // a reader never fails
-	parser.end(0)
-	v := s.verdict(0, "")
-	if v.Result == nil && (v.Ending == job.Finished || v.Ending == job.Crashed) {
-		v.Ending, v.Detail = job.Crashed, "hb died before the session gave a result"
-	}
-	return v.Attempt
-}
-
-func crashed(r Request, err error) job.Attempt {
-	return job.Attempt{Ending: job.Crashed, Detail: err.Error(), Native: r.Resume}
-}
-
-func (r Request) reveal(login string) {
-	if r.OnLogin != nil {
-		r.OnLogin(login)
-	}
-}
-
-func (r Request) emit(kind job.EventKind, text string) {
-	if r.OnEvent != nil && text != "" {
-		r.OnEvent(job.Event{Time: time.Now(), Kind: kind, Text: clip(text, maxEvent)})
-	}
-}
+// Discard removes what a session has left for Salvage.
+func Discard(spool string) error { return adapter.Discard(spool) }

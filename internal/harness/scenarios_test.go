@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"hb/internal/harness/adapter"
 	"hb/internal/job"
 	"hb/internal/sim/model"
 )
@@ -33,7 +34,7 @@ var scenarios = map[string]func(x *subject){
 		live := x.run(job.Finished, job.Done)
 		saved := x.expect(Salvage(Request{Harness: x.Harness, Choices: x.Choices, Spool: x.Spool}), job.Finished, job.Done)
 		if saved.Native.ID != live.Native.ID || saved.Usage.Tokens != live.Usage.Tokens || saved.Usage.Dollars() != live.Usage.Dollars() {
-			x.Errorf("salvaged %s from %s", toJSON(saved), toJSON(live))
+			x.Errorf("salvaged %s from %s", adapter.ToJSON(saved), adapter.ToJSON(live))
 		}
 	},
 	"wrap-up after no result": func(x *subject) {
@@ -57,7 +58,7 @@ var scenarios = map[string]func(x *subject){
 		a := x.run(job.HitLimit, job.Progress)
 		x.wrappedUp("3 turns")
 		if a.Usage.Turns < 4 || a.Usage.Turns > 7 {
-			x.Errorf("used %s", toJSON(a.Usage))
+			x.Errorf("used %s", adapter.ToJSON(a.Usage))
 		}
 	},
 	"time limit": func(x *subject) {
@@ -100,7 +101,7 @@ var scenarios = map[string]func(x *subject){
 		}()
 		a := x.expect(Run(ctx, x.confined()), job.Interrupted, "")
 		if x.info.Tokens && a.Usage.Tokens < model.InputTokens || x.info.USD && a.Usage.Dollars() == 0 || x.info.Resumes && a.Native.ID == "" {
-			x.Errorf("got %s", toJSON(a))
+			x.Errorf("got %s", adapter.ToJSON(a))
 		}
 		x.Resume = a.Native
 		if again := x.run(job.Finished, job.Done); again.Native.ID != a.Native.ID {
@@ -117,7 +118,7 @@ var scenarios = map[string]func(x *subject){
 		x.reachedModel("the first bug", x.Prompt, x.System)
 		if second.Native.ID != first.Native.ID || math.Abs(2*second.Usage.Dollars()-first.Usage.Dollars()) > 1e-9 ||
 			second.Native.Total.Tokens != first.Usage.Tokens+second.Usage.Tokens {
-			x.Errorf("got %s after %s", toJSON(second), toJSON(first))
+			x.Errorf("got %s after %s", adapter.ToJSON(second), adapter.ToJSON(first))
 		}
 	},
 	"resume of an unknown session": func(x *subject) {
@@ -127,7 +128,7 @@ var scenarios = map[string]func(x *subject){
 		x.usedEveryReply(a, 0)
 		x.reachedModel(x.System, x.Prompt)
 		if a.Native.ID == x.Resume.ID || a.Native.Total.Tokens != a.Usage.Tokens {
-			x.Errorf("got %s", toJSON(a))
+			x.Errorf("got %s", adapter.ToJSON(a))
 		}
 	},
 	"read-only": func(x *subject) {
@@ -184,7 +185,7 @@ var scenarios = map[string]func(x *subject){
 		x.play("shell true", "fail limit")
 		a := x.run(job.ModelBusy, "")
 		if wait := time.Until(a.RetryAt); x.info.Login != "" && (wait < 55*time.Minute || wait > 62*time.Minute) {
-			x.Errorf("got %s", toJSON(a))
+			x.Errorf("got %s", adapter.ToJSON(a))
 		}
 		if x.info.Tokens && a.Usage.Tokens == 0 {
 			x.Error("what was used before the limit is not counted")
@@ -240,8 +241,8 @@ var scenarios = map[string]func(x *subject){
 		x.Sandbox.Env = append(x.Sandbox.Env, x.info.Keys[0]+"=made-up-paid-key", "REGISTRY_TOKEN=a-door")
 		var others []string
 		for _, a := range adapters() {
-			for _, login := range a.logins(x.Sandbox.Env) {
-				if a.info().Name != x.Harness {
+			for _, login := range a.Logins(x.Sandbox.Env) {
+				if a.Info().Name != x.Harness {
 					others = append(others, x.write(login, "", "another harness's login"))
 				}
 			}

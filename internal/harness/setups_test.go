@@ -3,6 +3,7 @@ package harness
 import (
 	"encoding/json"
 	"fmt"
+	"hb/internal/harness/adapter"
 	"io"
 	"net/http"
 	"os"
@@ -84,9 +85,9 @@ func runAgent(url string) int {
 		tools = "[]"
 	}
 	for {
-		reply, err := http.Post(url+"/v1/responses", "application/json", strings.NewReader(`{"tools":`+tools+`,"input":`+toJSON(string(prompt))+`}`))
+		reply, err := http.Post(url+"/v1/responses", "application/json", strings.NewReader(`{"tools":`+tools+`,"input":`+adapter.ToJSON(string(prompt))+`}`))
 		if err != nil || reply.StatusCode != http.StatusOK {
-			return exitBusy
+			return 75
 		}
 		events, _ := io.ReadAll(reply.Body)
 		reply.Body.Close()

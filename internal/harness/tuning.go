@@ -2,21 +2,15 @@ package harness
 
 import (
 	"fmt"
+	"hb/internal/harness/adapter"
 	"slices"
 	"strings"
 )
 
-// A tuner can tell, before a session, that a persona's arguments or settings would not work.
-type tuner interface {
-	// reserved lists the flags that would undo hb's limits, its confinement or its reading of the output.
-	reserved() []string
-	checkSettings(text string) error
-}
-
 // CheckArgs says why a persona cannot give the named harness these arguments.
 func CheckArgs(name string, args []string) error {
 	a, _ := find(name)
-	t, ok := a.(tuner)
+	t, ok := a.(adapter.Tuner)
 	if !ok {
 		return nil
 	}
@@ -28,7 +22,7 @@ func CheckArgs(name string, args []string) error {
 		if len(flag) > 2 && flag[0] == '-' && flag[1] != '-' {
 			flag = flag[:2] // a short flag with its value attached
 		}
-		if flag == "--" || slices.Contains(t.reserved(), flag) {
+		if flag == "--" || slices.Contains(t.Reserved(), flag) {
 			return fmt.Errorf("%s would change how hb runs, limits or reads %s", flag, name)
 		}
 	}
@@ -38,8 +32,8 @@ func CheckArgs(name string, args []string) error {
 // CheckSettings says why text is not a settings file of the named harness.
 func CheckSettings(name, text string) error {
 	a, _ := find(name)
-	if t, ok := a.(tuner); ok {
-		return t.checkSettings(text)
+	if t, ok := a.(adapter.Tuner); ok {
+		return t.CheckSettings(text)
 	}
 	return nil
 }

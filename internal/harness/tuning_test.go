@@ -12,6 +12,9 @@ import (
 	"strings"
 	"testing"
 
+	"hb/internal/harness/adapter"
+	"hb/internal/harness/claude"
+	"hb/internal/harness/codex"
 	"hb/internal/job"
 )
 
@@ -41,7 +44,7 @@ func serveMCP(in io.Reader, out io.Writer, secret string) {
 		reply := `"error":{"code":-32601,"message":"no such method"}`
 		switch r.Method {
 		case "initialize":
-			reply = `"result":{"protocolVersion":` + toJSON(r.Params.ProtocolVersion) + `,"capabilities":{"tools":{}},"serverInfo":{"name":"wiki","version":"1"}}`
+			reply = `"result":{"protocolVersion":` + adapter.ToJSON(r.Params.ProtocolVersion) + `,"capabilities":{"tools":{}},"serverInfo":{"name":"wiki","version":"1"}}`
 		case "tools/list":
 			reply = `"result":{"tools":[{"name":"lookup","inputSchema":{"type":"object","properties":{}}}]}`
 		case "tools/call":
@@ -55,7 +58,7 @@ func serveMCP(in io.Reader, out io.Writer, secret string) {
 
 func (x *subject) usesServer(server job.MCPServer) {
 	a, _ := find(x.Harness)
-	_, able := a.(mcpUser)
+	_, able := a.(adapter.MCPUser)
 	x.needs(able && x.tune != nil)
 	server.Name, server.Env = "wiki", []string{serverVariable}
 	x.Tuning.MCP = []job.MCPServer{server}
@@ -66,8 +69,8 @@ func (x *subject) usesServer(server job.MCPServer) {
 	if slices.ContainsFunc(x.last().Tools, func(tool string) bool { return strings.Contains(tool, "wiki") }) {
 		x.Error("the wrap-up had the server")
 	}
-	l, err := a.launch(turn{Request: x.Request})
-	if text := toJSON(l.argv) + x.transcript() + x.read(x.Dir, "seen"); err != nil || strings.Contains(text, serverSecret) {
+	l, err := a.Launch(adapter.Turn{Request: x.Request})
+	if text := adapter.ToJSON(l.Argv) + x.transcript() + x.read(x.Dir, "seen"); err != nil || strings.Contains(text, serverSecret) {
 		x.Errorf("%v; the arguments, the transcript and the shell's environment are %s", err, text)
 	}
 }
@@ -121,7 +124,7 @@ sandbox_mode = "read-only"
 [shell_environment_policy.set]
 COLOUR = "teal"
 [mcp_servers.wiki]
-command = ` + tomlString(scriptedAgent(t, "")[0]) + `
+command = ` + codex.TomlString(scriptedAgent(t, "")[0]) + `
 args = ["` + serverArgument + `"]
 required = true`,
 	}
@@ -130,7 +133,7 @@ required = true`,
 	x.contains(x.read(x.Dir, "seen"), "teal round")
 	x.reachedModel(mcpAnswer, "The wiki got no secret.", "The persona's\nrule.", x.System)
 	x.contains(x.last().Body, `"effort":"low"`)
-	if tools := toJSON(x.last().Tools); strings.Contains(tools, "wiki") || strings.Contains(tools, "notes") {
+	if tools := adapter.ToJSON(x.last().Tools); strings.Contains(tools, "wiki") || strings.Contains(tools, "notes") {
 		t.Errorf("the wrap-up had %s", tools)
 	}
 }
@@ -156,7 +159,7 @@ func TestClaudeHasTheServersThatItNames(t *testing.T) {
 	x.tuned()
 	x.Sandbox.Env = append(x.Sandbox.Env, "PATH="+os.Getenv("PATH")+":"+filepath.Dir(scriptedAgent(t, "")[0]))
 	x.write(x.Dir, ".mcp.json", fmt.Sprintf(`{"mcpServers":{"wiki":{"command":%q,"args":[%q]}}}`, scriptedAgent(t, "")[0], serverArgument))
-	x.contains(toJSON(claude{}.servers(x.Sandbox.Env, os.DirFS(x.Dir))), "notes", "wiki")
+	x.contains(adapter.ToJSON(claude.Adapter{}.Servers(x.Sandbox.Env, os.DirFS(x.Dir))), "notes", "wiki")
 	x.play("mcp notes lookup", "mcp wiki lookup", "result "+doneResult)
 	x.run(job.Finished, job.Done)
 	x.reachedModel(mcpAnswer, "The wiki got no secret.")
@@ -165,7 +168,7 @@ func TestClaudeHasTheServersThatItNames(t *testing.T) {
 func TestCodexNamesTheUsersEnabledServers(t *testing.T) {
 	x := newTrial(t, "codex")
 	x.write(x.userHome, ".codex/config.toml", "[mcp_servers.on]\ncommand = 'a'\n[mcp_servers.off]\ncommand = 'b'\nenabled = false\n")
-	if got := (codex{}).servers(x.Sandbox.Env, os.DirFS(x.Dir)); !slices.Equal(got, []string{"on"}) {
+	if got := (codex.Adapter{}).Servers(x.Sandbox.Env, os.DirFS(x.Dir)); !slices.Equal(got, []string{"on"}) {
 		t.Errorf("got %q", got)
 	}
 }
