@@ -123,10 +123,10 @@ func (m summons) Admit(f Facts) Decision {
 	if onPull {
 		j.Summons.Subject = is.Pull.ID
 	}
-	p, harness, known := whoAnswers(f, asked.command.Name)
+	p, namedHarness, known := whoAnswers(f, asked.command.Name)
 	refusal := whyDecline(f, *j.Summons, known)
 	if refusal == "" {
-		j = limitAccess(f, f.staff(j, p, harness), p, asked.command, onPull)
+		j = limitAccess(f, f.staff(j, p, namedHarness), p, asked.command, onPull)
 		refusal = whyNotHere(f, j)
 	}
 	if refusal != "" {
@@ -136,7 +136,7 @@ func (m summons) Admit(f Facts) Decision {
 }
 
 // whoAnswers finds the persona for a name. A harness works as the labels' persona if that one writes.
-func whoAnswers(f Facts, name string) (p persona.Persona, harness string, known bool) {
+func whoAnswers(f Facts, name string) (p persona.Persona, namedHarness string, known bool) {
 	if p, found := f.Team.Find(name); found {
 		return p, "", true
 	}

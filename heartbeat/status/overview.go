@@ -13,7 +13,7 @@ import (
 	"hb/internal/job"
 )
 
-// mostLooks is how many issues an overview reads one by one. The survey speaks for the others.
+// mostLooks is how many new or changed items an overview reads one by one. The survey speaks for the others.
 const mostLooks = 20
 
 // Overview is the board as a beat would see it.
@@ -112,14 +112,17 @@ func (l *lister) list(ctx context.Context) (Overview, error) {
 func (l *lister) inTodo(it job.Item) bool { return l.machine.Config.Status.IsTodo(it.Status) }
 
 // looksInto reports whether an item is worth a request. Behind the first of a long Todo column, the survey alone speaks for the rest.
-func (l *lister) looksInto(_ job.Kind, it job.Item) bool {
-	known := !l.closely && (l.inTodo(it) || l.search.Notes().Runnable(it, l.machine.GitHub.Now()))
-	affordable := l.looks < mostLooks && (!l.long || !l.inTodo(it))
-	if known || !affordable && (!l.closely || l.foundSession) {
+func (l *lister) looksInto(kind job.Kind, it job.Item) bool {
+	switch {
+	case !l.closely && (l.inTodo(it) || l.search.Notes().Runnable(it, l.machine.GitHub.Now())):
 		return false
+	case kind.MovesCard() && job.HasName(l.machine.Config.Status.Started(), it.Status):
+		return true // only its record says whether it waits for a person
+	case l.closely && !l.foundSession, l.looks < mostLooks && (!l.long || !l.inTodo(it)):
+		l.looks++
+		return true
 	}
-	l.looks++
-	return true
+	return false
 }
 
 func lineOf(c source.Candidate) Line {
