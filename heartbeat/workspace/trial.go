@@ -1,14 +1,17 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"hb/internal/job"
 	"hb/internal/paths"
@@ -21,10 +24,13 @@ type Trial struct {
 	Lacks         Lacks
 }
 
-// Lacks is what the sandbox kept from a command, as far as the proxy and the command's output show.
+// Lacks is what the sandbox or the fresh clone kept from a command, as far as the proxy and the command's output show.
 type Lacks struct {
 	Hosts, Readable, Writable, Sockets []string
 	Logins                             []string // files of settings that hold one, and are better left closed
+	Misplaced                          []string // new files in a folder that is too wide to open, such as /tmp
+	Uncopied                           []string // files of the checkout that the workspace lacks
+	Denied                             bool     // the output says that something was, whether or not hb can tell what
 	UDP                                bool
 	Moving                             bool // files between folders, which the first Landlock cannot allow
 }
@@ -46,7 +52,11 @@ func (s Site) Try(ctx context.Context, id, base string) (trial Trial, err error)
 	}
 	trial.Lacks.Hosts = w.RefusedHosts()
 	for _, result := range []*job.Verify{trial.Setup, trial.Verify} {
-		if result != nil && !result.Passed && s.Config.Sandbox.Enabled {
+		if result == nil || result.Passed {
+			continue
+		}
+		trial.Lacks.Uncopied = w.uncopied(result.Command + "\n" + result.Output)
+		if s.Config.Sandbox.Enabled {
 			w.findLacks(result.Output, &trial.Lacks)
 		}
 	}
@@ -56,14 +66,17 @@ func (s Site) Try(ctx context.Context, id, base string) (trial Trial, err error)
 // findLacks reads the complaints of a command that failed.
 func (w *Workspace) findLacks(output string, lacks *Lacks) {
 	denied := regexp.MustCompile(`(?i)permission denied|EACCES|operation not permitted|EPERM`)
-	udp := regexp.MustCompile(`(?i)\budp\b|usable wildcard IP|DatagramSocket`)
 	writing := regexp.MustCompile(`(?i)creat|mkdir|writ|touch|remove|unlink|rename`)
-	aPath := regexp.MustCompile(`/[\w@%+=,./~-]*[\w~-]`)
+	// Python and Node name the kind of socket only in the stack trace, on another line than the error.
+	udp := regexp.MustCompile(`(?i)\budp[46]?\b|dgram|DatagramSocket|_socket\.socket\.__init__`)
+	const gradleWithoutUDP = "usable wildcard IP"
+	lacks.Denied = denied.MatchString(output)
+	wantsUDP := lacks.Denied && udp.MatchString(output) || strings.Contains(output, gradleWithoutUDP)
+	lacks.UDP = wantsUDP && !w.site.Config.Sandbox.UDP
+	lacks.Moving = strings.Contains(strings.ToLower(output), "cross-device link")
 	for line := range strings.Lines(output) {
-		lacks.UDP = lacks.UDP || udp.MatchString(line) && !w.site.Config.Sandbox.UDP
-		lacks.Moving = lacks.Moving || strings.Contains(strings.ToLower(line), "cross-device link")
-		words := aPath.ReplaceAllString(line, "")
-		for _, path := range aPath.FindAllString(line, -1) {
+		named, words := splitPaths(line)
+		for _, path := range named {
 			// The user's files are missing from the sandbox's home folder, and not denied there.
 			rest, inHome := strings.CutPrefix(path, w.path(userFolder)+"/")
 			original := filepath.Join(os.Getenv("HOME"), rest)
@@ -77,17 +90,36 @@ func (w *Workspace) findLacks(output string, lacks *Lacks) {
 	}
 }
 
+// absolutePath matches a path in quotes, which may hold spaces, or else a bare one that starts a word.
+var absolutePath = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`['"‘](/[^'"‘’:]+)['"’]|(?:^|[^\pL\w.])(/[\pL\w@%+=,./~-]*[\pL\w~-])`)
+})
+
+// splitPaths returns the absolute paths in a line, and the rest of it.
+func splitPaths(line string) (named []string, words string) {
+	for _, match := range absolutePath().FindAllStringSubmatch(line, -1) {
+		named = append(named, filepath.Clean(cmp.Or(match[1], match[2])))
+	}
+	return named, absolutePath().ReplaceAllString(line, " ")
+}
+
 // addLack notes what would open path. A path that was denied and does not exist was being created.
 func (w *Workspace) addLack(lacks *Lacks, path string, written bool) {
+	named := path
 	if paths.Missing(path) {
 		path, written = filepath.Dir(path), true
 	}
 	box := w.sandbox()
 	user := toolchain.Of(box.Env)
 	info, err := os.Stat(path)
-	tooWide := paths.Within(user.Home, path)
+	// The shared temporary folders hold other programs' sockets, and other sessions' files.
+	shared := paths.ResolveAll([]string{os.TempDir(), "/tmp", "/var/tmp"})
+	tooWide := paths.Within(user.Home, path) || slices.Contains(shared, paths.Resolve(path))
 	switch {
-	case err != nil, tooWide, box.Hides(path), paths.WithinAny(path, []string{"/bin", "/usr", "/proc"}):
+	case err != nil, box.Hides(path), paths.WithinAny(path, []string{"/bin", "/usr", "/proc"}):
+	case tooWide && written:
+		lacks.Misplaced = addOnce(lacks.Misplaced, named)
+	case tooWide:
 	case slices.ContainsFunc(user.Settings(), func(s toolchain.Settings) bool { return s.Closed == path }):
 		lacks.Logins = addOnce(lacks.Logins, path)
 	case info.Mode().Type() == os.ModeSocket:
@@ -97,6 +129,32 @@ func (w *Workspace) addLack(lacks *Lacks, path string, written bool) {
 	default:
 		lacks.Readable = addOnce(lacks.Readable, path)
 	}
+}
+
+// uncopied lists the checkout's files that the tree lacks and a failed command may have needed:
+// those that text names, and env files, which programs often do without in silence.
+func (w *Workspace) uncopied(text string) []string {
+	if w.site.Checkout == "" {
+		return nil
+	}
+	tree := w.path("tree")
+	candidates := regexp.MustCompile(`[\pL\w@+./-]*[\pL\w]`).FindAllString(strings.ReplaceAll(text, tree+"/", ""), -1)
+	for _, pattern := range []string{".env", ".env.local", ".env.test", "*/.env", "*/*/.env"} {
+		found, _ := fs.Glob(os.DirFS(w.site.Checkout), pattern) // the pattern is valid
+		candidates = append(candidates, found...)
+	}
+	// These come from git or from setup, and not from a copy.
+	generated := regexp.MustCompile(`(^|/)(\.git|node_modules|\.?venv)/`)
+	var files []string
+	for _, name := range candidates {
+		name = filepath.Clean(name)
+		inCheckout := filepath.IsLocal(name) && paths.IsFile(filepath.Join(w.site.Checkout, name))
+		copied := paths.WithinAny(name, w.site.Repo.Copy)
+		if inCheckout && !copied && !generated.MatchString(name) && paths.Missing(filepath.Join(tree, name)) {
+			files = addOnce(files, name)
+		}
+	}
+	return files
 }
 
 func addOnce(list []string, item string) []string {

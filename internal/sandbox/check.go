@@ -12,11 +12,16 @@ import (
 // Report describes this machine's sandbox.
 type Report struct {
 	Mechanism string   `json:"mechanism"`
-	Open      []string `json:"open"` // what a confined program can still do, in plain words
+	Open      []string `json:"open"`             // what a confined program can still do, in plain words
+	Broken    []string `json:"broken,omitempty"` // what it should be able to do, and cannot on this machine
 }
 
 func (r Report) String() string {
-	return r.Mechanism + "; left open: " + strings.Join(r.Open, "; ")
+	text := r.Mechanism + "; left open: " + strings.Join(r.Open, "; ")
+	if len(r.Broken) > 0 {
+		text += "; broken: " + strings.Join(r.Broken, "; ")
+	}
+	return text
 }
 
 // canary prints what is wrong. It uses only the shell's own commands.
@@ -64,9 +69,9 @@ func Check(ctx context.Context, network Network) (Report, error) {
 			"put `sandbox: {enabled: false}` in .hb/config.yaml", err, remedy)
 	}
 	r := describe()
-	reach := "the network is closed, but for this machine's own ports, the model and package sources"
+	reach := "this machine's own ports, the model and package sources can be reached"
 	if network == Anywhere {
-		reach = "the network is open (sandbox.hosts)"
+		reach = "any host can be reached (sandbox.hosts)"
 	}
 	r.Open = append([]string{reach}, r.Open...)
 	return r, nil

@@ -39,18 +39,15 @@ func describeABI(abi int, borrows bool) Report {
 		"the names of your files can be listed, and their modes and times changed",
 		"your other terminals and shared memory can be opened",
 	}}
-	for _, gap := range []struct {
-		holds bool
-		text  string
-	}{
-		{abi < abiScopes, "your other processes, hb included, can be signalled; Linux 6.12 prevents that"},
-		{abi < abiRefer, "moving a file between folders fails inside, which breaks some builds; Linux 5.19 allows it"},
-		{abi < abiSockets && !borrows, "no Unix socket works inside, not even in sandbox.sockets, because hb may not call pidfd_getfd here; " +
-			"in a container, add the capability SYS_PTRACE"},
-	} {
-		if gap.holds {
-			r.Open = append(r.Open, gap.text)
-		}
+	if abi < abiScopes {
+		r.Open = append(r.Open, "your other processes, hb included, can be signalled; Linux 6.12 prevents that")
+	}
+	if abi < abiRefer {
+		r.Broken = append(r.Broken, "moving a file between folders fails inside, which breaks some builds; Linux 5.19 allows it")
+	}
+	if abi < abiSockets && !borrows {
+		r.Broken = append(r.Broken, "no Unix socket works inside, not even in sandbox.sockets, because hb may not call pidfd_getfd here; "+
+			"in a container, add the capability SYS_PTRACE")
 	}
 	return r
 }

@@ -91,7 +91,7 @@ func TestEnviron(t *testing.T) {
 
 func TestCheck(t *testing.T) {
 	report, err := Check(t.Context(), Loopback)
-	if err != nil || report.Mechanism == "" || !strings.Contains(report.String(), "network") {
+	if err != nil || report.Mechanism == "" || !strings.Contains(report.String(), "own ports") {
 		t.Errorf("got %v, %v", report, err)
 	}
 }

@@ -107,7 +107,8 @@ func (d *doctor) checkGitHub(ctx context.Context) {
 		client := d.machine.GitHub.For(repo.Owner)
 		remote, missing, err := client.Access(ctx, repo.Repo, labels)
 		if github.Is(err, github.BadToken, github.MissingScope, github.Unanswered, github.RateLimited) {
-			if d.passes("token", err, "run `gh auth login`"); client == d.machine.GitHub.For(d.config.Repos[0].Owner) {
+			d.passes("token", err, "run `gh auth login`")
+			if client == d.machine.GitHub.For(d.config.Repos[0].Owner) {
 				return // every other request would meet the same
 			}
 			continue

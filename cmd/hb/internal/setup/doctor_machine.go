@@ -129,7 +129,11 @@ func (d *doctor) checkSandbox(ctx context.Context) {
 	for _, path := range d.config.Sandbox.Sockets {
 		report.Open = append(report.Open, path+" can be used (sandbox.sockets)")
 	}
-	d.ok("sandbox", "%s, which leaves open:\n- %s", report.Mechanism, strings.Join(report.Open, "\n- "))
+	text := report.Mechanism + ", which leaves open:\n- " + strings.Join(report.Open, "\n- ")
+	if len(report.Broken) > 0 {
+		text += "\nand gets in the way:\n- " + strings.Join(report.Broken, "\n- ")
+	}
+	d.ok("sandbox", "%s", text)
 }
 
 func (d *doctor) checkNotify(ctx context.Context, try bool) {

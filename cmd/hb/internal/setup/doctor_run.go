@@ -33,18 +33,7 @@ func (d *doctor) checkRun(ctx context.Context, repo config.Repo, base string) {
 		return
 	}
 	needs := d.needs(trial.Lacks)
-	var fixes []string
-	for _, need := range needs {
-		fixes = append(fixes, fmt.Sprintf("to allow %s, run `hb config set %s %s`", need.What, need.Key, shell.Quote(need.Value)))
-	}
-	for _, file := range withTilde(trial.Lacks.Logins) {
-		fixes = append(fixes, file+" holds a login, so the sandbox's $HOME has a copy without it; "+
-			"if a tool finds the original above the workspace, set HB_STATE_DIR to a folder outside your home folder")
-	}
-	if trial.Lacks.Moving {
-		fixes = append(fixes, "before Linux 5.19, the sandbox cannot let files move between folders; if this kernel is older, install a newer one")
-	}
-	fix, failed := strings.Join(fixes, "\n     "), false
+	fix, failed := strings.Join(fixesFor(trial.Lacks, needs), "\n     "), false
 	for _, ran := range []struct {
 		name   string
 		result *job.Verify
@@ -70,6 +59,36 @@ func (d *doctor) checkRun(ctx context.Context, repo config.Repo, base string) {
 			return slices.ContainsFunc(needs, func(n Need) bool { return n.Key == old.Key })
 		}), needs...)
 	}
+}
+
+// fixesFor has a line for each thing that a trial lacked.
+func fixesFor(lacks workspace.Lacks, needs []Need) []string {
+	var fixes []string
+	for _, need := range needs {
+		fixes = append(fixes, fmt.Sprintf("to allow %s, run `hb config set %s %s`", need.What, need.Key, shell.Quote(need.Value)))
+	}
+	if len(lacks.Misplaced) > 0 {
+		fixes = append(fixes, "the sandbox refused writing "+strings.Join(withTilde(lacks.Misplaced), ", ")+
+			"; write under $TMPDIR instead, or in a folder of its own that you create and name in `sandbox.writable`")
+	} else if len(lacks.Writable) > 0 {
+		fixes = append(fixes, "temporary files need no setting if they are written under $TMPDIR")
+	}
+	for _, file := range withTilde(lacks.Logins) {
+		fixes = append(fixes, file+" holds a login, so the sandbox's $HOME has a copy without it; "+
+			"if a tool finds the original above the workspace, set HB_STATE_DIR to a folder outside your home folder")
+	}
+	if lacks.Moving {
+		fixes = append(fixes, "before Linux 5.19, the sandbox cannot let files move between folders; if this kernel is older, install a newer one")
+	}
+	if lacks.Denied && len(fixes) == 0 {
+		fixes = append(fixes, "something was denied, perhaps by the sandbox, and hb cannot name a setting for it",
+			"for a file, use $TMPDIR, `sandbox.writable` or `sandbox.readable`; for a socket, `sandbox.udp` or `sandbox.sockets`",
+			"docs/sandbox.md lists what stays closed whatever the settings")
+	}
+	for _, file := range lacks.Uncopied {
+		fixes = append(fixes, "your checkout has "+file+", and a fresh clone does not; if the command needs it, add it to `copy` in the config")
+	}
+	return fixes
 }
 
 // needs adds what a trial lacked to what the config, and earlier trials, allow.

@@ -23,12 +23,14 @@ func (d *Diagnosis) Repeat(ctx context.Context, m *machine.Machine, args ...stri
 	envFile := schedule.FolderOf(m.State, m.Config.Repos[0].Repo).EnvFile()
 	env, envErr := schedule.Environ(m.State, m.Config.Repos[0].Repo)
 	self, err := os.Executable()
-	if err = errors.Join(err, envErr); err == nil {
+	err = errors.Join(err, envErr)
+	if err == nil {
 		cmd := exec.CommandContext(ctx, self, args...)
 		cmd.Env, cmd.Stderr = append([]string{}, env...), &stderr // nil would inherit everything
 		cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 		var out []byte
-		if out, err = cmd.Output(); len(out) > 0 { // it exits 1 for a failed check
+		out, err = cmd.Output()
+		if len(out) > 0 { // it exits 1 for a failed check
 			err = json.Unmarshal(out, &bare)
 		}
 	}
@@ -45,7 +47,8 @@ func (d *Diagnosis) Repeat(ctx context.Context, m *machine.Machine, args ...stri
 			same++
 			continue
 		}
-		switch c.Scheduled = true; {
+		c.Scheduled = true
+		switch {
 		case c.Status == OK:
 		case c.Name == "token", c.Name == "login", c.Name == "env":
 			c.Fix += "; a schedule holds no secret, so write those as NAME=value in " + envFile
