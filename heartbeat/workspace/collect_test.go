@@ -49,7 +49,7 @@ func TestCollectLosesNothing(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	for name, c := range map[string]struct{ script, want string }{
 		"protected, undone": {`c .github/workflows/ci 1; git revert --no-edit HEAD`, ".github/workflows/ci"},
-		"in a merge":        {`git checkout -qb o; c b 2; git checkout -q -; c a 1; git merge --no-commit o; c .github/workflows/ci 1`, "protected_paths"},
+		"in a merge":        {`git checkout -qb o; c b 2; git checkout -q -; c a 1; git merge --no-commit o; c .github/workflows/ci 1`, "protects by default"},
 		"copied":            {`c .env 1`, "`copy`"},
 		"secret, undone":    {`c a ` + secret + `; c a 1`, "secret"},
 		"secret, binary":    {`printf '\0` + secret + `' >n`, "secret"},

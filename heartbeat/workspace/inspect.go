@@ -5,13 +5,26 @@ import (
 	"slices"
 	"strings"
 
+	"hb/internal/config"
 	"hb/internal/git"
 )
 
 // findings are what is wrong with unpushed commits.
 type findings struct {
-	barred string   // why they must not leave this machine
+	cause  string   // why they must not leave this machine
+	barred string   // the cause, and what a person can do about it
 	marked []string // files with conflict markers
+}
+
+// rewrite is the remedy whatever the cause, since the next session gets the advice. The report says how to start one.
+const rewrite = "the next session is told to take that out of the work"
+
+// bar refuses commits. allow says how a person can let them through, if there is a way.
+func bar(cause, allow string) findings {
+	if allow == "" {
+		return findings{cause: cause, barred: cause + ". If you have hb carry on, " + rewrite}
+	}
+	return findings{cause: cause, barred: cause + ". " + allow + ". Otherwise " + rewrite}
 }
 
 // advice is for the agent that carries on with the commits.
@@ -19,7 +32,7 @@ func (f findings) advice() string {
 	const lead = "The branch holds commits of an earlier session that are not pushed yet."
 	switch {
 	case f.barred != "":
-		return lead + " They cannot be, because " + f.barred + ". Rewrite the unpushed commits so that none does; a later commit that undoes it is not enough."
+		return lead + " They cannot be, because " + f.cause + ". Rewrite the unpushed commits so that none does; a later commit that undoes it is not enough."
 	case len(f.marked) > 0:
 		return lead + " They left conflict markers in files: resolve them and commit."
 	}
@@ -43,35 +56,53 @@ func (s Site) inspect(ctx context.Context, t tips, head string) (findings, error
 		ids, subject, _ := strings.Cut(entry, "\n")
 		switch ids := strings.Fields(ids); {
 		case len(ids) > 3:
-			return findings{barred: "a commit merges more than two branches, which hb cannot check"}, nil
+			return bar("a commit merges more than two branches, which hb cannot check", ""), nil
 		case len(ids) == 3 || subject == interrupted:
 			merges = append(merges, ids[0])
 		}
 	}
 
-	if out, err = m.Run(ctx, log(commits, "-z", "--format=", "--name-only")...); err != nil {
+	out, err = m.Run(ctx, log(commits, "-z", "--format=", "--name-only")...)
+	if err != nil {
 		return findings{}, err
 	}
-	if files := below(fields(out), s.Config.ProtectedPaths); len(files) > 0 {
-		return findings{barred: "a commit changes " + s.list(files) + ", which `protected_paths` covers"}, nil
+	if found := s.protected(fields(out)); found.barred != "" {
+		return found, nil
 	}
 	if files := below(fields(out), s.Repo.Copy); len(files) > 0 {
-		return findings{barred: "a commit holds " + s.list(files) + ", which `copy` brings from the checkout"}, nil
+		return bar("a commit holds "+s.list(files)+", which `copy` brings from the checkout", ""), nil
 	}
-	found, err := s.findLeak(ctx, commits)
+	found, err := s.findLeak(ctx, commits, t.base)
 	if err != nil {
 		return findings{}, err
 	}
 	if found != nil {
-		return findings{barred: s.describe(*found)}, nil
+		return bar(s.describe(*found), found.remedy()), nil
 	}
 	if files, err := s.dangling(ctx, commits); len(files) > 0 {
-		return findings{barred: "a commit points the submodule " + s.list(files) + " at a commit that its repository does not have"}, nil
+		return bar("a commit points the submodule "+s.list(files)+" at a commit that its repository does not have", ""), nil
 	} else if err != nil {
 		return findings{}, err
 	}
 	marked, err := s.marked(ctx, head, merges)
 	return findings{marked: marked}, err
+}
+
+// protected bars changes to protected paths, and names the setting that decides.
+func (s Site) protected(changed []string) findings {
+	isDefault := func(path string) bool { return path == ".github/workflows" || path == config.DirName }
+	added := slices.DeleteFunc(slices.Clone(s.Config.ProtectedPaths), isDefault)
+	if files := below(slices.Clone(changed), added); len(files) > 0 {
+		return bar("a commit changes "+s.list(files)+", which `protected_paths` covers", "")
+	}
+	files := below(changed, s.Config.ProtectedPaths)
+	if len(files) == 0 {
+		return findings{}
+	}
+	touched := below(slices.Clone(s.Config.ProtectedPaths), files)
+	touched = slices.DeleteFunc(touched, func(path string) bool { return !isDefault(path) })
+	return bar("a commit changes "+s.list(files)+", which hb protects by default",
+		"To allow such changes, add "+s.list(touched)+" to `unprotected_paths`")
 }
 
 // below picks the files that are one of paths, lie in one, or take the place

@@ -7,9 +7,11 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
+	"hb/internal/git"
 	"hb/internal/redact"
 )
 
@@ -26,6 +28,14 @@ func (s Site) describe(l leak) string {
 		where = s.list([]string{l.place.file})
 	}
 	return s.Secrets.String(fmt.Sprintf("a commit holds a secret that hb knows: %s is in %s of commit %.7s", l.secret, where, l.place.commit))
+}
+
+// remedy is how a person can let the commit through, or "" if there is no way.
+func (l leak) remedy() string {
+	if l.secret.Copied {
+		return "If the value is only a stand-in, put it on the base branch, as in `.env.example`, or replace it with `change-me` in the copied file"
+	}
+	return ""
 }
 
 // place is a section of a log with patches: a commit's header, or its change to one file.
@@ -52,8 +62,51 @@ func patchLog(commits []string, options ...string) []string {
 	return append([]string{"-c", "core.quotePath=false"}, log(commits, options...)...)
 }
 
-// findLeak searches the commits' headers, messages, file names, added lines and LFS objects.
-func (s Site) findLeak(ctx context.Context, commits []string) (*leak, error) {
+// findLeak passes over a value from a copied file if base holds it, since pushing it again gives nothing away.
+func (s Site) findLeak(ctx context.Context, commits []string, base string) (*leak, error) {
+	for {
+		found, err := s.firstLeak(ctx, commits)
+		if err != nil || found == nil || !found.secret.Copied {
+			return found, err
+		}
+		if public, err := s.isCommitted(ctx, base, found.secret); err != nil || !public {
+			return found, err
+		}
+		s.Secrets = s.Secrets.Without(found.secret) // s is a copy, so the value is still masked
+	}
+}
+
+// isCommitted reports whether a file of the commit holds the whole secret.
+func (s Site) isCommitted(ctx context.Context, commit string, secret redact.Secret) (bool, error) {
+	// Git searches line by line, and two keys can have a line in common. So it only narrows down the files.
+	spellings := secret.Spellings()
+	var lines, files strings.Builder
+	for _, spelling := range spellings {
+		longest := slices.MaxFunc(strings.Split(spelling, "\n"), func(a, b string) int { return len(a) - len(b) })
+		lines.WriteString(longest + "\n")
+	}
+	// The lines go by stdin, as other users can read a command's arguments.
+	err := s.mirror().Stream(ctx, strings.NewReader(lines.String()), &files, "grep", "-z", "-l", "-F", "-f", "-", commit)
+	if git.Exited(err, 1) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	for _, file := range fields(files.String()) {
+		text, err := s.mirror().Run(ctx, "cat-file", "blob", file)
+		if err != nil {
+			return false, err
+		}
+		text = strings.ReplaceAll(text, "\r\n", "\n")
+		if slices.ContainsFunc(spellings, func(spelling string) bool { return strings.Contains(text, spelling) }) {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// firstLeak searches the commits' headers, messages, file names, added lines and LFS objects.
+func (s Site) firstLeak(ctx context.Context, commits []string) (*leak, error) {
 	r, w := io.Pipe()
 	done := make(chan error, 1)
 	go func() {

@@ -32,6 +32,7 @@ var (
 type Variable struct {
 	Name, Value string
 	Credential  bool // it is meant to hold a secret, whatever it is called
+	Copied      bool // see Secret
 }
 
 // Environ splits entries of the form NAME=value.
@@ -58,7 +59,7 @@ func SecretsAmong(source string, variables []Variable) []Secret {
 	var secrets []Secret
 	for _, v := range variables {
 		for _, value := range v.secrets() {
-			secrets = append(secrets, Secret{Value: value, Name: v.Name, Source: source})
+			secrets = append(secrets, Secret{Value: value, Name: v.Name, Source: source, Copied: v.Copied})
 		}
 	}
 	return secrets

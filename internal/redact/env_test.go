@@ -16,6 +16,8 @@ func TestWhichValuesAreSecret(t *testing.T) {
 		"TOKEN=86400000ms", "API_KEY=2026-01-31", "PRIVATE_KEY=certs/server.pem", "SECRET=config/secrets", "TOKEN=/run/secrets/a1b2",
 		"TOKEN=auth.example.com", "SECRET=localhost:8200", "SECRET=10.0.12.134:8200", "TOKEN=https://login.example.com/oauth2/token",
 		"API_KEY=your-api-key-here", "JWT_SECRET=change_me", "TOKEN=${OTHER_TOKEN}", "TOKEN=<paste it>", "TOKEN=xxxxxxxxxx",
+		"JWT_SECRET=development-secret", "DB_PASSWORD=postgres_password", "JWT_SECRET=dev-secret-key-not-for-prod",
+		"DATABASE_URL=postgres://app:Postgres_Password@localhost/app",
 	} {
 		if got := SecretsIn([]string{entry}); got != nil {
 			t.Errorf("%s: got %q", entry, got)
@@ -24,6 +26,7 @@ func TestWhichValuesAreSecret(t *testing.T) {
 	for _, entry := range []string{
 		"DB_PASSWORD=told-copy", "APP_TOKEN=told-env", "accessToken=told-claude", "OPENAI_API_KEY=told-codex",
 		"DB_PASSWORD=hunter22", "DB_PASSWORD_PROD=Summer2024", "DB_PASS=my.dog.rex",
+		"DB_PASSWORD=correct-horse-battery-staple", "DB_PASSWORD=postgres_walrus", "JWT_SECRET=dev-secret-8f3a",
 		"DB_PASSWORD=correcthorsebatterystaple", "DB_PASSWORD=xkcdqwrt", "DB_PASSWORD=$ecret-Pa55", "MAPS_KEY=blue!horse",
 		"CACHE_KEY=" + madeUp(1, alnum, 16), "STRIPE_KEY=" + token, "SERVICE_KEY=123e4567-e89b-12d3-a456-426614174000",
 		"HOOK_SECRET=https://example.com/in/" + madeUp(1, alnum, 24), `CREDENTIALS={"id": "a1b2c3"}`, "SIGNING_KEY=" + key,

@@ -31,8 +31,8 @@ type File struct {
 	Variables []Variable
 }
 
-// ReadEnvFiles reads the named files below root, and the files of settings in the
-// named folders. It follows links, as a copy of them does, and passes over what it cannot read.
+// ReadEnvFiles reads what `copy` names below root: files, and the files of settings
+// in folders. It follows links, as a copy of them does, and passes over what it cannot read.
 func ReadEnvFiles(root string, names []string) []File {
 	search := envSearch{root: root, entered: map[string]bool{}}
 	for _, name := range names {
@@ -56,7 +56,11 @@ func (s *envSearch) visit(name string, wanted bool) {
 		s.enter(name)
 	case wanted && info.Mode().IsRegular() && info.Size() <= maxEnvFile:
 		if data, err := os.ReadFile(location); err == nil {
-			s.files = append(s.files, File{Name: name, Variables: EnvFile(data)})
+			variables := EnvFile(data)
+			for i := range variables {
+				variables[i].Copied = true
+			}
+			s.files = append(s.files, File{Name: name, Variables: variables})
 		}
 	}
 }

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -31,7 +32,7 @@ var (
 // isOrdinary reports whether a value is no secret under any name, because
 // ordinary text holds it too: a word, a number, a path, an address or a stand-in.
 func isOrdinary(value string) bool {
-	return isWord(value) || quantity().MatchString(value) || isPath(value) || isStandIn(value) ||
+	return isWord(value) || quantity().MatchString(value) || isPath(value) || isStandIn(value) || isStockPhrase(value) ||
 		place().MatchString(value) && readsAsWords(withoutNumbers(value))
 }
 
@@ -52,4 +53,16 @@ func isPath(value string) bool { return absolutePath().MatchString(value) }
 func isStandIn(value string) bool {
 	isJSON := strings.HasPrefix(value, "{") && strings.Contains(value, `"`)
 	return !isJSON && variableReference().MatchString(value) || fillMeIn().MatchString(value) && readsAsWords(value)
+}
+
+// stockWords are those of which people make up a value for development. docs/security.md lists them.
+const stockWords = `admin api app database db default demo dev development dummy example fake for insecure jwt key
+	local mongo mysql not only pass password postgres prod production redis root sample secret super test testing token user`
+
+// isStockPhrase recognises a value such as postgres_password. The words come from a
+// short list because, by its shape alone, it cannot be told from a passphrase.
+func isStockPhrase(value string) bool {
+	stock := strings.Fields(stockWords)
+	words := strings.FieldsFunc(strings.ToLower(value), func(r rune) bool { return strings.ContainsRune("-_. ", r) })
+	return len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(stock, word) })
 }

@@ -20,12 +20,7 @@ func secretPatterns(secret Secret) []pattern {
 	if len(value) < minSecret || strings.Contains(mask, value) {
 		return nil
 	}
-	quoted := jsonEscape(value, false)
-	query := url.QueryEscape(value)
-	plain := []string{
-		value, quoted, jsonEscape(value, true), jsonEscape(quoted, false), strings.ReplaceAll(quoted, "/", `\/`),
-		query, strings.ReplaceAll(query, "+", "%20"), url.PathEscape(value),
-	}
+	plain := secret.Spellings()
 	// In a diff or an indented file, a key's lines are no longer next to each other.
 	for line := range strings.Lines(value) {
 		line = strings.TrimSpace(line)
@@ -44,6 +39,17 @@ func secretPatterns(secret Secret) []pattern {
 		patterns = append(patterns, pattern{starts: starts, match: match, secret: &secret})
 	}
 	return patterns
+}
+
+// Spellings are the whole value as it is, and in its JSON and URL forms.
+func (s Secret) Spellings() []string {
+	value := strings.TrimSpace(s.Value)
+	quoted := jsonEscape(value, false)
+	query := url.QueryEscape(value)
+	return []string{
+		value, quoted, jsonEscape(value, true), jsonEscape(quoted, false), strings.ReplaceAll(quoted, "/", `\/`),
+		query, strings.ReplaceAll(query, "+", "%20"), url.PathEscape(value),
+	}
 }
 
 func jsonEscape(s string, html bool) string {
@@ -90,7 +96,8 @@ func wrapped(text []byte, s string) (n int, undecided bool) {
 // lineBreak matches a line break, as it is or as JSON writes it.
 func lineBreak(text []byte) (n int, undecided bool) {
 	for _, s := range [...]string{"\n", "\r\n", `\r\n`, `\n`, `\\n`} {
-		if n, undecided = prefix(text, s); n > 0 || undecided {
+		n, undecided = prefix(text, s)
+		if n > 0 || undecided {
 			break
 		}
 	}
@@ -124,7 +131,8 @@ func privateKey(text []byte) (int, bool) {
 		case size > 0:
 			n, run = n+size, 0
 		case base64Chars.has(c):
-			if n, run = n+1, run+1; run >= 16 {
+			n, run = n+1, run+1
+			if run >= 16 {
 				last = n
 			}
 		case strings.IndexByte(" \t:,->", c) >= 0:
