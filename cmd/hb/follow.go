@@ -38,7 +38,7 @@ Ctrl-C ends the watching, and the session goes on.`,
 }
 
 func runFollow(ctx context.Context, a *app, args []string, asJSON bool) error {
-	m, err := a.offlineMachine(ctx)
+	m, err := a.teamlessMachine(ctx)
 	if err != nil {
 		return err
 	}

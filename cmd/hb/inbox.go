@@ -143,7 +143,7 @@ func parsePoints(text string) ([]int, error) {
 }
 
 func listInbox(ctx context.Context, a *app, json bool) error {
-	m, err := a.offlineMachine(ctx)
+	m, err := a.teamlessMachine(ctx)
 	if err != nil {
 		return err
 	}

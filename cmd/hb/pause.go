@@ -39,7 +39,7 @@ A session that is running goes on to its end, and finished work is still reporte
 }
 
 func runPause(ctx context.Context, a *app, why string, length time.Duration, json bool) error {
-	m, err := a.offlineMachine(ctx)
+	m, err := a.teamlessMachine(ctx)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func newUnpauseCommand(a *app) *cobra.Command {
 		Short:   "End every pause on this machine, hb's own too",
 		Example: `  hb unpause`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			m, err := a.offlineMachine(cmd.Context())
+			m, err := a.teamlessMachine(cmd.Context())
 			if err != nil {
 				return err
 			}

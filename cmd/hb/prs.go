@@ -17,7 +17,7 @@ func newPrsCommand(a *app) *cobra.Command {
 		Example: `  hb prs
   hb prs --json | jq -r '.pulls[] | select(.checks == "failing") | .url'`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			m, err := a.offlineMachine(cmd.Context())
+			m, err := a.teamlessMachine(cmd.Context())
 			if err == nil {
 				err = connect(m)
 			}

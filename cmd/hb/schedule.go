@@ -27,8 +27,8 @@ func newScheduleCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) scheduleTarget(ctx context.Context) (project, schedule.Target, error) {
-	p, err := a.load(ctx)
+func scheduleTarget(ctx context.Context, load func(context.Context) (project, error)) (project, schedule.Target, error) {
+	p, err := load(ctx)
 	if err != nil {
 		return p, schedule.Target{}, err
 	}
@@ -63,7 +63,7 @@ func runScheduleInstall(ctx context.Context, a *app, opts installOptions) error 
 	if kind != "" && !slices.Contains(schedule.Kinds(), kind) {
 		return usagef("there is no scheduler %q; choose cron, systemd or launchd", opts.scheduler)
 	}
-	p, t, err := a.scheduleTarget(ctx)
+	p, t, err := scheduleTarget(ctx, a.load)
 	if err != nil {
 		return err
 	}
@@ -111,7 +111,7 @@ func newScheduleShowCommand(a *app) *cobra.Command {
 }
 
 func runScheduleShow(ctx context.Context, a *app, asJSON bool) error {
-	p, t, err := a.scheduleTarget(ctx)
+	p, t, err := scheduleTarget(ctx, a.loadConfig)
 	if err != nil {
 		return err
 	}
@@ -150,7 +150,7 @@ func newScheduleRemoveCommand(a *app) *cobra.Command {
 		Long:    "Take this repository's entry out of the scheduler.\n\nUnder systemd and launchd a running beat is stopped, and this waits while it saves its work.",
 		Example: `  hb schedule remove`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, t, err := a.scheduleTarget(cmd.Context())
+			_, t, err := scheduleTarget(cmd.Context(), a.loadConfig)
 			if err != nil {
 				return err
 			}

@@ -22,7 +22,7 @@ func newSessionsCommand(a *app) *cobra.Command {
 			if last < 0 {
 				return usagef("--last must be 0 or more")
 			}
-			m, err := a.offlineMachine(cmd.Context())
+			m, err := a.teamlessMachine(cmd.Context())
 			if err != nil {
 				return err
 			}

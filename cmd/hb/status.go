@@ -44,12 +44,12 @@ func newStatusCommand(a *app) *cobra.Command {
 }
 
 func runStatus(ctx context.Context, a *app, opts statusOptions) error {
+	if opts.history {
+		return printHistory(ctx, a, opts)
+	}
 	m, err := a.offlineMachine(ctx)
 	if err != nil {
 		return err
-	}
-	if opts.history {
-		return printHistory(a, m, opts)
 	}
 	if src, err := config.Locate(ctx, ".", a.configDir); err == nil {
 		printSourceNotes(a, src)
@@ -133,7 +133,11 @@ func pulseRows(p *schedule.Pulse) [][]string {
 	return rows
 }
 
-func printHistory(a *app, m *machine.Machine, opts statusOptions) error {
+func printHistory(ctx context.Context, a *app, opts statusOptions) error {
+	m, err := a.teamlessMachine(ctx)
+	if err != nil {
+		return err
+	}
 	entries, err := status.History(m, opts.last, func(journal.Entry) bool { return true })
 	switch {
 	case err != nil:

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hb/heartbeat"
+	"hb/heartbeat/machine"
 	"hb/heartbeat/status"
 	"hb/internal/job"
 )
@@ -30,7 +31,13 @@ The issue then waits for your reply. Other issues go on; "hb pause" holds them a
 }
 
 func runStop(ctx context.Context, a *app, args []string, asJSON bool) error {
-	m, err := a.offlineMachine(ctx)
+	stop := heartbeat.Stop
+	m, teamErr := a.offlineMachine(ctx)
+	var err error
+	if teamErr != nil {
+		stop = stopWithoutTeam
+		m, err = a.teamlessMachine(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -47,13 +54,18 @@ func runStop(ctx context.Context, a *app, args []string, asJSON bool) error {
 	}
 	name := m.Config.IssueName(s.Repo, s.Issue)
 	fmt.Fprintf(a.stderr, "Stopping %s and saving its work…\n", name)
-	switch s, err = heartbeat.Stop(ctx, m, s); {
+	s, err = stop(ctx, m, s)
+	switch {
 	case errors.Is(err, context.Canceled):
 		return errors.New("the session is still being stopped; `hb sessions` shows when it has ended")
 	case err != nil:
 		return err
 	case asJSON:
 		return a.printJSON(s)
+	case s.State != status.Ended:
+		a.printf("%s is stopped, but its beat ended early. The next beat saves and reports its work, once this is mended:\n", name)
+		a.printf("%s\n", teamErr)
+		return nil
 	}
 	printJob(a, s.Entry)
 	switch s.Outcome {
@@ -64,4 +76,13 @@ func runStop(ctx context.Context, a *app, args []string, asJSON bool) error {
 		a.printf("It came to that outcome before it could be stopped. `hb status` shows what %s waits for.\n", name)
 	}
 	return nil
+}
+
+// stopWithoutTeam is heartbeat.Stop while the personas do not load. A running beat has its own
+// copy of them. The job of one that has died is left to the next, which heeds the request too.
+func stopWithoutTeam(ctx context.Context, m *machine.Machine, s status.Session) (status.Session, error) {
+	if err := status.AskToStop(m, s); err != nil {
+		return s, err
+	}
+	return status.Follow(ctx, m, s, func(job.Event) error { return nil })
 }

@@ -4,7 +4,9 @@ package settings
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"hb/heartbeat/machine"
@@ -14,19 +16,23 @@ import (
 	"hb/persona"
 )
 
-// Set changes one key of the config on disk, if it and the personas then load.
+// Set changes one key of the config on disk, if it then loads and gives the personas no new fault.
 // The caveats say what else the change does, or why it is not yet in force. configDir is --config.
 func Set(ctx context.Context, configDir, key, value string) (settings []config.Setting, caveats []string, err error) {
 	src, err := config.Editable(ctx, ".", configDir)
 	if err != nil {
 		return nil, nil, err
 	}
+	var teamErr error
 	settings, err = config.Set(src, key, value, func(cfg *config.Config) error {
-		_, err := persona.With(src, cfg)
-		return err
+		_, teamErr = persona.With(src, cfg)
+		return causedBy(src, key, teamErr)
 	})
 	if err != nil {
 		return nil, nil, fmt.Errorf("%w\nNothing was changed", err)
+	}
+	if teamErr != nil {
+		caveats = append(caveats, "The file is changed, but could not be fully checked against the personas, which do not load:\n"+redact.Plain(teamErr.Error()))
 	}
 	inForce, err := config.Locate(ctx, ".", configDir)
 	if err != nil || inForce.Shadowed {
@@ -42,6 +48,40 @@ func Set(ctx context.Context, configDir, key, value string) (settings []config.S
 		}
 	}
 	return settings, caveats, nil
+}
+
+// causedBy picks those of the personas' faults that are about key, or that they do not have with the config on disk.
+func causedBy(src config.Source, key string, teamErr error) error {
+	if teamErr == nil {
+		return nil
+	}
+	before, err := config.Load(src)
+	if err != nil {
+		before = nil // the personas are then judged on their own
+	}
+	_, oldErr := persona.With(src, before)
+	old := faults(oldErr)
+	return errors.Join(slices.DeleteFunc(faults(teamErr), func(fault error) bool {
+		mistake, is := errors.AsType[*config.Error](fault)
+		aboutKey := is && mistake.File == src.Path(config.FileName) && mistake.Key == key
+		return !aboutKey && slices.ContainsFunc(old, func(o error) bool { return o.Error() == fault.Error() })
+	})...)
+}
+
+// faults takes joined errors apart.
+func faults(err error) []error {
+	if err == nil {
+		return nil
+	}
+	joined, is := err.(interface{ Unwrap() []error })
+	if !is {
+		return []error{err}
+	}
+	var all []error
+	for _, one := range joined.Unwrap() {
+		all = append(all, faults(one)...)
+	}
+	return all
 }
 
 // List lists the settings in force, with what may be secret masked.
