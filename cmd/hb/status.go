@@ -73,11 +73,18 @@ func runStatus(ctx context.Context, a *app, opts statusOptions) error {
 	for _, p := range all.Pauses {
 		rows = append(rows, []string{"Paused", p.String()})
 	}
+	queued := "Queued"
+	for _, limit := range all.Limited {
+		rows = append(rows, []string{"Stopped", limit.String()})
+		if !limit.Triage {
+			queued = "Queued, for when work resumes"
+		}
+	}
 	a.printTable(slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" }))
 	printLines(a, m, "Running", all.Running, false)
 	printLines(a, m, "Blocked", all.Blocked, false)
 	printLines(a, m, "Waiting", all.Waiting, false)
-	printLines(a, m, "Queued", all.Queued, all.MoreQueued)
+	printLines(a, m, queued, all.Queued, all.MoreQueued)
 	if err == nil && len(all.Running)+len(all.Blocked)+len(all.Waiting)+len(all.Queued) == 0 {
 		a.printf("\nNothing is queued. `hb beat --dry-run` says why.\n")
 	}

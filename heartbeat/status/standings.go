@@ -11,6 +11,7 @@ import (
 	"hb/heartbeat/journal"
 	"hb/heartbeat/machine"
 	"hb/heartbeat/pause"
+	"hb/internal/config"
 	"hb/internal/job"
 	"hb/internal/state"
 )
@@ -22,6 +23,7 @@ type Standings struct {
 	Pauses     []pause.Pause `json:"pauses"`
 	Day        Spend         `json:"day"`
 	Triage     *Spend        `json:"triage,omitempty"` // nil while it is off and has spent nothing
+	Limited    []Limit       `json:"limited"`
 	Running    []Line        `json:"running"`
 	Blocked    []Line        `json:"blocked"`
 	Waiting    []Line        `json:"waiting"`
@@ -37,6 +39,51 @@ type Spend struct {
 	Estimated    float64 `json:"estimated_usd,omitempty"` // the part of USD that is an estimate
 	MostUSD      float64 `json:"max_usd"`
 	Unknown      int     `json:"unknown_cost"` // sessions whose harness did not say
+}
+
+// Limit is a daily limit that has been reached, so that no session of its kind starts.
+type Limit struct {
+	Triage bool      `json:"triage"` // it is triage's own, and other work goes on
+	Why    string    `json:"why"`
+	Until  time.Time `json:"until,omitzero"` // zero if waiting does not help
+}
+
+func (l Limit) String() string {
+	what, when := "work", "when the limit is raised"
+	if l.Triage {
+		what = "triage"
+	}
+	if !l.Until.IsZero() {
+		when = l.Until.Local().Format("Mon Jan 2 15:04")
+	}
+	return fmt.Sprintf("%s; %s resumes %s", l.Why, what, when)
+}
+
+// limitOn returns the daily limit that keeps a session of this kind from starting now, if one does.
+func limitOn(kind job.Kind, day []job.Session, cfg *config.Config, now time.Time) (Limit, bool) {
+	// A refusal with no time to look again is for money that running sessions hold, so work has not stopped.
+	refusal := func(at time.Time) *job.Skip {
+		_, skip := flow.Budget(job.Session{Run: "~", Kind: kind, Started: at}, day, job.Tally{}, cfg)
+		if skip == nil || skip.Until.IsZero() {
+			return nil
+		}
+		return skip
+	}
+	skip := refusal(now)
+	if skip == nil {
+		return Limit{}, false
+	}
+	limit := Limit{Triage: kind == job.TriageJob, Why: skip.Why}
+	// Until is when the oldest session stops counting, which may not make enough room.
+	for range day {
+		until := skip.Until
+		skip = refusal(until)
+		if skip == nil {
+			limit.Until = until
+			break
+		}
+	}
+	return limit, true
 }
 
 // Cost is the known cost in words.
@@ -56,10 +103,16 @@ func StandingsOn(m *machine.Machine, o Overview, now time.Time) (Standings, erro
 	day := m.Notes(context.Background()).Day()
 	s := Standings{
 		Project: o.Project, StateDir: string(m.State), Pauses: pauses, Day: spendOf(m, job.BoardJob, day, now), MoreQueued: o.More,
-		Running: []Line{}, Blocked: []Line{}, Waiting: []Line{}, Queued: []Line{},
+		Limited: []Limit{}, Running: []Line{}, Blocked: []Line{}, Waiting: []Line{}, Queued: []Line{},
 	}
 	if triage := spendOf(m, job.TriageJob, day, now); m.Config.Triage.Enabled || triage.Sessions > 0 {
 		s.Triage = &triage
+	}
+	if limit, reached := limitOn(job.BoardJob, day, m.Config, now); reached {
+		s.Limited = append(s.Limited, limit)
+	}
+	if limit, reached := limitOn(job.TriageJob, day, m.Config, now); reached && m.Config.Triage.Enabled {
+		s.Limited = append(s.Limited, limit)
 	}
 	for _, run := range here {
 		s.Running = append(s.Running, run.line())
