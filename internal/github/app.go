@@ -52,9 +52,10 @@ func (s *identities) install(app config.App, dir state.Dir) (*Client, error) {
 	in := &installation{App: app, file: appFile(dir, s.host, app, "token.json")}
 	in.asApp = s.client(in.sign)
 	in.key = sync.OnceValues(func() (*rsa.PrivateKey, error) { return jwt.ParseRSAPrivateKeyFromPEM([]byte(pem)) })
-	in.grant, _ = state.Load[grant](in.file) // it is a cache
+	in.grant, err = state.Load[grant](in.file)
+	carry(context.Background(), err, "the App asks for a new token")
 	in.asApp.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	in.asApp.transport.refused = func(string) {} // the refusal has set the clock, so the next JWT may pass
+	in.asApp.transport.refused = func(context.Context, string) {} // the refusal has set the clock, so the next JWT may pass
 	s.remember(pem)
 	c := s.client(in.token)
 	c.isApp, c.transport.refused = true, in.forget
@@ -70,9 +71,10 @@ func readKey(app config.App) (string, error) {
 		if err == nil && info.Mode().IsRegular() && info.Size() < 64<<10 {
 			data, err = os.ReadFile(app.Key)
 		}
-		if text = string(data); err != nil {
+		if err != nil {
 			return "", keyError(app, "cannot be read ("+err.Error()+")")
 		}
+		text = string(data)
 	}
 	text = strings.TrimSpace(strings.ReplaceAll(textfile.Decode([]byte(text)), `\n`, "\n"))
 	if !strings.Contains(text, "PRIVATE KEY-----") {
@@ -110,18 +112,18 @@ func (in *installation) token(ctx context.Context) (string, error) {
 			return "", err
 		}
 		in.grant = fresh
-		_ = state.Save(in.file, fresh) // without it, the next beat asks again
+		carry(ctx, state.Save(in.file, fresh), "the next beat asks for a token again")
 	}
 	return in.grant.Token, nil
 }
 
 // forget drops a token that GitHub has refused.
-func (in *installation) forget(token string) {
+func (in *installation) forget(ctx context.Context, token string) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if in.grant.Token == token {
 		in.grant = grant{}
-		_ = state.Remove(in.file)
+		carry(ctx, state.Remove(in.file), "the next beat may try the refused token again")
 	}
 }
 
@@ -130,7 +132,8 @@ func (in *installation) issue(ctx context.Context) (g grant, err error) {
 		return g, keyError(in.App, "holds no whole RSA key")
 	}
 	var found struct{ ID int64 }
-	if err = in.asApp.restJSON(ctx, &call{}, http.MethodGet, "/orgs/"+in.Owner+"/installation", &found); Is(err, NotFound) {
+	err = in.asApp.restJSON(ctx, &call{}, http.MethodGet, "/orgs/"+in.Owner+"/installation", &found)
+	if Is(err, NotFound) {
 		err = in.asApp.restJSON(ctx, &call{}, http.MethodGet, "/users/"+in.Owner+"/installation", &found)
 	}
 	if err == nil { // a second token does no harm, so this is repeated like a read

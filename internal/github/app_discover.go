@@ -22,16 +22,16 @@ type discovery struct {
 	Names []string  `json:"names"`
 }
 
-func loadDiscovery(cfg *config.Config, dir state.Dir, app config.App) (d discovery, file string) {
+func loadDiscovery(cfg *config.Config, dir state.Dir, app config.App) (d discovery, file string, err error) {
 	file = appFile(dir, cfg.Repos[0].Host, app, "repos.json")
-	d, _ = state.Load[discovery](file) // it is a cache
-	return d, file
+	d, err = state.Load[discovery](file)
+	return d, file, err
 }
 
 // Recall adds to cfg the repositories that Discover last found on this machine.
 func Recall(cfg *config.Config, dir state.Dir) {
 	for _, app := range cfg.Apps {
-		known, _ := loadDiscovery(cfg, dir, app)
+		known, _, _ := loadDiscovery(cfg, dir, app) // Discover logs a damaged file, and replaces it
 		cfg.Discover(app, known.Names)
 	}
 }
@@ -40,16 +40,19 @@ func Recall(cfg *config.Config, dir state.Dir) {
 // While GitHub is out of reach, the old list serves.
 func (c *Client) Discover(ctx context.Context, cfg *config.Config, dir state.Dir) error {
 	for _, app := range cfg.Apps {
-		known, file := loadDiscovery(cfg, dir, app)
+		known, file, err := loadDiscovery(cfg, dir, app)
+		carry(ctx, err, "the App's repositories are listed afresh")
 		if len(app.Discover) == 0 || time.Since(known.At).Abs() < discoveryLife {
 			continue
 		}
 		switch names, err := c.For(app.Owner).installedOn(ctx); {
 		case err == nil:
 			cfg.Discover(app, names)
-			_ = state.Save(file, discovery{time.Now(), names}) // without it, the next beat asks again
+			carry(ctx, state.Save(file, discovery{time.Now(), names}), "the next beat lists the App's repositories again")
 		case known.At.IsZero() || !Is(err, Unanswered, RateLimited):
 			return err
+		default:
+			carry(ctx, err, "the old list of the App's repositories serves")
 		}
 	}
 	return nil

@@ -8,8 +8,10 @@ import (
 	"sync"
 
 	"github.com/cli/go-gh/v2/pkg/auth"
+	"github.com/rs/zerolog"
 
 	"hb/internal/config"
+	"hb/internal/diagnostic"
 	"hb/internal/state"
 )
 
@@ -35,7 +37,7 @@ func newIdentities(host string) *identities {
 
 // userToken finds the token for host as gh does.
 func userToken(host string) (string, error) {
-	token, _ := auth.TokenForHost(host)
+	token, source := auth.TokenForHost(host)
 	if token == "" {
 		variable := "GH_TOKEN"
 		if auth.IsEnterprise(host) {
@@ -43,6 +45,7 @@ func userToken(host string) (string, error) {
 		}
 		return "", &Error{Kind: BadToken, Message: fmt.Sprintf("no token for %s; run `gh auth login -h %[1]s -s project`, or set %s", host, variable)}
 	}
+	zerolog.Ctx(context.Background()).Debug().Str("host", host).Str("from", source).Msg("token found")
 	return strings.TrimSpace(token), nil
 }
 
@@ -65,9 +68,11 @@ func Open(cfg *config.Config) (*Client, error) {
 	}
 	s := newIdentities(cfg.Repos[0].Host)
 	for _, app := range cfg.Apps {
-		if s.apps[strings.ToLower(app.Owner)], err = s.install(app, state.Dir(dir)); err != nil {
+		c, err := s.install(app, state.Dir(dir))
+		if err != nil {
 			return nil, err
 		}
+		s.apps[strings.ToLower(app.Owner)] = c
 	}
 	var owners []string
 	if cfg.Project != nil {
@@ -115,5 +120,6 @@ func (s *identities) remember(secret string) {
 	defer s.mu.Unlock()
 	if secret != "" && !slices.Contains(s.secrets, secret) {
 		s.secrets = append(s.secrets, secret)
+		diagnostic.Hide(secret)
 	}
 }

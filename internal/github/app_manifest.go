@@ -57,7 +57,8 @@ type Registered struct {
 // Convert exchanges the code that the browser brought back. It needs no token.
 func (m Manifest) Convert(ctx context.Context, code string) (app Registered, err error) {
 	c := newIdentities(m.Host).client(func(context.Context) (string, error) { return "", nil })
-	err = c.restJSON(ctx, &call{write: true}, http.MethodPost, "/app-manifests/"+url.PathEscape(code)+"/conversions", &app)
+	kind := &call{write: true, shownPath: "/app-manifests/CODE/conversions"}
+	err = c.restJSON(ctx, kind, http.MethodPost, "/app-manifests/"+url.PathEscape(code)+"/conversions", &app)
 	if err == nil && app.Key == "" {
 		err = unanswered("its reply held no key")
 	}

@@ -95,10 +95,14 @@ func (c *Client) get(ctx context.Context, path string) ([]byte, error) {
 // restJSON decodes the reply to a request that has no body.
 func (c *Client) restJSON(ctx context.Context, kind *call, method, path string, into any) error {
 	body, err := c.restBytes(ctx, kind, method, path)
-	if err == nil && json.Unmarshal(body, into) != nil {
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(body, into); err != nil {
+		carry(ctx, err, undecoded)
 		return unanswered("its reply was not JSON")
 	}
-	return err
+	return nil
 }
 
 func (c *Client) restBytes(ctx context.Context, kind *call, method, path string) (body []byte, err error) {
@@ -118,6 +122,9 @@ func (c *Client) restBytes(ctx context.Context, kind *call, method, path string)
 	return body, err
 }
 
+// undecoded is logged for a failure that the request's own line does not show.
+const undecoded = "the reply cannot be used"
+
 func exchange(ctx context.Context, c *call, do func(context.Context) error) error {
 	err := do(context.WithValue(ctx, callKey{}, c))
 	switch {
@@ -128,5 +135,6 @@ func exchange(ctx context.Context, c *call, do func(context.Context) error) erro
 	case c.noToken != nil:
 		return c.noToken
 	}
+	carry(ctx, err, undecoded)
 	return err
 }

@@ -31,6 +31,8 @@ type Error struct {
 	Kind    Kind
 	Message string
 	RetryAt time.Time
+
+	details []string // the first errors of a GraphQL reply as GitHub put them, for the log
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -52,7 +54,24 @@ type envelope struct {
 	Errors  []struct {
 		Type    string `json:"type"`
 		Message string `json:"message"`
+		Path    any    `json:"path"`
 	} `json:"errors"`
+}
+
+// details words the first errors with their types and paths. A reply can repeat one for each of a hundred items.
+func (reply envelope) details() (details []string) {
+	const most = 5
+	for _, e := range reply.Errors[:min(len(reply.Errors), most)] {
+		where := cmp.Or(e.Type, "untyped")
+		if e.Path != nil {
+			where += fmt.Sprintf(" at %v", e.Path)
+		}
+		details = append(details, where+": "+e.Message)
+	}
+	if more := len(reply.Errors) - most; more > 0 {
+		details = append(details, fmt.Sprintf("and %d more", more))
+	}
+	return details
 }
 
 // present notes that a value was there without decoding it.
@@ -105,6 +124,9 @@ func (t *transport) classify(resp *http.Response, body []byte, graphQL bool) *Er
 		if worst == nil || failure.Kind > worst.Kind {
 			worst = failure
 		}
+	}
+	if worst != nil {
+		worst.details = reply.details()
 	}
 	return worst
 }

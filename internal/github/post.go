@@ -78,7 +78,8 @@ func (c *Client) vet(ctx context.Context, repo job.Repo, self access, posts []*j
 	}
 	for _, p := range posts {
 		// An edit whose editor is gone is nobody's.
-		if p.Trusted = *writes[p.Author] && (p.Edited.IsZero() || *writes[p.Editor]); p.Trusted {
+		p.Trusted = *writes[p.Author] && (p.Edited.IsZero() || *writes[p.Editor])
+		if p.Trusted {
 			p.Key, p.Text = job.Unmark(p.Text)
 		}
 	}

@@ -91,7 +91,9 @@ func (c changedIssue) convert() job.Activity {
 
 func (c changedPull) convert() job.Activity {
 	a := c.changedIssue.convert()
-	if a.IsPull, a.Posts = true, a.Posts+c.Reviews.TotalCount; !c.Closed && !c.IsCrossRepository {
+	a.IsPull = true
+	a.Posts += c.Reviews.TotalCount
+	if !c.Closed && !c.IsCrossRepository {
 		a.Branch = c.HeadRefName
 	}
 	return a

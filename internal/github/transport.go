@@ -42,6 +42,8 @@ type call struct {
 	reply   []byte
 	failure *Error
 	noToken error // why nothing was sent
+
+	shownPath string // stands in the log for a path that holds a secret
 }
 
 type callKey struct{}
@@ -52,7 +54,7 @@ type transport struct {
 	host  string
 	token func(context.Context) (string, error)
 	// refused, if set, is told of a bad token, and token then has another.
-	refused func(token string)
+	refused func(ctx context.Context, token string)
 
 	mu    sync.Mutex
 	quota Quota
@@ -64,19 +66,22 @@ func (t *transport) RoundTrip(req *http.Request) (resp *http.Response, err error
 	ctx := req.Context()
 	c := ctx.Value(callKey{}).(*call)
 	renewable := t.refused != nil
-	for range retry.Attempts(ctx) {
+	for number := range retry.Attempts(ctx) {
 		var token string
-		if token, c.noToken = t.token(ctx); c.noToken != nil {
+		token, c.noToken = t.token(ctx)
+		if c.noToken != nil {
 			c.failure = nil
 			return nil, c.noToken
 		}
-		resp, c.failure = t.send(req, token, c) //nolint:bodyclose // it has been read into memory
+		sent := attempt{number: number, began: time.Now()}
+		resp, sent.points, c.failure = t.send(req, token, c) //nolint:bodyclose // it has been read into memory
+		sent.log(req, c, resp)
 		if c.failure == nil {
 			break
 		}
 		if c.failure.Kind == BadToken && renewable {
 			renewable = false
-			t.refused(token)
+			t.refused(ctx, token)
 			continue
 		}
 		wait := c.failure.RetryAt.Sub(t.now())
@@ -92,7 +97,7 @@ func (t *transport) RoundTrip(req *http.Request) (resp *http.Response, err error
 	return resp, nil
 }
 
-func (t *transport) send(original *http.Request, token string, c *call) (*http.Response, *Error) {
+func (t *transport) send(original *http.Request, token string, c *call) (_ *http.Response, points int, _ *Error) {
 	ctx, cancel := context.WithTimeout(original.Context(), requestTimeout)
 	defer cancel()
 	req := original.Clone(ctx)
@@ -105,7 +110,7 @@ func (t *transport) send(original *http.Request, token string, c *call) (*http.R
 	}
 	resp, err := http.DefaultTransport.RoundTrip(req)
 	if err != nil {
-		return nil, unanswered(err.Error())
+		return nil, 0, unanswered(err.Error())
 	}
 	defer resp.Body.Close()
 	var body []byte
@@ -115,14 +120,14 @@ func (t *transport) send(original *http.Request, token string, c *call) (*http.R
 		body, err = readTail(resp.Body)
 	}
 	if err != nil {
-		return nil, unanswered(err.Error())
+		return nil, 0, unanswered(err.Error())
 	}
 	resp.Body = io.NopCloser(bytes.NewReader(body))
 	if c.plain {
 		c.reply, resp.Body = body, io.NopCloser(strings.NewReader("{}"))
 	}
-	t.observe(resp.Header, c.graphQL)
-	return resp, t.classify(resp, body, c.graphQL)
+	points = t.observe(resp.Header, c.graphQL)
+	return resp, points, t.classify(resp, body, c.graphQL)
 }
 
 // readTail keeps the last MiB or two. Only logs are longer, and their end is what matters.
@@ -138,15 +143,21 @@ func readTail(r io.Reader) ([]byte, error) {
 	}
 }
 
-func (t *transport) observe(header http.Header, graphQL bool) {
+// observe notes a reply's time and quota. It returns the points spent since the last
+// reply, also by others who use the token, or 0 if this is the first of its hour.
+func (t *transport) observe(header http.Header, graphQL bool) (points int) {
 	if date, err := http.ParseTime(header.Get("Date")); err == nil {
 		t.set(date)
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if quota, ok := readQuota(header); ok && graphQL {
+		if quota.Reset.Equal(t.quota.Reset) {
+			points = max(t.quota.Remaining-quota.Remaining, 0)
+		}
 		t.quota = quota
 	}
+	return points
 }
 
 // clock follows GitHub's.
