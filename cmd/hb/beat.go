@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"runtime"
 	"strings"
 	"time"
 
+	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
 	"hb/heartbeat"
@@ -17,6 +19,7 @@ import (
 	"hb/internal/config"
 	"hb/internal/harness"
 	"hb/internal/job"
+	"hb/internal/redact"
 )
 
 type beatOptions struct {
@@ -73,6 +76,12 @@ person; 2 for bad usage or config; 75 when GitHub or the model is out of reach.`
 }
 
 func runBeat(ctx context.Context, a *app, opts beatOptions) error {
+	a.showLogIfAsked() // a scheduled beat has only now got its environment
+	if !opts.dryRun && !opts.prompt {
+		a.log.Hold()
+	}
+	zerolog.Ctx(ctx).Debug().Str("version", version()).Str("system", runtime.GOOS+"/"+runtime.GOARCH).Msg("beat")
+
 	m, err := a.offlineMachine(ctx)
 	if err != nil {
 		return err
@@ -85,6 +94,7 @@ func runBeat(ctx context.Context, a *app, opts beatOptions) error {
 	if unconnected != nil {
 		return unconnected
 	}
+	a.log.Mask(func() *redact.Redactor { return secretsOf(ctx, m) })
 	if opts.dryRun || opts.prompt {
 		return runDryRun(ctx, a, m, only, opts)
 	}
@@ -93,6 +103,7 @@ func runBeat(ctx context.Context, a *app, opts beatOptions) error {
 		opts.max = math.MaxInt
 	}
 	view := newProgress(a, opts.echo)
+	view.live = view.live && !a.log.IsShown() // the log's lines would run into the one that keeps changing
 	defer view.clear()
 	tell := func(report heartbeat.Report) {
 		view.clear()
@@ -101,7 +112,7 @@ func runBeat(ctx context.Context, a *app, opts beatOptions) error {
 		}
 		switch {
 		case opts.json:
-			_ = a.printJSON(report) // the job is done, whoever still listens
+			machine.Carry(ctx, a.printJSON(report), "the report is not printed")
 		case report.Entry != nil:
 			printJob(a, *report.Entry)
 		case isTerminal(a.stdout) || opts.issue != "": // cron mails whatever is printed

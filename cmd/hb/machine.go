@@ -2,13 +2,17 @@ package main
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/rs/zerolog"
 
 	"hb/heartbeat/machine"
 	"hb/internal/config"
 	"hb/internal/github"
 	"hb/internal/job"
+	"hb/internal/redact"
 	"hb/internal/state"
 )
 
@@ -25,10 +29,25 @@ func (a *app) offlineMachine(ctx context.Context) (*machine.Machine, error) {
 
 // connect finds the credentials, and the repositories that the Apps discover.
 func connect(m *machine.Machine) (err error) {
-	if m.GitHub, err = github.Open(m.Config); err != nil {
+	m.GitHub, err = github.Open(m.Config)
+	if err != nil {
 		return err
 	}
 	return m.GitHub.Discover(context.Background(), m.Config, m.State)
+}
+
+// secretsOf masks all that the sessions of a connected machine could have read, in any of its repositories.
+func secretsOf(ctx context.Context, m *machine.Machine) *redact.Redactor {
+	var all config.Repo
+	for _, repo := range m.Config.Repos {
+		all.Copy = append(all.Copy, repo.Copy...)
+	}
+	slices.Sort(all.Copy)
+	all.Copy = slices.Compact(all.Copy)
+	// With a live context, an App would ask GitHub for a token only to have it masked.
+	ended, cancel := context.WithCancel(zerolog.Nop().WithContext(ctx))
+	cancel()
+	return m.Secrets(ended, all)
 }
 
 // parseIssue reads 42, #42, acme/api#42, acme/api/42 or an issue's address. A bare number is in home.

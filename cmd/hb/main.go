@@ -14,8 +14,10 @@ import (
 	"hb/heartbeat"
 	"hb/heartbeat/machine"
 	"hb/internal/config"
+	"hb/internal/diagnostic"
 	"hb/internal/redact"
 	"hb/internal/sandbox"
+	"hb/internal/state"
 )
 
 // The exit codes are a contract with schedulers.
@@ -33,7 +35,28 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop)
 	a := &app{stdin: os.Stdin, stdout: inert(os.Stdout), stderr: inert(os.Stderr)}
-	os.Exit(explain(a.stderr, plainUsage(newRootCommand(a).ExecuteContextC(ctx))))
+	err := plainUsage(newRootCommand(a).ExecuteContextC(a.log.Install(ctx)))
+	code := explain(a.stderr, err)
+	if err != nil && code != exitUsage && a.log.IsHeld() {
+		a.keepLog(err)
+	}
+	os.Exit(code)
+}
+
+// keepLog saves the diagnostic log of a failed beat, and names the file.
+func (a *app) keepLog(failure error) {
+	log := a.log.Logger()
+	log.Error().Err(failure).Msg("the beat failed")
+	dir, err := config.StateDir()
+	var path string
+	if err == nil {
+		path, err = a.log.Keep(state.Dir(dir))
+	}
+	if err != nil {
+		fmt.Fprintf(a.stderr, "The diagnostic log could not be kept (%s); --verbose shows it.\n", redact.Plain(err.Error()))
+		return
+	}
+	fmt.Fprintln(a.stderr, diagnostic.KeptNotice+redact.Plain(path))
 }
 
 // usageError is a mistake on the command line.

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hb/internal/config"
+	"hb/internal/diagnostic"
 	"hb/internal/github"
 	"hb/persona"
 )
@@ -17,6 +18,8 @@ type app struct {
 	stdin          *os.File
 	stdout, stderr io.Writer
 	configDir      string // --config
+	verbose        bool   // --verbose
+	log            diagnostic.Log
 }
 
 // project is a repository's .hb folder, loaded and checked.
@@ -37,13 +40,15 @@ func newRootCommand(a *app) *cobra.Command {
   hb init            # set up this repository
   hb beat --dry-run  # what would be worked next, and why
   hb beat            # work the top item`,
-		Version:       version(),
-		SilenceUsage:  true,
-		SilenceErrors: true,
+		Version:          version(),
+		SilenceUsage:     true,
+		SilenceErrors:    true,
+		PersistentPreRun: func(*cobra.Command, []string) { a.showLogIfAsked() },
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.PersistentFlags().StringVar(&a.configDir, "config", "", "read config and personas from this `folder` instead of .hb")
+	root.PersistentFlags().BoolVar(&a.verbose, "verbose", false, "log each request, git command, lease change and skip to standard error, as HB_DEBUG=1 does")
 	cobra.EnableCommandSorting = false // help lists commands in the order of use
 	addGroup(root, "Set up", newInitCommand(a), newDoctorCommand(a), newDemoCommand(a), newConfigCommand(a),
 		newPersonaCommand(a), newSkillCommand(a), newScheduleCommand(a), newAppCommand(a))
@@ -55,6 +60,12 @@ func newRootCommand(a *app) *cobra.Command {
 	addCompletion(root)
 	markUsageErrors(root)
 	return root
+}
+
+func (a *app) showLogIfAsked() {
+	if a.verbose || diagnostic.Requested() {
+		a.log.Show(a.stderr)
+	}
 }
 
 // addGroup adds commands under one heading of the help.
@@ -105,10 +116,12 @@ func (a *app) load(ctx context.Context) (p project, err error) {
 	if err != nil {
 		return p, err
 	}
-	if p.source, err = config.Locate(ctx, dir, a.configDir); err != nil {
+	p.source, err = config.Locate(ctx, dir, a.configDir)
+	if err != nil {
 		return p, err
 	}
-	if p.config, err = config.Load(p.source); err != nil {
+	p.config, err = config.Load(p.source)
+	if err != nil {
 		return p, err
 	}
 	p.team, err = persona.With(p.source, p.config)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"runtime"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -76,13 +75,11 @@ func runServe(ctx context.Context, a *app, json bool) error {
 	if a.configDir != "" {
 		beat = append(beat, "--config", a.configDir)
 	}
-	server := serve.New(a.offlineMachine, beat, func(e serve.Event) {
-		if json {
-			_ = a.printJSON(e) // the beats go on, whoever still listens
-		} else {
-			a.printf("%s %-8s %s\n", e.Time.Format(time.DateTime), e.Kind, e.Text)
-		}
-	})
+	if a.verbose {
+		beat = append(beat, "--verbose")
+	}
+	server := serve.New(a.offlineMachine, beat, serve.EventLog(a.stdout, json))
+	server.Diagnostics = a.stderr
 	server.Connect, server.Attended = connect, isTerminal(a.stdout)
 	return server.Run(ctx)
 }

@@ -14,8 +14,10 @@ import (
 	"time"
 
 	"hb/heartbeat"
+	"hb/heartbeat/machine"
 	"hb/heartbeat/status"
 	"hb/internal/config"
+	"hb/internal/diagnostic"
 	"hb/internal/job"
 )
 
@@ -65,13 +67,15 @@ func (b *beats) settle(e ending) {
 
 // watchJobs notes the sessions that have begun. Each is a reason to try another slot.
 func (s *Server) watchJobs() {
-	if s.working = 0; s.running == 0 {
+	s.working = 0
+	if s.running == 0 {
 		return
 	}
 	runs, _ := status.ListUnfinished(s.Machine()) // the beats report a damaged outbox
 	seen := map[string]bool{}
 	for _, run := range runs {
-		if seen[run.Run.ID] = s.seen[run.Run.ID] || run.Live; !run.Live {
+		seen[run.Run.ID] = s.seen[run.Run.ID] || run.Live
+		if !run.Live {
 			continue
 		}
 		s.working++
@@ -94,7 +98,8 @@ func (s *Server) start(ctx context.Context) {
 
 // beat runs one beat and logs its reports.
 func (s *Server) beat(ctx context.Context) (e ending) {
-	var stdout, stderr bytes.Buffer
+	var stdout bytes.Buffer
+	stderr := beatStderr{diagnostics: s.Diagnostics}
 	cmd := exec.CommandContext(ctx, s.command[0], s.command[1:]...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, config.WebhookSecretVariable+"=") })
@@ -105,7 +110,8 @@ func (s *Server) beat(ctx context.Context) (e ending) {
 
 	for line := range bytes.Lines(stdout.Bytes()) {
 		var report heartbeat.Report
-		if json.Unmarshal(line, &report) != nil {
+		if err := json.Unmarshal(line, &report); err != nil {
+			machine.Carry(ctx, err, "a line of a beat's output is passed over")
 			continue
 		}
 		text := cmp.Or(report.Why, "nothing to do")
@@ -114,7 +120,7 @@ func (s *Server) beat(ctx context.Context) (e ending) {
 			e.worked = e.worked || j.Persona != "" && j.Outcome != job.Unavailable
 		}
 		e.busy = report.State == heartbeat.Busy
-		s.emit(Event{Kind: Kind(report.State), Text: text, Job: report.Entry})
+		s.emit(Kind(report.State), text, report.Entry)
 	}
 	switch said := strings.TrimPrefix(stderr.String(), "hb: "); {
 	case ctx.Err() != nil && onlyStopped(said):
@@ -129,5 +135,6 @@ func (s *Server) beat(ctx context.Context) (e ending) {
 // onlyStopped reports whether a beat's standard error holds nothing but the
 // cause that signal.NotifyContext gives. Its exit status is that of any other failure.
 func onlyStopped(said string) bool {
+	said, _, _ = strings.Cut(said, diagnostic.KeptNotice)
 	return said == "" || strings.HasSuffix(said, " signal received\n")
 }

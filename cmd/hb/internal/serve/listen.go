@@ -38,7 +38,8 @@ func (s *Server) listen(ctx context.Context, m *machine.Machine) error {
 		return nil
 	}
 	s.hook.close()
-	if s.hook = nil; secret == "" {
+	s.hook = nil
+	if secret == "" {
 		return err
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)

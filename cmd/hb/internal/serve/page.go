@@ -53,7 +53,8 @@ func (s *Server) openPage(ctx context.Context, m *machine.Machine) error {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", m.Config.Web.Listen)
 	if err != nil {
 		s.log(Page, "%v; taking a free port instead, until you change `web.listen`", err)
-		if listener, err = new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0"); err != nil {
+		listener, err = new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+		if err != nil {
 			return err
 		}
 	}

@@ -6,10 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
-	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/rs/zerolog"
 
 	"hb/cmd/hb/internal/schedule"
 	"hb/heartbeat/machine"
@@ -28,11 +30,12 @@ type Server struct {
 	Connect func(*machine.Machine) error
 	// Attended says that the log goes to a terminal, so it may hold an address that logs in.
 	Attended bool
+	// Diagnostics gets the lines of the diagnostic log that the beats show, one line in each write.
+	Diagnostics io.Writer
 
 	load    func(context.Context) (*machine.Machine, error)
 	command []string
-	out     func(Event)
-	outMu   sync.Mutex
+	events  zerolog.Logger
 	wakes   chan string
 	machine atomic.Pointer[machine.Machine]
 
@@ -45,9 +48,9 @@ type Server struct {
 }
 
 // New returns a server that reads its config with load, runs command, which is
-// `hb beat --json`, for each beat, and calls log with one event at a time.
-func New(load func(context.Context) (*machine.Machine, error), command []string, log func(Event)) *Server {
-	return &Server{load: load, command: command, out: log, wakes: make(chan string, 1), beats: beats{ended: make(chan ending)}}
+// `hb beat --json`, for each beat, and logs its events to an EventLog.
+func New(load func(context.Context) (*machine.Machine, error), command []string, events zerolog.Logger) *Server {
+	return &Server{Diagnostics: io.Discard, load: load, command: command, events: events, wakes: make(chan string, 1), beats: beats{ended: make(chan ending)}}
 }
 
 // BeatNow asks for a beat, which starts as soon as a slot is free. Requests that

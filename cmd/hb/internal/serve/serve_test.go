@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rs/zerolog"
+
 	"hb/heartbeat/machine"
 	"hb/internal/config"
 )
@@ -28,7 +30,7 @@ func TestOnlySignedDeliveriesWake(t *testing.T) {
 		{"large", "POST", sign([]byte(secret), []byte(large)), strings.NewReader(large), http.StatusRequestEntityTooLarge},
 		{"large, of no stated length", "POST", sign([]byte(secret), []byte(large)), io.MultiReader(strings.NewReader(large)), http.StatusRequestEntityTooLarge},
 	} {
-		s := New(nil, nil, func(Event) {})
+		s := New(nil, nil, zerolog.Nop())
 		s.machine.Store(&machine.Machine{Config: &config.Config{}})
 		req, w := httptest.NewRequest(c.method, "/", c.body), httptest.NewRecorder()
 		req.Header.Set("X-Hub-Signature-256", c.signature)

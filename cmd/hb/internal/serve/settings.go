@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/robfig/cron/v3"
+	"github.com/rs/zerolog"
 
 	"hb/heartbeat/machine"
 	"hb/internal/job"
@@ -38,11 +39,13 @@ func (s *Server) apply(ctx context.Context, m *machine.Machine) (err error) {
 // reread loads the config as a beat would, and reports each change and each mistake once.
 func (s *Server) reread(ctx context.Context) {
 	old := s.Machine()
-	m, err := s.load(ctx)
+	// This happens every few seconds, and its git commands would fill the diagnostic log.
+	m, err := s.load(zerolog.Nop().WithContext(ctx))
 	if err == nil && m.Config.Repos[0].Key() != old.Config.Repos[0].Key() {
 		err = fmt.Errorf("`repo` is no longer %s; restart hb serve", old.Config.Repos[0].Repo)
 	}
-	if s.read = time.Now(); ctx.Err() != nil {
+	s.read = time.Now()
+	if ctx.Err() != nil {
 		return
 	}
 	if err != nil {
