@@ -104,7 +104,7 @@ func (l *Lease) leased(rec job.Record) job.Record {
 // wordings and may even have landed, so it is judged by reading the ref.
 func (l *Lease) swap(ctx context.Context, rec job.Record, branches ...git.Update) error {
 	rec.Version = job.RecordVersion
-	id, err := l.store.write(ctx, rec)
+	id, err := l.store.write(rec)
 	if err != nil {
 		return err
 	}

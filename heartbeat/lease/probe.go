@@ -15,7 +15,7 @@ func (s Store) Probe(ctx context.Context) error {
 	if err := s.Fetch(ctx); err != nil {
 		return err
 	}
-	id, err := s.write(ctx, job.Record{})
+	id, err := s.write(job.Record{})
 	if err != nil {
 		return err
 	}

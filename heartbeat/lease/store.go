@@ -4,11 +4,13 @@
 package lease
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -36,9 +38,11 @@ type Stored struct {
 }
 
 // Refs is the pattern of all the records' refs.
-func (s Store) Refs() string { return s.Prefix + "/issues/*" }
+func (s Store) Refs() string { return s.folder() + "*" }
 
-func (s Store) ref(number int) string { return s.Prefix + "/issues/" + strconv.Itoa(number) }
+func (s Store) folder() string { return s.Prefix + "/issues/" }
+
+func (s Store) ref(number int) string { return s.folder() + strconv.Itoa(number) }
 
 // Fetch brings the mirror's records up to date.
 func (s Store) Fetch(ctx context.Context) error {
@@ -50,13 +54,16 @@ func (s Store) Fetch(ctx context.Context) error {
 
 // Get reads a record as of the last fetch.
 func (s Store) Get(ctx context.Context, number int) (Stored, error) {
-	out, err := s.Mirror.Run(ctx, "for-each-ref", "--format=%(objectname) %(contents:body)", s.ref(number))
-	if err != nil || out == "" {
+	id, err := s.Mirror.Ref(s.ref(number))
+	if err != nil || id == "" {
 		return Stored{}, err
 	}
-	id, body, _ := strings.Cut(out, " ")
+	commit, err := s.Mirror.Commit(ctx, id)
+	if err != nil && !errors.Is(err, git.ErrNotCommit) { // that is a damaged record, and fails to decode
+		return Stored{}, err
+	}
 	stored := Stored{ID: id}
-	stored.Record, err = job.DecodeRecord([]byte(body))
+	stored.Record, err = job.DecodeRecord([]byte(commit.Body()))
 	switch {
 	case stored.Version > job.RecordVersion:
 		return Stored{}, fmt.Errorf("%w: a newer hb wrote it; upgrade this one", ErrUnreadable)
@@ -66,14 +73,14 @@ func (s Store) Get(ctx context.Context, number int) (Stored, error) {
 	return stored, nil
 }
 
-// Sessions lists those in the records that were written since then, as of the last fetch.
+// Sessions lists those in the records that were written since then, as of the last fetch, oldest first.
 func (s Store) Sessions(ctx context.Context, since time.Time) ([]job.Session, error) {
-	out, err := s.Mirror.Run(ctx, "rev-list", "--no-walk=unsorted", fmt.Sprint("--max-age=", since.Unix()), "--format=%b", "--glob="+s.Refs())
+	commits, err := s.Mirror.Tips(ctx, s.folder())
 	var sessions []job.Session
-	for line := range strings.Lines(out) {
+	for _, commit := range commits {
 		var rec job.Record
-		if json.Unmarshal([]byte(line), &rec) != nil {
-			continue // git's own line before each record
+		if commit.Time.Unix() < since.Unix() || json.Unmarshal([]byte(commit.Body()), &rec) != nil {
+			continue
 		}
 		for _, session := range rec.Sessions {
 			if session.Started.After(since) {
@@ -81,19 +88,20 @@ func (s Store) Sessions(ctx context.Context, since time.Time) ([]job.Session, er
 			}
 		}
 	}
+	slices.SortFunc(sessions, func(a, b job.Session) int {
+		return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.Run, b.Run))
+	})
 	return sessions, err
 }
 
 // Older maps the numbers of the issues whose records were last written before then to their commits.
 func (s Store) Older(ctx context.Context, before time.Time) (map[int]string, error) {
-	out, err := s.Mirror.Run(ctx, "for-each-ref", "--format=%(committerdate:unix) %(refname:lstrip=-1) %(objectname)", s.Refs())
+	commits, err := s.Mirror.Tips(ctx, s.folder())
 	old := map[int]string{}
-	for line := range strings.Lines(out) {
-		var written int64
-		var number int
-		var id string
-		if _, err := fmt.Sscan(line, &written, &number, &id); err == nil && written < before.Unix() {
-			old[number] = id
+	for ref, commit := range commits {
+		number, err := strconv.Atoi(strings.TrimPrefix(ref, s.folder()))
+		if err == nil && commit.Time.Unix() < before.Unix() {
+			old[number] = commit.ID
 		}
 	}
 	return old, err
@@ -121,14 +129,11 @@ func (s Store) push(ctx context.Context, updates ...git.Update) error {
 // write stores rec as the message of a commit with no parent and no files. The
 // random subject makes it unique: a push of the very commit that a ref already
 // has would succeed for two racers at once.
-func (s Store) write(ctx context.Context, rec job.Record) (string, error) {
+func (s Store) write(rec job.Record) (string, error) {
 	rec.Version = job.RecordVersion
 	body, err := json.Marshal(rec)
 	if err != nil {
 		return "", err
 	}
-	const emptyTree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
-	who := fmt.Sprintf("hb <hb@invalid> %d +0000", s.Now().Unix())
-	commit := fmt.Sprintf("tree %s\nauthor %s\ncommitter %[2]s\n\nhb record %s\n\n%s\n", emptyTree, who, rand.Text(), body)
-	return s.Mirror.Feed(ctx, commit, "hash-object", "-t", "commit", "-w", "--stdin")
+	return s.Mirror.WriteMessage(fmt.Sprintf("hb record %s\n\n%s\n", rand.Text(), body), s.Now())
 }

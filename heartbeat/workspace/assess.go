@@ -17,7 +17,7 @@ const listedCommits = 20
 // the mirror, and makes Head a fast-forward of Target as last fetched.
 func (w *Workspace) Assess(ctx context.Context, run job.Run) (job.Work, error) {
 	s, j := w.site, run.Job
-	t, err := s.tips(ctx, j)
+	t, err := s.tips(j)
 	if err != nil {
 		return run.Work, err
 	}
@@ -27,10 +27,12 @@ func (w *Workspace) Assess(ctx context.Context, run job.Run) (job.Work, error) {
 		work.Head = cmp.Or(run.Work.Head, t.saved, start)
 		var signing error
 		work.Head, signing = s.sign(ctx, j, t, work.Head)
-		if work.Commits, work.Count, err = s.commits(ctx, work.Head, start, t.base); err != nil {
+		work.Commits, work.Count, err = s.commits(ctx, work.Head, start, t.base)
+		if err != nil {
 			return run.Work, err
 		}
-		if err = signing; err == nil {
+		err = signing
+		if err == nil {
 			err = s.aim(ctx, run, t, &work)
 		}
 		if failure, is := errors.AsType[signerError](err); is {
@@ -39,7 +41,8 @@ func (w *Workspace) Assess(ctx context.Context, run job.Run) (job.Work, error) {
 			return run.Work, err
 		}
 	}
-	if work.Changed, err = s.changed(ctx, t.base, work.Head); err != nil {
+	work.Changed, err = s.changed(ctx, t.base, work.Head)
+	if err != nil {
 		return run.Work, err
 	}
 	return work, nil
@@ -50,14 +53,22 @@ func (s Site) commits(ctx context.Context, head, start, base string) (newest []j
 	if head == start {
 		return nil, 0, nil
 	}
-	out, err := s.mirror().Run(ctx, "log", "-z", "--first-parent", "--format=%H %s", head, "^"+start, "^"+base)
-	for _, line := range fields(out) {
-		id, subject, _ := strings.Cut(line, " ")
+	commits, err := s.Mirror.Commits(ctx, head, start, base)
+	next := head // along the first parents
+	for _, commit := range commits {
+		if commit.ID != next {
+			continue
+		}
+		if len(commit.Parents) > 0 {
+			next = commit.Parents[0]
+		}
+		subject := commit.Subject()
 		if strings.HasPrefix(subject, catchUp) {
 			continue
 		}
-		if count++; count <= listedCommits {
-			newest = append(newest, job.Commit{ID: id, Subject: s.Secrets.String(subject)})
+		count++
+		if count <= listedCommits {
+			newest = append(newest, job.Commit{ID: commit.ID, Subject: s.Secrets.String(subject)})
 		}
 	}
 	return newest, count, err
@@ -77,7 +88,7 @@ func (s Site) changed(ctx context.Context, base, head string) (int, error) {
 
 // aim sets Target and Refused, and merges others' commits into Head.
 func (s Site) aim(ctx context.Context, run job.Run, t tips, work *job.Work) error {
-	if pushed, err := s.holds(ctx, cmp.Or(t.remote, t.base), work.Head); pushed || err != nil {
+	if pushed, err := s.Mirror.Holds(ctx, cmp.Or(t.remote, t.base), work.Head); pushed || err != nil {
 		return err
 	}
 	found, err := s.inspect(ctx, t, work.Head)

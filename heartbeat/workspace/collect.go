@@ -98,15 +98,23 @@ func (w *Workspace) Pushed(ctx context.Context, run job.Run) error {
 		return nil
 	}
 	// A fetch since the push may have brought something newer.
-	known, err := s.mirror().Run(ctx, "for-each-ref", "--contains", work.Head, heads+work.Target)
-	if err == nil && strings.TrimSpace(known) == "" {
+	tip, err := s.Mirror.Ref(heads + work.Target)
+	known := false
+	if tip != "" {
+		known, err = s.Mirror.Holds(ctx, tip, work.Head)
+	}
+	if err == nil && !known {
 		err = s.setRef(ctx, heads+work.Target, work.Head)
 	}
 	if err != nil {
 		return err
 	}
 	ref := saved + run.Job.Branch
-	if covered, err := s.mirror().Run(ctx, "for-each-ref", "--merged", work.Head, ref); err != nil || covered == "" {
+	kept, err := s.Mirror.Ref(ref)
+	if err != nil || kept == "" {
+		return err
+	}
+	if covered, err := s.Mirror.Holds(ctx, work.Head, kept); err != nil || !covered {
 		return err
 	}
 	return s.setRef(ctx, ref, "")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"hb/internal/git"
 	"hb/internal/job"
@@ -29,13 +28,8 @@ func (s Site) mirror() git.Repo {
 // tips are a job's refs in the mirror. Only base always exists.
 type tips struct{ base, remote, saved string }
 
-func (s Site) tips(ctx context.Context, j job.Job) (tips, error) {
-	out, err := s.mirror().Run(ctx, "for-each-ref", "--format=%(refname) %(objectname)", heads+j.Base, head(j), saved+j.Branch)
-	ids := map[string]string{}
-	for line := range strings.SplitSeq(out, "\n") {
-		ref, id, _ := strings.Cut(line, " ")
-		ids[ref] = id
-	}
+func (s Site) tips(j job.Job) (tips, error) {
+	ids, err := s.Mirror.Refs("refs/")
 	t := tips{ids[heads+j.Base], ids[head(j)], ids[saved+j.Branch]}
 	if err == nil && t.base == "" {
 		err = fmt.Errorf("%s has no branch %s to start from; push a first commit to it", s.Repo.Repo, j.Base)
@@ -54,25 +48,13 @@ func (t tips) unpushed(head string) []string {
 	return []string{head, "^" + t.base, "^" + t.remote}
 }
 
-// holds reports whether commit is part of tip's history.
-func (s Site) holds(ctx context.Context, tip, commit string) (bool, error) {
-	if tip == commit {
-		return true, nil
-	}
-	_, err := s.mirror().Run(ctx, "merge-base", "--is-ancestor", commit, tip)
-	if git.Exited(err, 1) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
 // merge returns a commit that holds both ours and theirs, the tip of branch.
 // If they conflict, it returns ours and the files.
 func (s Site) merge(ctx context.Context, ours, theirs, branch string) (string, []string, error) {
-	if held, err := s.holds(ctx, ours, theirs); held || err != nil {
+	if held, err := s.Mirror.Holds(ctx, ours, theirs); held || err != nil {
 		return ours, nil, err
 	}
-	if held, err := s.holds(ctx, theirs, ours); held || err != nil {
+	if held, err := s.Mirror.Holds(ctx, theirs, ours); held || err != nil {
 		return theirs, nil, err
 	}
 	m := s.mirror()

@@ -72,7 +72,7 @@ func (s Site) Preview(ctx context.Context, j job.Job) (job.Start, error) {
 
 // startOf finds the commit that a session starts on, and the branch, if any, whose merge with it the agent must finish.
 func (s Site) startOf(ctx context.Context, j job.Job) (t tips, start job.Start, merge string, err error) {
-	t, err = s.tips(ctx, j)
+	t, err = s.tips(j)
 	start.Commit = cmp.Or(t.remote, t.base)
 	if err == nil && j.Access == job.Write {
 		merge, err = s.carryOn(ctx, j, t, &start)
@@ -80,10 +80,12 @@ func (s Site) startOf(ctx context.Context, j job.Job) (t tips, start job.Start, 
 	if err != nil || start.Commit == t.base {
 		return t, start, merge, err
 	}
-	counts, err := s.mirror().Run(ctx, "rev-list", "--left-right", "--count", start.Commit+"..."+t.base)
-	if err == nil {
-		_, err = fmt.Sscan(counts, &start.Ahead, &start.Behind)
+	ahead, err := s.Mirror.Commits(ctx, start.Commit, t.base)
+	if err != nil {
+		return t, start, merge, err
 	}
+	behind, err := s.Mirror.Commits(ctx, t.base, start.Commit)
+	start.Ahead, start.Behind = len(ahead), len(behind)
 	return t, start, merge, err
 }
 
@@ -97,7 +99,8 @@ func (s Site) fetchExtras(ctx context.Context, j job.Job, t tips, l *ledger, sta
 		return nil
 	}
 	notes := []string{start.Note}
-	if l.LFS = strings.Contains(found, ".gitattributes\x00"); l.LFS {
+	l.LFS = strings.Contains(found, ".gitattributes\x00")
+	if l.LFS {
 		if slices.Contains(fields(found), t.base+":.lfsconfig") {
 			return fmt.Errorf("%w, and its .lfsconfig names a server; hb works only with GitHub's own, so remove that url", ErrLFS)
 		}
@@ -133,7 +136,7 @@ func (s Site) carryOn(ctx context.Context, j job.Job, t tips, start *job.Start) 
 	if t.saved != "" {
 		// The saved commits may follow some whose signed copies are on GitHub.
 		t.saved, _ = s.sign(ctx, j, t, t.saved) // Assess tries again, and reports a failure
-		pushed, err := s.holds(ctx, start.Commit, t.saved)
+		pushed, err := s.Mirror.Holds(ctx, start.Commit, t.saved)
 		if err != nil {
 			return "", err
 		}

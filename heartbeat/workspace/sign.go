@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,19 +44,17 @@ func (s Site) sign(ctx context.Context, j job.Job, t tips, head string) (string,
 	if found, err := s.inspect(ctx, t, head); found.barred != "" || err != nil {
 		return head, err // the user's key vouches for nothing that may not be pushed
 	}
-	list, err := s.mirror().Run(ctx, "rev-list", "--reverse", "--topo-order", head, "--not", "--branches")
+	branches, err := s.Mirror.Refs(heads)
+	if err != nil {
+		return head, err
+	}
+	unpushed, err := s.Mirror.Commits(ctx, head, slices.Collect(maps.Values(branches))...)
 	if err != nil {
 		return head, err
 	}
 	copies := map[string]string{}
-	for id := range strings.FieldsSeq(list) {
-		memo := filepath.Join(s.Mirror.Dir, "signed", id)
-		known, err := os.ReadFile(memo)
-		if copies[id] = string(known); errors.Is(err, os.ErrNotExist) {
-			if copies[id], err = s.signCommit(ctx, id, copies); err == nil && copies[id] != id {
-				err = state.WriteFile(memo, []byte(copies[id]))
-			}
-		}
+	for _, commit := range slices.Backward(unpushed) {
+		copies[commit.ID], err = s.signOnce(ctx, commit.ID, copies)
 		if err != nil {
 			return head, err
 		}
@@ -65,6 +65,20 @@ func (s Site) sign(ctx context.Context, j job.Job, t tips, head string) (string,
 		}
 	}
 	return cmp.Or(copies[head], head), nil
+}
+
+// signOnce returns the signed copy that the mirror remembers, or makes one.
+func (s Site) signOnce(ctx context.Context, id string, copies map[string]string) (string, error) {
+	memo := filepath.Join(s.Mirror.Dir, "signed", id)
+	known, err := os.ReadFile(memo)
+	if !errors.Is(err, os.ErrNotExist) {
+		return string(known), err
+	}
+	signed, err := s.signCommit(ctx, id, copies)
+	if err != nil || signed == id {
+		return signed, err
+	}
+	return signed, state.WriteFile(memo, []byte(signed))
 }
 
 // signCommit copies a commit onto its parents' copies. It keeps the author, the

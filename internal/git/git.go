@@ -1,4 +1,7 @@
 // Package git runs the git program, and keeps hb's mirrors of repositories.
+//
+// In a mirror, go-git reads refs and commits and writes records' commits. The git
+// program does the rest: the network, changes to refs, merges, diffs and checkouts.
 package git
 
 import (

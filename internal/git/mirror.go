@@ -124,6 +124,9 @@ func (m *Mirror) Locked(ctx context.Context, do func() error) error {
 }
 
 // Set changes the mirror's own refs. Without From, an update replaces whatever is there.
+//
+// It runs git, because go-git rewrites a ref's file in place and ignores git's
+// locks: a reader could find the file empty, and a crash could leave it so.
 func (m *Mirror) Set(ctx context.Context, updates ...Update) error {
 	var script strings.Builder
 	locks := []string{"packed-refs"}
@@ -171,7 +174,10 @@ func (m *Mirror) Fetch(ctx context.Context, refs ...string) error {
 			_, err = remote.Run(ctx, args...)
 			if err != nil && strings.Contains(err.Error(), ".lock") {
 				m.clearStaleLocks()
-			} else if err = diagnose(err); !errors.Is(err, ErrUnreachable) {
+				continue
+			}
+			err = diagnose(err)
+			if !errors.Is(err, ErrUnreachable) {
 				break
 			}
 		}

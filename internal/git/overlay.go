@@ -1,8 +1,10 @@
 package git
 
 import (
-	"context"
+	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 
 	"hb/internal/state"
 )
@@ -21,10 +23,13 @@ func (m *Mirror) copyOriginal() error {
 	if err != nil {
 		return err
 	}
-	// git reads the refs, since a beat may be changing their files. It lists them sorted, as a file of packed refs must be.
-	refs, err := from.Run(context.Background(), "for-each-ref", "--format=%(objectname) %(refname)")
-	if err != nil || refs == "" {
+	ids, err := from.Refs("refs/")
+	if err != nil || len(ids) == 0 {
 		return err
 	}
-	return state.WriteFile(filepath.Join(m.Dir, "packed-refs"), []byte(refs+"\n"))
+	var packed []byte
+	for _, name := range slices.Sorted(maps.Keys(ids)) {
+		packed = fmt.Appendf(packed, "%s %s\n", ids[name], name)
+	}
+	return state.WriteFile(filepath.Join(m.Dir, "packed-refs"), packed)
 }
