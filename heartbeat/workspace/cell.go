@@ -58,7 +58,8 @@ func (w *Workspace) enter(ctx context.Context, l *ledger, j job.Job) (*Cell, err
 		return nil, err
 	}
 	c := &Cell{Dir: w.path("tree"), Kept: w.path("home"), Login: w.path("login"), Sandbox: w.sandbox(), workspace: w, leaveCaches: leaveCaches}
-	if c.Temp, err = os.MkdirTemp("", "hb-"); err == nil {
+	c.Temp, err = os.MkdirTemp("", "hb-")
+	if err == nil {
 		l.Cells = append(slices.DeleteFunc(l.Cells, paths.Missing), c.Temp)
 		err = errors.Join(w.save(*l), os.MkdirAll(c.Kept, 0o700))
 	}

@@ -46,7 +46,8 @@ func (w *Workspace) Locate(ctx context.Context, run job.Run, points []job.Point)
 		}
 		n := 0
 		for line := range strings.Lines(file.String()) {
-			if n++; n >= p.Line-codeAround && n-codeAround <= p.Line {
+			n++
+			if n >= p.Line-codeAround && n-codeAround <= p.Line {
 				findings[i].FirstLine = cmp.Or(findings[i].FirstLine, n)
 				findings[i].Code += fmt.Sprintf("%.300s\n", strings.TrimRight(w.site.Secrets.String(line), "\r\n"))
 			}
