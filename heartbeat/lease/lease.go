@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/rs/zerolog"
+
 	"hb/internal/git"
 	"hb/internal/job"
 	"hb/internal/retry"
@@ -42,7 +44,11 @@ func (l *Lease) Record() job.Record { return l.current.Load().Record }
 func (l *Lease) Write(ctx context.Context, rec job.Record, branches ...git.Update) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.swap(ctx, l.leased(rec), branches...)
+	what := "taken"
+	if held := l.Record().Lease; held != nil && held.Run == l.run {
+		what = "written"
+	}
+	return l.change(ctx, what, l.leased(rec), branches...)
 }
 
 // Confirm makes sure that the lease has at least half its term left.
@@ -57,7 +63,7 @@ func (l *Lease) renew(ctx context.Context, update func(job.Record) job.Record) e
 	case rec.Lease == nil:
 		return ErrLost
 	case !rec.Leased(l.store.Now().Add(l.store.Term / 2)):
-		return l.swap(ctx, l.leased(update(rec)))
+		return l.change(ctx, "renewed", l.leased(update(rec)))
 	}
 	return nil
 }
@@ -67,7 +73,7 @@ func (l *Lease) Release(ctx context.Context, rec job.Record) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	rec.Lease = nil
-	if err := l.swap(ctx, rec); !errors.Is(err, ErrLost) {
+	if err := l.change(ctx, "released", rec); !errors.Is(err, ErrLost) {
 		return err
 	}
 	return nil
@@ -88,8 +94,10 @@ func (l *Lease) Keep(ctx context.Context, update func(job.Record) job.Record, lo
 		}
 	})
 	// Apart from the renewal, which can hang.
+	var logged sync.Once
 	for retry.Sleep(ctx, tick) {
 		if !l.Record().Leased(l.store.Now()) {
+			logged.Do(func() { l.log(ctx).Str("why", "it ran out").Msg("lease lost") })
 			lost()
 		}
 	}
@@ -98,6 +106,24 @@ func (l *Lease) Keep(ctx context.Context, update func(job.Record) job.Record, lo
 func (l *Lease) leased(rec job.Record) job.Record {
 	rec.Lease = &job.Lease{Run: l.run, Expires: l.store.Now().Add(l.store.Term)}
 	return rec
+}
+
+// change is swap, with a line in the log for what it did to the lease.
+func (l *Lease) change(ctx context.Context, what string, rec job.Record, branches ...git.Update) error {
+	err := l.swap(ctx, rec, branches...)
+	switch {
+	case errors.Is(err, ErrLost):
+		l.log(ctx).Str("why", err.Error()).Msg("lease lost")
+	case err == nil && rec.Lease != nil:
+		l.log(ctx).Time("expires", rec.Lease.Expires).Msg("lease " + what)
+	case err == nil:
+		l.log(ctx).Msg("lease " + what)
+	}
+	return err
+}
+
+func (l *Lease) log(ctx context.Context) *zerolog.Event {
+	return zerolog.Ctx(ctx).Debug().Str("ref", l.store.ref(l.number))
 }
 
 // swap pushes rec in place of the current record. A failed push has many

@@ -6,11 +6,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/rs/zerolog"
 
 	"hb/internal/git"
 	"hb/internal/job"
@@ -268,6 +271,21 @@ func TestSessionsOlderAndDelete(t *testing.T) {
 		equal(w, "records left", len(must(w.home.Refs("refs/hb/"))), 3)
 		check(s.Delete(ctx, nil))
 	})
+}
+
+func TestEachChangeIsLogged(t *testing.T) {
+	var log strings.Builder
+	w, ctx := newWorld(t, true), zerolog.New(&log).WithContext(t.Context())
+	l := w.runner().Open(1, "ours", Stored{})
+	check(l.Write(ctx, job.Record{}))
+	check(l.Write(ctx, job.Record{}))
+	w.advance(term)
+	check(l.Confirm(ctx))
+	check(l.Release(ctx, job.Record{}))
+	w.take("theirs")
+	equal(t, "writing", l.Write(ctx, job.Record{}), ErrLost)
+	lines := regexp.MustCompile(`lease \w+`).FindAllString(log.String(), -1)
+	equal(t, "log", strings.Join(lines, ", "), "lease taken, lease written, lease renewed, lease released, lease lost")
 }
 
 func TestProbeLeavesNothing(t *testing.T) {

@@ -11,12 +11,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/rs/zerolog"
 )
 
 // Repo is a repository that no agent can write to: the user's checkout or a
@@ -78,7 +81,11 @@ func (r Repo) Stream(ctx context.Context, stdin io.Reader, stdout io.Writer, arg
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	cmd.WaitDelay = 2 * time.Second
 
+	began := time.Now()
 	err := cmd.Run()
+	// The environment holds the token, and git's output may repeat it, so neither is logged.
+	zerolog.Ctx(ctx).Debug().Strs("args", withoutLogins(args)).Dur("took", time.Since(began)).Int("exit", cmd.ProcessState.ExitCode()).Msg("git")
+
 	var exit *exec.ExitError
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -87,6 +94,18 @@ func (r Repo) Stream(ctx context.Context, stdin io.Reader, stdout io.Writer, arg
 		return &Error{Command: args[0], Exit: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
 	}
 	return err
+}
+
+// withoutLogins drops the user and password from each address among args.
+func withoutLogins(args []string) []string {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if address, err := url.Parse(arg); err == nil && address.User != nil {
+			address.User = nil
+			args[i] = address.String()
+		}
+	}
+	return args
 }
 
 // namesRepository picks out what git sets for its hooks, which would turn a
