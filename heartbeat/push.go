@@ -98,7 +98,8 @@ func (t *task) supersede(ctx context.Context) (err error) {
 	}
 	t.run.Work.Target = workspace.SideBranch(*t.run)
 	for range retry.Attempts(ctx) {
-		if err = t.space.Upload(ctx, *t.run); err == nil {
+		err = t.space.Upload(ctx, *t.run)
+		if err == nil {
 			err = t.site.Mirror.Push(ctx, t.branchUpdate()...)
 		}
 		if !errors.Is(err, git.ErrUnreachable) {

@@ -54,7 +54,8 @@ func (t *task) attempt(ctx context.Context, fix string) (err error) {
 	t.transcript.Say("Running " + run.Job.Harness)
 	began := time.Now()
 	a := harness.Run(ctx, req)
-	if t.ran += time.Since(began); a.Ending == job.Interrupted && a.Result == nil {
+	t.ran += time.Since(began)
+	if a.Ending == job.Interrupted && a.Result == nil {
 		run.Stop = stopOf(ctx)
 	}
 	return t.absorb(a)
@@ -102,12 +103,14 @@ func (t *task) salvage() error {
 // absorb adds an attempt to the run, and saves it. A fix round without a result leaves the first one standing.
 func (t *task) absorb(a job.Attempt) error {
 	run, j := t.run, t.run.Job
-	if a.Usage = run.Usage().Plus(a.Usage); a.Result == nil {
+	a.Usage = run.Usage().Plus(a.Usage)
+	if a.Result == nil {
 		a.Result = run.Result()
 	}
 	memory := workspace.Memory{Persona: j.Persona, Harness: j.Harness, Branch: j.Branch, Access: j.Access, Native: a.Native, Run: run.ID}
 	if earlier := t.space.Recall(); a.Native.ID != "" && earlier.Native.ID == a.Native.ID {
-		if memory.Resumes = earlier.Resumes; earlier.Run != run.ID {
+		memory.Resumes = earlier.Resumes
+		if earlier.Run != run.ID {
 			memory.Resumes++
 		}
 	}

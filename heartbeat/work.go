@@ -102,7 +102,8 @@ func (t *task) prepare(ctx context.Context) error {
 // check takes in the session's commits, and verifies those that the agent calls done.
 func (t *task) check(ctx context.Context) (err error) {
 	run := t.run
-	if run.Work, err = t.space.Collect(context.WithoutCancel(ctx), *run); err != nil {
+	run.Work, err = t.space.Collect(context.WithoutCancel(ctx), *run)
+	if err != nil {
 		return err
 	}
 	result := run.Result()
@@ -113,7 +114,8 @@ func (t *task) check(ctx context.Context) (err error) {
 	if t.lost || run.Verify != nil || result == nil || result.Outcome != job.Done || run.Work.Changed == 0 || run.Work.Refused != "" {
 		return nil
 	}
-	if run.Verify, err = t.command(ctx, t.site.Repo.Verify, t.space.Verify); err != nil && ctx.Err() != nil {
+	run.Verify, err = t.command(ctx, t.site.Repo.Verify, t.space.Verify)
+	if err != nil && ctx.Err() != nil {
 		run.Verify, run.Stop, err = nil, stopOf(ctx), nil
 	}
 	return err
@@ -132,7 +134,8 @@ func (t *task) neverBegan(ctx context.Context, err error) error {
 	switch {
 	case t.visitor != nil: // who is told at the terminal
 	case ctx.Err() != nil:
-		if t.run.Stop = stopOf(ctx); t.run.Stop == job.Asked {
+		t.run.Stop = stopOf(ctx)
+		if t.run.Stop == job.Asked {
 			t.run.Attempt = &job.Attempt{Ending: job.Interrupted}
 		}
 	case errors.As(err, new(setupError)):

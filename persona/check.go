@@ -99,7 +99,8 @@ func (t Team) loopFrom(p Persona) []string {
 			break
 		}
 		p, _ = t.Find(p.EscalatesTo)
-		if chain = append(chain, p.Name); p.Name == chain[0] {
+		chain = append(chain, p.Name)
+		if p.Name == chain[0] {
 			return chain
 		}
 	}

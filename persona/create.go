@@ -32,7 +32,8 @@ func Create(src config.Source, cfg *config.Config, name string, s Settings, soul
 	}
 	outline := strings.NewReplacer("$NAME", name, "$DESCRIPTION", strings.TrimRight(s.Description, ". ")).Replace(templates.NewSoul)
 	folder := Folder{Name: name, Config: s.render(), Soul: cmp.Or(soul, outline)}
-	if team, err = With(src, cfg, folder); err != nil {
+	team, err = With(src, cfg, folder)
+	if err != nil {
 		return Persona{}, err
 	}
 	p, _ := team.Find(name)

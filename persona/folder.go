@@ -82,7 +82,8 @@ func readFolder(src config.Source, name string) (f Folder, found bool, err error
 				continue
 			}
 			found = true
-			if *text, err = src.Read(file); errors.Is(err, fs.ErrNotExist) {
+			*text, err = src.Read(file)
+			if errors.Is(err, fs.ErrNotExist) {
 				err = &config.Error{File: src.Path(file), Problem: "links to a file that hb cannot find", Remedy: "replace the link with the file"}
 			}
 			errs = append(errs, err)

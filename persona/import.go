@@ -73,13 +73,15 @@ func personaName(name string) string {
 // add applies what holds for every format.
 func (im *Import) add(c candidate) {
 	c.name, c.EscalatesTo = personaName(c.name), personaName(c.EscalatesTo)
-	if c.Effort = strings.ToLower(c.Effort); c.Effort != "" && !slices.Contains(Efforts(), c.Effort) {
+	c.Effort = strings.ToLower(c.Effort)
+	if c.Effort != "" && !slices.Contains(Efforts(), c.Effort) {
 		im.note(c.from, "the effort %q left out: hb has no such level", c.Effort)
 		c.Effort = ""
 	}
 	// Every persona's description is in every routing prompt.
 	short := []rune(job.OneLine(regexp.MustCompile(`\\n|Examples?:|<example>`).Split(c.Description, 2)[0]))
-	if short = short[:min(len(short), 300)]; len(short) < len([]rune(job.OneLine(c.Description))) {
+	short = short[:min(len(short), 300)]
+	if len(short) < len([]rune(job.OneLine(c.Description))) {
 		im.note(c.from, "the description was shortened")
 	}
 	c.Description = string(short)
@@ -173,7 +175,8 @@ func (im *Import) admit(src config.Source, cfg *config.Config, team Team, c *can
 		if i < 0 {
 			return fmt.Errorf("the label %q is taken; import it by itself with --name", wanted)
 		}
-		if c.Label = labels[i]; i > 0 {
+		c.Label = labels[i]
+		if i > 0 {
 			im.note(c.from, "its label is %q, since %q is taken or not allowed", c.Label, wanted)
 		}
 	}

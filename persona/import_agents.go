@@ -21,7 +21,8 @@ func (im *Import) subagent(d foreignDir, file string) {
 		return
 	}
 	c := newCandidate(from, f.text("name"), body, "")
-	if c.Description = f.text("description"); c.name == "" || c.Description == "" {
+	c.Description = f.text("description")
+	if c.name == "" || c.Description == "" {
 		im.note(from, "left out: not a subagent, which has a name and a description in its front matter")
 		return
 	}

@@ -25,7 +25,8 @@ func ReadImport(path string) (*Import, error) {
 	path = filepath.Clean(path)
 	info, err := os.Lstat(path)
 	if err == nil && info.Mode()&fs.ModeSymlink != 0 { // the one link that is followed anywhere
-		if path, err = filepath.EvalSymlinks(path); err == nil {
+		path, err = filepath.EvalSymlinks(path)
+		if err == nil {
 			info, err = os.Stat(path)
 		}
 	}
@@ -56,7 +57,8 @@ func ReadImport(path string) (*Import, error) {
 func (im *Import) search(dir string) {
 	d := foreignDir{root: dir}
 	entries, err := os.ReadDir(dir)
-	if im.seen += len(entries); im.seen > maxImportFiles {
+	im.seen += len(entries)
+	if im.seen > maxImportFiles {
 		return
 	} else if err != nil {
 		im.note(dir, "left out: %v", err)

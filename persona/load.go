@@ -69,7 +69,8 @@ func With(src config.Source, cfg *config.Config, added ...Folder) (Team, error) 
 	var drafts []draft
 	for _, folder := range append(folders, added...) {
 		d, parseErr := parse(src, folder)
-		if err = errors.Join(err, parseErr); parseErr == nil {
+		err = errors.Join(err, parseErr)
+		if parseErr == nil {
 			drafts = append(drafts, d)
 		}
 	}

@@ -71,10 +71,12 @@ func runActions(ctx context.Context, a *app, verb string, opts actionsOptions) e
 		if err != nil {
 			return err
 		}
-		if file.Text, err = opts.Workflow(p.config); err != nil {
+		file.Text, err = opts.Workflow(p.config)
+		if err != nil {
 			return err
 		}
-		if change = file.Write; verb == "show" {
+		change = file.Write
+		if verb == "show" {
 			return showWorkflow(a, file, opts.json)
 		}
 	}

@@ -74,7 +74,8 @@ func cmdBrowser(ts *testscript.TestScript, _ bool, args []string) {
 			ts.Check(os.WriteFile(filepath.Join(dir, arg+".png"), png, 0o644))
 		}
 		needed, err := chromedp.Run(ctx, chromedp.Evaluate[int64]("document.documentElement.scrollWidth"))
-		if ts.Check(err); needed > width {
+		ts.Check(err)
+		if needed > width {
 			ts.Fatalf("the page is %d pixels wide", needed)
 		}
 	default:

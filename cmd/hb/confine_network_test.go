@@ -119,7 +119,8 @@ func startSecondHost(t *testing.T) *secondHost {
 		check(host.listen(t))
 		check(unix.Setns(int(own.Fd()), unix.CLONE_NEWNET))
 	}()
-	if <-ready; t.Failed() {
+	<-ready
+	if t.Failed() {
 		t.FailNow()
 	}
 	ip("ip addr add 10.213.0.1/24 dev near; ip link set near up")

@@ -186,7 +186,8 @@ func pry(t *testing.T, harness string, uid int, confined bool, variables ...stri
 	}
 	c.home = c.sh(listHome)
 	out, err := beat.CombinedOutput()
-	if t.Logf("%s", out); err != nil {
+	t.Logf("%s", out)
+	if err != nil {
 		t.Fatal(err)
 	}
 

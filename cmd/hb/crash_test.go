@@ -73,7 +73,8 @@ func TestCrashAtEveryWrite(t *testing.T) {
 	for _, clean := range cleanRuns(t) {
 		for n, moment := range clean.moments {
 			for _, where := range []string{"here", "elsewhere"} {
-				if round++; round%thorough(1, 37) != 0 {
+				round++
+				if round%thorough(1, 37) != 0 {
 					continue
 				}
 				t.Run(fmt.Sprintf("%s/%s/%d_%s", clean.name, where, n, moment), func(t *testing.T) {
@@ -127,11 +128,13 @@ func TestCrashAtRandom(t *testing.T) {
 				b, began := tr.start("a"), time.Now()
 				kill := time.AfterFunc(time.Duration(dice.Float64()*float64(took)), func() { _ = b.Process.Kill() })
 				code, _ := b.end()
-				if kill.Stop(); code == -1 {
+				kill.Stop()
+				if code == -1 {
 					tr.survive(clean, elsewhere)
 					return
 				}
-				if took = time.Since(began); code != 0 {
+				took = time.Since(began)
+				if code != 0 {
 					t.Fatalf("exit code %d\n%s", code, &b.stderr)
 				}
 			}

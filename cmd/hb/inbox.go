@@ -74,7 +74,8 @@ A CARD is its id, or the number of its issue or pull request if that has only on
 	var points string
 	approve := sub("approve", "Send a card to GitHub", "  hb inbox approve 42\n  hb inbox approve 43 --points 1,3 --action comment",
 		func(ctx context.Context, m *machine.Machine, d job.Draft) (_ job.Draft, err error) {
-			if approval.Points, err = parsePoints(points); err == nil {
+			approval.Points, err = parsePoints(points)
+			if err == nil {
 				err = connect(m)
 			}
 			if err != nil {

@@ -40,7 +40,8 @@ func (a *app) printCard(d job.Draft) {
 
 // printBlock marks each line of someone's text, so that none can pass for a heading.
 func (a *app) printBlock(heading, text string) {
-	if text = strings.Trim(text, "\n"); text == "" {
+	text = strings.Trim(text, "\n")
+	if text == "" {
 		return
 	}
 	a.printf("\n%s\n", job.OneLine(heading))
@@ -65,7 +66,8 @@ func (a *app) editCard(ctx context.Context, m *machine.Machine, d job.Draft) (jo
 	cmd := exec.Command("sh", "-c", cmp.Or(editor, "vi")+` "$1"`, "sh", file.Name())
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = a.stdin, a.stdout, a.stderr
 	var text string
-	if err = cmd.Run(); err == nil {
+	err = cmd.Run()
+	if err == nil {
 		text, err = a.readMessage("@" + file.Name())
 	}
 	if err == nil {

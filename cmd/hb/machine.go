@@ -18,13 +18,28 @@ import (
 
 // offlineMachine is enough for what is kept on this machine. It needs no token.
 func (a *app) offlineMachine(ctx context.Context) (*machine.Machine, error) {
-	p, err := a.load(ctx)
+	return a.machineOf(a.load(ctx))
+}
+
+// teamlessMachine is offlineMachine for the commands that need no persona, and so must work while one is broken.
+// It must not run or finish a job: without the team, hb does not know the secrets of its MCP servers.
+func (a *app) teamlessMachine(ctx context.Context) (*machine.Machine, error) {
+	return a.machineOf(a.loadConfig(ctx))
+}
+
+func (a *app) machineOf(p project, err error) (*machine.Machine, error) {
 	if err != nil {
 		return nil, err
 	}
 	dir, err := config.StateDir()
+	if err != nil {
+		return nil, err
+	}
 	github.Recall(p.config, state.Dir(dir))
-	return &machine.Machine{Config: p.config, Team: p.team, Checkout: p.source.Checkout, ConfigDir: a.configDir, State: state.Dir(dir), Warn: func(err error) { explain(a.stderr, err) }}, err
+	return &machine.Machine{
+		Config: p.config, Team: p.team, Checkout: p.source.Checkout, ConfigDir: a.configDir, State: state.Dir(dir),
+		Warn: func(err error) { explain(a.stderr, err) },
+	}, nil
 }
 
 // connect finds the credentials, and the repositories that the Apps discover.

@@ -63,19 +63,23 @@ On a terminal it asks for what the flags leave open. Elsewhere it needs NAME and
 
 func runPersonaCreate(ctx context.Context, a *app, opts personaCreateOptions) (err error) {
 	var p project
-	if p.source, err = a.editable(ctx); err != nil {
+	p.source, err = a.editable(ctx)
+	if err != nil {
 		return err
 	}
-	if p.config, err = config.Load(p.source); err != nil {
+	p.config, err = config.Load(p.source)
+	if err != nil {
 		return err
 	}
-	if p.team, err = persona.With(p.source, p.config); err != nil {
+	p.team, err = persona.With(p.source, p.config)
+	if err != nil {
 		return err
 	}
 	var soul string
 	if opts.soulFile != "" {
 		dir := filepath.Dir(opts.soulFile)
-		if soul, err = (config.Source{FS: os.DirFS(dir), Name: dir}).Read(filepath.Base(opts.soulFile)); err != nil {
+		soul, err = (config.Source{FS: os.DirFS(dir), Name: dir}).Read(filepath.Base(opts.soulFile))
+		if err != nil {
 			return usagef("--soul %s: %w", opts.soulFile, err)
 		}
 	}
@@ -129,7 +133,8 @@ func (o *personaCreateOptions) complete(ask setup.Asker, p project) (err error) 
 			*answer, err = ask.Choose(question, options, proposal)
 		}
 	}
-	if input(&o.name, "What is the persona called?", ""); err != nil {
+	input(&o.name, "What is the persona called?", "")
+	if err != nil {
 		return err
 	}
 	if o.name == "" {
@@ -138,7 +143,8 @@ func (o *personaCreateOptions) complete(ask setup.Asker, p project) (err error) 
 	if err := p.team.CheckNewName(o.name); err != nil {
 		return err
 	}
-	if input(&o.Description, "What work does it take? Other personas route issues by this line.", ""); err == nil && strings.TrimSpace(o.Description) == "" {
+	input(&o.Description, "What work does it take? Other personas route issues by this line.", "")
+	if err == nil && strings.TrimSpace(o.Description) == "" {
 		return usagef("say what work %s takes, with --description TEXT; other personas route issues by it", o.name)
 	}
 	input(&o.Label, "Which label sends an issue to it?", o.name)

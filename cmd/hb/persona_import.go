@@ -42,10 +42,12 @@ It lists what it leaves out, and replaces nothing.`,
 
 func runPersonaImport(ctx context.Context, a *app, path string, opts personaImportOptions) (err error) {
 	var p project
-	if p.source, err = a.editable(ctx); err != nil {
+	p.source, err = a.editable(ctx)
+	if err != nil {
 		return err
 	}
-	if p.config, err = config.Load(p.source); err != nil {
+	p.config, err = config.Load(p.source)
+	if err != nil {
 		return err
 	}
 	added, notes, err := setup.ImportPersonas(p.source, p.config, path, opts.name, opts.dryRun)

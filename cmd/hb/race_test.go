@@ -22,7 +22,8 @@ func (tr *trial) race(machines int) (worked bool) {
 	}
 	for _, b := range beats {
 		code, state := b.end()
-		if worked = worked || state == "worked"; code != 0 {
+		worked = worked || state == "worked"
+		if code != 0 {
 			tr.t.Errorf("exit code %d\n%s", code, &b.stderr)
 		}
 	}
@@ -130,7 +131,8 @@ func TestRaceWithdrawnSessionFreesTheDay(t *testing.T) {
 	tr.act("close", "1")
 	tr.act("move", "2", "Done")
 	close(goOn)
-	if first.end(); state != "paused" || len(tr.steps("start ")) > 0 {
+	first.end()
+	if state != "paused" || len(tr.steps("start ")) > 0 {
 		t.Fatalf("the second beat was %q; sessions: %q", state, tr.steps("start "))
 	}
 	tr.act("move", "2", "Todo")

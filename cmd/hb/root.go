@@ -111,7 +111,16 @@ func markUsageErrors(cmd *cobra.Command) {
 }
 
 // load reads the config and personas that apply in the working directory.
-func (a *app) load(ctx context.Context) (p project, err error) {
+func (a *app) load(ctx context.Context) (project, error) {
+	p, err := a.loadConfig(ctx)
+	if err == nil {
+		p.team, err = persona.With(p.source, p.config)
+	}
+	return p, err
+}
+
+// loadConfig is load without the personas.
+func (a *app) loadConfig(ctx context.Context) (p project, err error) {
 	dir, err := os.Getwd()
 	if err != nil {
 		return p, err
@@ -121,10 +130,6 @@ func (a *app) load(ctx context.Context) (p project, err error) {
 		return p, err
 	}
 	p.config, err = config.Load(p.source)
-	if err != nil {
-		return p, err
-	}
-	p.team, err = persona.With(p.source, p.config)
 	return p, err
 }
 

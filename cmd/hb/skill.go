@@ -24,7 +24,8 @@ func newSkillCommand(a *app) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				if checkout = src.Checkout; checkout == "" {
+				checkout = src.Checkout
+				if checkout == "" {
 					return usagef("--local needs a git repository; run it in your checkout")
 				}
 			}

@@ -29,7 +29,8 @@ ISSUE is acme/api/42, acme/api#42, its address or, in a checkout, 42.`,
 		sub := &cobra.Command{Use: name + " ISSUE", Short: short, Example: "  hb talk " + name + " acme/api/42" + flags, Args: cobra.ExactArgs(1)}
 		sub.Flags().StringVar(&t.as, "as", "", "your `name` in the conversation")
 		sub.RunE = func(cmd *cobra.Command, args []string) (err error) {
-			if err = t.open(cmd.Context(), args[0], name); err == nil {
+			err = t.open(cmd.Context(), args[0], name)
+			if err == nil {
 				err = run(cmd.Context())
 			}
 			if errors.As(err, new(talk.Mistake)) {
@@ -74,7 +75,8 @@ func (s *seconds) Set(text string) error {
 	if err != nil {
 		d, err = time.ParseDuration(text + "s")
 	}
-	if *s = seconds(d); err != nil || d < 0 {
+	*s = seconds(d)
+	if err != nil || d < 0 {
 		return errors.New("write it like 90s or 10m")
 	}
 	return nil

@@ -66,7 +66,8 @@ func TestTalkInOneOrder(t *testing.T) {
 	for n := range agents {
 		all.Go(func() {
 			for i := range each {
-				if tr.talk("send", "--as", fmt.Sprint("a", n), "-m", fmt.Sprintf("a%d says %d", n, i)); i%10 == 0 {
+				tr.talk("send", "--as", fmt.Sprint("a", n), "-m", fmt.Sprintf("a%d says %d", n, i))
+				if i%10 == 0 {
 					heard[n] = append(heard[n], tr.texts("recv", "--as", fmt.Sprint("a", n))...)
 				}
 			}
@@ -115,13 +116,15 @@ func TestTalkThroughOutageAndKills(t *testing.T) {
 		courier, started := tr.hb("a", "talk", "flush", "acme/shop/1", "--background"), make(chan bool)
 		var seen atomic.Int32
 		tr.hub.OnWrite(func(w hub.Write) {
-			if <-started; seen.Add(1) == moment {
+			<-started
+			if seen.Add(1) == moment {
 				_ = courier.Process.Kill()
 				w.Drop()
 			}
 		})
 		tr.must(courier.Start())
-		if close(started); courier.Wait() == nil {
+		close(started)
+		if courier.Wait() == nil {
 			t.Fatalf("the courier was not killed at moment %d", moment)
 		}
 	}

@@ -38,16 +38,19 @@ type talker struct {
 // open checks the arguments. With a title, the conversation has no number yet.
 func (t *talker) open(ctx context.Context, issue, command string) (err error) {
 	if slices.Contains([]string{"start", "send", "wait", "recv"}, command) {
-		if t.as, err = talk.Name(t.as); err != nil {
+		t.as, err = talk.Name(t.as)
+		if err != nil {
 			return err
 		}
 	}
-	if t.role, err = talk.Role(t.role); err != nil {
+	t.role, err = talk.Role(t.role)
+	if err != nil {
 		return err
 	}
 	ref := job.Ref{Repo: job.Repo{Host: config.DefaultHost()}}
 	if _, notNumber := strconv.Atoi(strings.TrimPrefix(strings.TrimSpace(issue), "#")); notNumber == nil {
-		if ref.Repo, err = setup.Origin(ctx, git.Repo{}); err != nil {
+		ref.Repo, err = setup.Origin(ctx, git.Repo{})
+		if err != nil {
 			return usagef("a bare number needs a checkout whose origin is on GitHub; write it like acme/api/%s", strings.TrimPrefix(issue, "#"))
 		}
 	}
@@ -77,7 +80,8 @@ func (t *talker) start(ctx context.Context) error {
 	gh, err := t.connect()
 	if err == nil && t.Ref.Number == 0 {
 		var ref job.Ref
-		if t.body, err = t.readMessage(t.body); err == nil {
+		t.body, err = t.readMessage(t.body)
+		if err == nil {
 			ref, err = talk.Create(ctx, gh, t.Ref.Repo, t.title, t.body)
 		}
 		if err != nil {

@@ -65,10 +65,12 @@ func bareEnv(dir string) ([]string, error) {
 
 func newWorld(dir, boardYAML string) (w *world, err error) {
 	w = &world{dir: dir}
-	if w.board, err = hub.LoadBoard(strings.NewReader(boardYAML)); err != nil {
+	w.board, err = hub.LoadBoard(strings.NewReader(boardYAML))
+	if err != nil {
 		return nil, err
 	}
-	if w.hub, err = hub.New(filepath.Join(dir, "github"), w.board); err != nil {
+	w.hub, err = hub.New(filepath.Join(dir, "github"), w.board)
+	if err != nil {
 		return nil, err
 	}
 	w.server = httptest.NewServer(w.hub)
@@ -77,7 +79,8 @@ func newWorld(dir, boardYAML string) (w *world, err error) {
 		git config user.name Owner; git config user.email owner@example.com`,
 		"sh", w.hub.RepoDir(w.board.Repo), "http://"+hub.Host+"/"+w.board.Repo+".git")
 	clone.Dir = dir
-	if clone.Env, err = bareEnv(dir); err != nil {
+	clone.Env, err = bareEnv(dir)
+	if err != nil {
 		return nil, err
 	}
 	if out, err := clone.CombinedOutput(); err != nil {

@@ -123,7 +123,8 @@ func code(text string) string { return "`" + strings.ReplaceAll(job.OneLine(text
 func list(items []string) string {
 	var b strings.Builder
 	for _, item := range items {
-		if item = job.OneLine(item); item != "" {
+		item = job.OneLine(item)
+		if item != "" {
 			b.WriteString("- " + item + "\n")
 		}
 	}

@@ -85,11 +85,13 @@ func Approve(ctx context.Context, m *machine.Machine, id string, a Approval) (jo
 		}
 		sender.Board, sender.Reading.Project = s.Board(), s.Board().ID
 	}
-	if sender.Issue, err = m.GitHub.Issue(ctx, sender.Reading); err != nil && !github.Is(err, github.NotFound) {
+	sender.Issue, err = m.GitHub.Issue(ctx, sender.Reading)
+	if err != nil && !github.Is(err, github.NotFound) {
 		return d, err
 	}
 	if d.Stage == job.Undecided {
-		if d, err = release(ctx, m, d, sender.Issue, a); err != nil {
+		d, err = release(ctx, m, d, sender.Issue, a)
+		if err != nil {
 			return d, err
 		}
 	}
@@ -131,7 +133,8 @@ func release(ctx context.Context, m *machine.Machine, d job.Draft, is job.Issue,
 		}
 		chosen.Points = append(chosen.Points, d.Points[n-1])
 	}
-	if chosen.Effects, err = flow.Approved(chosen, m.Config, m.Site(ctx, d.Ref.Repo).Secrets); err != nil {
+	chosen.Effects, err = flow.Approved(chosen, m.Config, m.Site(ctx, d.Ref.Repo).Secrets)
+	if err != nil {
 		return d, unsendable(d, "%v", err)
 	}
 	d.Stage, d.Action, d.Effects = job.Sending, chosen.Action, chosen.Effects

@@ -63,10 +63,12 @@ func ReadExcerpt(path string, before int64) (Excerpt, error) {
 		if json.Unmarshal(line, &e.Event) != nil {
 			continue
 		}
-		if e.Clipped = len(e.Text) > eventBytes; e.Clipped {
+		e.Clipped = len(e.Text) > eventBytes
+		if e.Clipped {
 			e.Text = strings.ToValidUTF8(e.Text[:eventBytes], "")
 		}
-		if x.Events, x.Earlier = append(x.Events, e), before; len(x.Events) == excerptEvents {
+		x.Events, x.Earlier = append(x.Events, e), before
+		if len(x.Events) == excerptEvents {
 			break
 		}
 	}

@@ -20,7 +20,8 @@ func TestExcerptsAreBoundedAndMissNothing(t *testing.T) {
 	next := events
 	for before := int64(0); next > 0; {
 		x, err := ReadExcerpt(path, before)
-		if next -= len(x.Events); err != nil || len(x.Events) == 0 || len(x.Events) > excerptEvents || (x.Earlier == 0) != (next == 0) {
+		next -= len(x.Events)
+		if err != nil || len(x.Events) == 0 || len(x.Events) > excerptEvents || (x.Earlier == 0) != (next == 0) {
 			t.Fatalf("before %d: %d events, earlier %d, %v", before, len(x.Events), x.Earlier, err)
 		}
 		for i, e := range x.Events {

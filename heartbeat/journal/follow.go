@@ -15,7 +15,8 @@ func Follow(ctx context.Context, path string, live func() bool, show func(job.Ev
 	for offset := int64(0); ; {
 		more := live() // asked first, so that the last reading misses nothing
 		var err error
-		if offset, err = state.Lines[job.Event](path).From(offset, func(e job.Event, _ int64) error { return show(e) }); err != nil || !more {
+		offset, err = state.Lines[job.Event](path).From(offset, func(e job.Event, _ int64) error { return show(e) })
+		if err != nil || !more {
 			return err
 		}
 		if !retry.Sleep(ctx, 100*time.Millisecond) {

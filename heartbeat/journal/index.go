@@ -46,7 +46,8 @@ func (x *Index) Select(l Log, match func(Group) bool, skip, most int) (s Selecti
 	err = x.with(l, func(f *os.File) error {
 		matches := make([]bool, len(x.sums))
 		for i, sum := range x.sums {
-			if matches[i] = match(sum.Group); matches[i] {
+			matches[i] = match(sum.Group)
+			if matches[i] {
 				s.Sums = append(s.Sums, sum)
 			}
 		}
@@ -57,7 +58,8 @@ func (x *Index) Select(l Log, match func(Group) bool, skip, most int) (s Selecti
 			if !matches[line.sum] {
 				continue
 			}
-			if skip--; skip < 0 {
+			skip--
+			if skip < 0 {
 				e, err := line.load(f)
 				if err != nil {
 					return err

@@ -57,7 +57,8 @@ func (l Log) Append(e Entry) error {
 		if err != nil || old.Run == e.Run {
 			return err
 		}
-		if seen++; seen == recent {
+		seen++
+		if seen == recent {
 			break
 		}
 	}

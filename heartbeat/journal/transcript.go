@@ -53,7 +53,8 @@ func (t *Transcript) Add(e job.Event) {
 		_ = os.MkdirAll(filepath.Dir(t.path), 0o700)
 		t.file, _ = os.OpenFile(t.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	}
-	if t.size += len(e.Text) + 70; t.size > largestTranscript {
+	t.size += len(e.Text) + 70
+	if t.size > largestTranscript {
 		e.Kind, e.Text = job.Info, "The transcript is full; the session goes on."
 	}
 	_ = json.NewEncoder(t.file).Encode(e)
@@ -89,7 +90,8 @@ type output struct {
 func (o *output) Write(p []byte) (int, error) {
 	const longest = 16 << 10
 	o.held = append(o.held, p...)
-	if o.flush(bytes.LastIndexByte(o.held, '\n') + 1); len(o.held) > longest {
+	o.flush(bytes.LastIndexByte(o.held, '\n') + 1)
+	if len(o.held) > longest {
 		o.flush(len(o.held))
 	}
 	return len(p), nil
@@ -121,7 +123,8 @@ func Prune(dir string) error {
 		if gone != nil {
 			continue
 		}
-		if kept += info.Size(); kept > allTranscripts || time.Since(info.ModTime()) > transcriptLife {
+		kept += info.Size()
+		if kept > allTranscripts || time.Since(info.ModTime()) > transcriptLife {
 			err = errors.Join(err, os.Remove(filepath.Join(dir, file.Name())))
 		}
 	}

@@ -81,7 +81,8 @@ func Find(pauses []Pause, scopes ...Scope) (Pause, bool) {
 func (f File) Set(ctx context.Context, p Pause, backoff time.Duration) (Pause, error) {
 	err := state.Change(ctx, string(f), func(pauses *[]Pause) {
 		earlier, _ := Find(*pauses, p.Scope)
-		if p.Strikes = earlier.Strikes + 1; backoff > 0 && !p.Until.After(time.Now()) {
+		p.Strikes = earlier.Strikes + 1
+		if backoff > 0 && !p.Until.After(time.Now()) {
 			p.Until = time.Now().Add(retry.Backoff(p.Strikes, backoff, 12*backoff))
 		}
 		*pauses = append(without(*pauses, p.Scope), p)

@@ -62,7 +62,8 @@ func (p *pile) fit(room int) background {
 	kept := make([]string, len(p.entries))
 	for _, i := range order {
 		part := p.entries[i].format(limit)
-		if room -= len(part) + len("\n\n"); room < 0 {
+		room -= len(part) + len("\n\n")
+		if room < 0 {
 			break
 		}
 		kept[i] = part

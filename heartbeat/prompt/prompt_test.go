@@ -47,7 +47,8 @@ func check(t *testing.T, text string, has, lacks []string) {
 	rest := text
 	for _, want := range has {
 		var found bool
-		if _, rest, found = strings.Cut(rest, want); !found {
+		_, rest, found = strings.Cut(rest, want)
+		if !found {
 			t.Fatalf("no %q, or not in order, in:\n%s", want, shorten(text, 6000))
 		}
 	}

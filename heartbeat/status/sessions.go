@@ -46,7 +46,8 @@ func findSessions(m *machine.Machine, most int, match func(journal.Entry) bool) 
 	sessions, busy, listed := []Session{}, map[job.Ref]bool{}, map[string]bool{}
 	for _, u := range runs {
 		s := u.session()
-		if busy[s.ref] = u.Live; s.Harness != "" && match(s.Entry) {
+		busy[s.ref] = u.Live
+		if s.Harness != "" && match(s.Entry) {
 			sessions, listed[s.Run] = append(sessions, s), true
 		}
 	}

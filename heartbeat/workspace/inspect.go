@@ -90,7 +90,7 @@ func (s Site) inspect(ctx context.Context, t tips, head string) (findings, error
 
 // protected bars changes to protected paths, and names the setting that decides.
 func (s Site) protected(changed []string) findings {
-	isDefault := func(path string) bool { return path == ".github/workflows" || path == config.DirName }
+	isDefault := func(path string) bool { return slices.Contains(config.ProtectedByDefault(), path) }
 	added := slices.DeleteFunc(slices.Clone(s.Config.ProtectedPaths), isDefault)
 	if files := below(slices.Clone(changed), added); len(files) > 0 {
 		return bar("a commit changes "+s.list(files)+", which `protected_paths` covers", "")

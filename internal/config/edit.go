@@ -19,7 +19,8 @@ import (
 // which may be nil. The file may be wrong beforehand, so Set can repair it.
 func Set(src Source, key, value string, check func(*Config) error) ([]Setting, error) {
 	if _, err := src.Read(FileName); err != nil || src.Dir == "" {
-		if _, err = Load(src); err == nil {
+		_, err = Load(src)
+		if err == nil {
 			err = &Error{File: src.Name, Problem: "is a commit, which cannot be edited", Remedy: "switch to that branch"}
 		}
 		return nil, err
@@ -77,11 +78,13 @@ func Edit(src Source, text, key, value string) (string, error) {
 	}
 	// Naming any column ends the default of in_review, which nobody asked for.
 	if _, status := child(doc.root, "status"); status == nil && path[0] == "status" && len(path) > 1 {
-		if doc, err = doc.set(keyPath{"status", "in_review"}, plainNode(DefaultStatus().InReview)); err != nil {
+		doc, err = doc.set(keyPath{"status", "in_review"}, plainNode(DefaultStatus().InReview))
+		if err != nil {
 			return "", err
 		}
 	}
-	if doc, err = doc.set(path, node); err != nil {
+	doc, err = doc.set(path, node)
+	if err != nil {
 		return "", err
 	}
 	if _, err := Load(src.holding(doc.raw)); err != nil {
@@ -141,7 +144,8 @@ func valueNode(key, text string, t reflect.Type) (*yaml.Node, error) {
 // spell writes a node on one line.
 func spell(n *yaml.Node) string {
 	var parts []string
-	switch n = resolve(n); n.Kind {
+	n = resolve(n)
+	switch n.Kind {
 	case yaml.SequenceNode:
 		for _, item := range n.Content {
 			parts = append(parts, spell(item))

@@ -41,7 +41,8 @@ func openDocument(src Source, raw string) (*document, error) {
 			d.lines = append(d.lines, i+1)
 		}
 	}
-	if d.root, err = ParseYAML(text); err != nil || d.root.Kind != yaml.MappingNode || d.root.Line == 0 {
+	d.root, err = ParseYAML(text)
+	if err != nil || d.root.Kind != yaml.MappingNode || d.root.Line == 0 {
 		_, err = loadWith(src.holding(raw), "") // it says what is wrong
 	}
 	return d, err

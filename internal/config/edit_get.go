@@ -77,7 +77,8 @@ func (l *lister) add(key, help string, v reflect.Value) {
 			v = reflect.Zero(v.Type().Elem())
 		}
 	}
-	switch v = reflect.Indirect(v); {
+	v = reflect.Indirect(v)
+	switch {
 	case v.Kind() == reflect.Struct:
 		for field, value := range valuesOf(v) {
 			l.add(joinKey(key, field.Tag.Get("yaml")), field.Tag.Get("jsonschema"), value)

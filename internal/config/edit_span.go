@@ -27,7 +27,8 @@ func (d *document) end(n *yaml.Node) int {
 	case n.Kind == yaml.AliasNode:
 		at += 1 + len(n.Value)
 	case n.Kind != yaml.ScalarNode:
-		if at++; len(n.Content) > 0 {
+		at++
+		if len(n.Content) > 0 {
 			at = d.end(n.Content[len(n.Content)-1])
 		}
 		if n.Style&yaml.FlowStyle != 0 {
@@ -77,7 +78,8 @@ func (d *document) comments(n *yaml.Node, from, to int) (found []string) {
 	var walk func(*yaml.Node)
 	walk = func(n *yaml.Node) {
 		if n.Kind == yaml.ScalarNode {
-			if scan(d.start(n)); n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
+			scan(d.start(n))
+			if n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
 				scan(d.lineEnd(from))
 			}
 			from = d.end(n)

@@ -162,7 +162,8 @@ func TestVariables(t *testing.T) {
 	text := head + "setup: kept\nlimits: {day: {usd: 9, sessions: 2}}"
 	want := Repo{Harness: "claude", Setup: "kept", Verify: "! grep a: #b", Env: []string{"A", "B"}, Copy: []string{"c"}}
 	c := mustLoad(t, text)
-	if want.Repo = c.Repos[0].Repo; !reflect.DeepEqual(c.Repos[0], want) || c.Limits.Day != (DayLimits{2, 5}) {
+	want.Repo = c.Repos[0].Repo
+	if !reflect.DeepEqual(c.Repos[0], want) || c.Limits.Day != (DayLimits{2, 5}) {
 		t.Errorf("got %+v", c)
 	}
 	t.Setenv("HB_SLOTS", "many")

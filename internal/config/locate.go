@@ -25,7 +25,8 @@ const (
 // with the user's uncommitted changes, so that checking out a branch never
 // changes what hb runs. A folder named by override, or else by $HB_CONFIG, wins over both.
 func Locate(ctx context.Context, workDir, override string) (Source, error) {
-	if override = cmp.Or(override, os.Getenv("HB_CONFIG")); override != "" {
+	override = cmp.Or(override, os.Getenv("HB_CONFIG"))
+	if override != "" {
 		src, err := given(ctx, workDir, override)
 		if err != nil {
 			return Source{}, err
@@ -57,7 +58,10 @@ func inCheckout(ctx context.Context, workDir string) (Source, error) {
 	var head, branch string
 	if len(lines) == 3 && lines[2] != originBranches+"HEAD" {
 		head, branch = lines[1], strings.TrimPrefix(lines[2], originBranches)
-	} else if head, branch, err = inferBranches(ctx, repo); err != nil {
+	} else {
+		head, branch, err = inferBranches(ctx, repo)
+	}
+	if err != nil {
 		return Source{}, err
 	}
 	if head == localBranches+branch {
@@ -93,7 +97,8 @@ func atTopOnDefault(dir string) (top string, ok bool) {
 // Editable is Locate for commands that write: the folder on disk, on any
 // branch, even if it does not exist yet.
 func Editable(ctx context.Context, workDir, override string) (Source, error) {
-	if override = cmp.Or(override, os.Getenv("HB_CONFIG")); override != "" {
+	override = cmp.Or(override, os.Getenv("HB_CONFIG"))
+	if override != "" {
 		return given(ctx, workDir, override)
 	}
 	checkout, err := git.Repo{Dir: workDir}.Run(ctx, "rev-parse", "--show-toplevel")

@@ -8,9 +8,12 @@ import (
 	"strings"
 )
 
+// ProtectedByDefault lists the paths that only unprotected_paths opens.
+func ProtectedByDefault() []string { return []string{".github/workflows", DirName} }
+
 // protectedPaths adds to the paths that are protected by default, less those that are lifted.
 func (d *Decoder) protectedPaths(added, lifted []string) []string {
-	defaults := []string{".github/workflows", DirName}
+	defaults := ProtectedByDefault()
 	paths := slices.Clone(defaults)
 	for _, p := range d.repoPaths("unprotected_paths", lifted) {
 		if !slices.Contains(defaults, p) {

@@ -44,7 +44,8 @@ func (d *Decoder) quiet(q Quiet) Quiet {
 	q.Zone, q.Readers = time.Local, d.Choose("quiet.allow", q.Allow, quietAllows()) == "read"
 	if q.ZoneName != "" {
 		var err error
-		if q.Zone, err = time.LoadLocation(q.ZoneName); err != nil {
+		q.Zone, err = time.LoadLocation(q.ZoneName)
+		if err != nil {
 			d.Fail("quiet.zone", fmt.Sprintf("%q is not a time zone on this machine", q.ZoneName), "write it like Europe/Berlin or UTC, and install tzdata if that fails")
 		}
 	}

@@ -25,7 +25,8 @@ func checkSize(root *yaml.Node) error {
 	var walk func(*yaml.Node) error
 	walk = func(n *yaml.Node) error {
 		n = resolve(n)
-		if size += perNode + len(n.Value); size > maxExpanded {
+		size += perNode + len(n.Value)
+		if size > maxExpanded {
 			return &Error{Problem: fmt.Sprintf("is larger than %d MiB with its aliases written out", maxExpanded>>20), Remedy: "use fewer aliases, and none inside its own anchor"}
 		}
 		if len(n.Content) > 2*maxEntries || n.Kind == yaml.SequenceNode && len(n.Content) > maxEntries {

@@ -21,7 +21,8 @@ type Argv []string
 // value converts a node to what a field of type t holds. It returns nil for
 // an empty node, and for a wrong one, which it records.
 func (d *Decoder) value(key string, n *yaml.Node, t reflect.Type) any {
-	if n = resolve(n); d.misread(key, n) || isNull(n) {
+	n = resolve(n)
+	if d.misread(key, n) || isNull(n) {
 		return nil
 	}
 	if t == reflect.TypeFor[Triage]() && n.Kind == yaml.ScalarNode {
@@ -151,7 +152,8 @@ func (d *Decoder) list(key string, n *yaml.Node, t reflect.Type) any {
 	}
 	texts := []string{}
 	for _, item := range items {
-		switch item = resolve(item); {
+		item = resolve(item)
+		switch {
 		case d.misread(key, item):
 			return nil
 		case item.Kind != yaml.ScalarNode:
@@ -194,7 +196,8 @@ func scalar(text string, t reflect.Type) (value any, remedy string, err error) {
 		}
 		value, size = duration, float64(duration)
 	case t.Kind() == reflect.Float64:
-		if size, err = strconv.ParseFloat(digits, 64); err != nil || math.IsNaN(size) || math.IsInf(size, 0) {
+		size, err = strconv.ParseFloat(digits, 64)
+		if err != nil || math.IsNaN(size) || math.IsInf(size, 0) {
 			return nil, "write it like 10 or 2.50, with no currency sign", errors.New("is not a number")
 		}
 		value = size

@@ -98,7 +98,8 @@ func surveyCost(w *world) {
 		_, err := source.Open(w.ctx, m, source.Options{})
 		w.must(err)
 		cost := before - w.gh.Quota().Remaining
-		if costs = append(costs, cost); 1 <= cost && cost <= 3 {
+		costs = append(costs, cost)
+		if 1 <= cost && cost <= 3 {
 			w.Logf("the survey costs %d points", cost)
 			return
 		}

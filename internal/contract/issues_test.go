@@ -15,7 +15,8 @@ func labels(w *world) {
 	made := w.gh.Now()
 	again, created, err := w.gh.EnsureLabel(w.ctx, w.repo, github.Label{Name: strings.ToUpper(name)})
 	w.must(err)
-	if w.equal("the label in another case", again, id); created {
+	w.equal("the label in another case", again, id)
+	if created {
 		w.must(w.wire.byHand(w.token, "deleteLabel", map[string]string{"id": again}))
 	}
 	at := w.survey(github.Survey{Recent: []github.Recent{{Repo: w.repo, Size: 1, Label: name}}}).Recent[0].Labelled

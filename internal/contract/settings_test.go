@@ -33,16 +33,19 @@ func readSettings(getenv func(string) string) (s settings, err error) {
 			return s, fmt.Errorf("set HB_CONTRACT_%s", name)
 		}
 	}
-	if s.repo, err = config.ParseRepo(get("REPO"), cmp.Or(getenv("GH_HOST"), "github.com")); err != nil {
+	s.repo, err = config.ParseRepo(get("REPO"), cmp.Or(getenv("GH_HOST"), "github.com"))
+	if err != nil {
 		return s, fmt.Errorf("HB_CONTRACT_REPO: %w", err)
 	}
-	if s.project, err = config.ParseProject(get("PROJECT"), s.repo.Host); err != nil {
+	s.project, err = config.ParseProject(get("PROJECT"), s.repo.Host)
+	if err != nil {
 		return s, fmt.Errorf("HB_CONTRACT_PROJECT: %w", err)
 	}
 	if !s.repo.Is(get("SCRATCH")) {
 		return s, fmt.Errorf("this test writes to %s and Project %s; if nothing there matters, set HB_CONTRACT_SCRATCH=%[1]s", s.repo, s.project)
 	}
-	if s.patience, err = time.ParseDuration(cmp.Or(get("PATIENCE"), "10m")); err != nil || s.patience <= 0 {
+	s.patience, err = time.ParseDuration(cmp.Or(get("PATIENCE"), "10m"))
+	if err != nil || s.patience <= 0 {
 		return s, errors.New("set HB_CONTRACT_PATIENCE to a time such as 20m")
 	}
 	s.token, s.outsider = get("TOKEN"), get("OUTSIDER_TOKEN")

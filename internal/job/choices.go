@@ -29,7 +29,8 @@ func (c Choices) Check(r Result) (Result, error) {
 	need("outcome", string(r.Outcome))
 	need("summary", r.Summary)
 	errs = append(errs, choose("outcome", &r.Outcome, c.Outcomes), c.checkTriage(&r))
-	if r.Points = slices.Clone(r.Points); !c.Review {
+	r.Points = slices.Clone(r.Points)
+	if !c.Review {
 		r.Points = nil
 	}
 	if len(r.Points) > MaxPoints {
@@ -97,7 +98,8 @@ func (c Choices) checkTriage(r *Result) error {
 			labels = append(labels, c.Labels[i])
 		}
 	}
-	if r.Labels = labels; r.Action == "" {
+	r.Labels = labels
+	if r.Action == "" {
 		return fmt.Errorf("%q is required", "action")
 	}
 	return choose("action", &r.Action, c.Actions)

@@ -133,7 +133,8 @@ func defuseMarkdown(text string) string {
 	var out strings.Builder
 	done, closer := 0, ""
 	keep := func(from, to int) {
-		if to = min(to, len(text)); done <= from && from < to {
+		to = min(to, len(text))
+		if done <= from && from < to {
 			out.WriteString(defuseProse(text[done:from]))
 			out.WriteString(text[from:to])
 			done = to

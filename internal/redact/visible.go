@@ -117,7 +117,8 @@ func stripComments(out *strings.Builder, block string, isHTML bool) {
 					continue
 				}
 				_, after, closed := strings.Cut(block[i+2:], kind.closer) // <!--> is a whole comment
-				if kind.endless = !closed; closed || isHTML {
+				kind.endless = !closed
+				if closed || isHTML {
 					out.WriteString(block[done:i])
 					next = len(block) - len(after)
 					done = next

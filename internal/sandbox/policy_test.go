@@ -132,7 +132,8 @@ func TestSeatbeltProfile(t *testing.T) {
 		`(allow network-outbound (remote unix-socket (subpath (param "P4"))))`,
 	} {
 		var found bool
-		if _, rest, found = strings.Cut(rest, rule); !found {
+		_, rest, found = strings.Cut(rest, rule)
+		if !found {
 			t.Fatalf("%s is missing or out of order", rule)
 		}
 	}

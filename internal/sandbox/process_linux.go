@@ -32,11 +32,13 @@ func spawn(o order, attr *syscall.ProcAttr) (pid int, err error) {
 	}
 	onSpareThread(func() {
 		if !o.Policy.Disabled {
-			if err = confineThread(o.Policy); err != nil {
+			err = confineThread(o.Policy)
+			if err != nil {
 				return
 			}
 		}
-		if err = unix.PthreadSigmask(unix.SIG_SETMASK, &unix.Sigset_t{}, nil); err == nil {
+		err = unix.PthreadSigmask(unix.SIG_SETMASK, &unix.Sigset_t{}, nil)
+		if err == nil {
 			pid, err = syscall.ForkExec(o.Path, o.Argv, attr)
 		}
 	})

@@ -164,14 +164,17 @@ func startSupervisor(c Cmd, o order) (_ *supervisor, err error) {
 	}()
 
 	cmd.ExtraFiles = make([]*os.File, 3) // lifelineFD, reportsFD, spoolFD
-	if cmd.ExtraFiles[0], s.lifeline, err = os.Pipe(); err != nil {
+	cmd.ExtraFiles[0], s.lifeline, err = os.Pipe()
+	if err != nil {
 		return nil, err
 	}
-	if s.reports, cmd.ExtraFiles[1], err = os.Pipe(); err != nil {
+	s.reports, cmd.ExtraFiles[1], err = os.Pipe()
+	if err != nil {
 		return nil, err
 	}
 	if o.Spool {
-		if cmd.ExtraFiles[2], err = createSpool(c.Spool); err != nil {
+		cmd.ExtraFiles[2], err = createSpool(c.Spool)
+		if err != nil {
 			return nil, err
 		}
 	}

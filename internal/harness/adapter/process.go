@@ -66,7 +66,8 @@ func RunTurn(ctx context.Context, a Adapter, t Turn, earlier job.Usage) Verdict 
 	switch {
 	case cause != nil:
 		var ours bool
-		if s.Stop, ours = errors.AsType[*Stop](cause); !ours {
+		s.Stop, ours = errors.AsType[*Stop](cause)
+		if !ours {
 			s.Stop = interrupted()
 		}
 	case err != nil:

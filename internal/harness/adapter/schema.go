@@ -20,10 +20,12 @@ func ResultSchema(c job.Choices) *jsonschema.Schema {
 		narrow(assignment, "persona", c.Personas)
 		narrow(assignment, "priority", c.Priorities)
 	}
-	if narrow(s.Properties["points"].Items, "severity", job.Severities()); !c.Review {
+	narrow(s.Properties["points"].Items, "severity", job.Severities())
+	if !c.Review {
 		drop(s, "points")
 	}
-	if narrow(s, "action", c.Actions); len(c.Actions) == 0 {
+	narrow(s, "action", c.Actions)
+	if len(c.Actions) == 0 {
 		drop(s, "reply", "translation", "labels")
 	} else {
 		drop(s, "next_steps", "title")

@@ -65,7 +65,8 @@ type Lines struct {
 
 func (l *Lines) Write(p []byte) (int, error) {
 	for part := range bytes.Lines(p) {
-		if l.size += int64(len(part)); l.size <= MaxLine {
+		l.size += int64(len(part))
+		if l.size <= MaxLine {
 			l.buf = append(l.buf, part...)
 		}
 		if part[len(part)-1] == '\n' {
@@ -100,7 +101,8 @@ func ToJSON[T any](value T) string {
 func Paragraphs(texts ...string) string {
 	var kept []string
 	for _, text := range texts {
-		if text = strings.TrimRight(text, "\n"); text != "" {
+		text = strings.TrimRight(text, "\n")
+		if text != "" {
 			kept = append(kept, text+"\n")
 		}
 	}

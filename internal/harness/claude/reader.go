@@ -97,7 +97,8 @@ func (r *reader) line(line []byte) {
 			r.S.Emit(job.Info, "Retrying the model: "+e.Error)
 		}
 	case "rate_limit_event":
-		if r.resetsAt = (time.Time{}); e.RateLimit.Status == "rejected" && e.RateLimit.ResetsAt > 0 {
+		r.resetsAt = (time.Time{})
+		if e.RateLimit.Status == "rejected" && e.RateLimit.ResetsAt > 0 {
 			r.resetsAt = time.Unix(e.RateLimit.ResetsAt, 0)
 		}
 	case "result":
@@ -170,7 +171,8 @@ func (r *reader) Account(e event) {
 func (r *reader) result(e event) {
 	s := r.S
 	r.Account(e)
-	if s.Offer(e.Output); s.Result == nil && !e.IsError {
+	s.Offer(e.Output)
+	if s.Result == nil && !e.IsError {
 		s.Offer([]byte(e.Result))
 	}
 	if s.Result != nil {

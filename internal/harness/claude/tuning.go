@@ -71,7 +71,8 @@ func claudeServers(servers []job.MCPServer) string {
 	byName := map[string]adapter.MCPEntry{}
 	for _, s := range servers {
 		entry := adapter.NewMCPEntry(s, adapter.ByReference)
-		if entry.Type = "http"; s.URL == "" {
+		entry.Type = "http"
+		if s.URL == "" {
 			entry.Type, entry.Env = "stdio", nil
 		}
 		byName[s.Name] = entry

@@ -65,7 +65,8 @@ func lendOpenclawSkills(t *adapter.Turn, load section) {
 	t.Lend(openclawFolder(t.Sandbox.Env), openclawState, "skills")
 	t.LendSharedSkills()
 	for _, folder := range slices.Concat(textsOf(load["extraDirs"]), textsOf(load["allowSymlinkTargets"])) {
-		if folder = t.Expand(folder); filepath.IsAbs(folder) {
+		folder = t.Expand(folder)
+		if filepath.IsAbs(folder) {
 			t.Sandbox.Show(folder)
 		}
 	}

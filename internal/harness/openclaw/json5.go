@@ -118,7 +118,8 @@ func (in includer) read(file string) (any, error) {
 func (in includer) resolve(value any) (_ any, err error) {
 	list, _ := value.([]any)
 	for i := range list {
-		if list[i], err = in.resolve(list[i]); err != nil {
+		list[i], err = in.resolve(list[i])
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -126,7 +127,8 @@ func (in includer) resolve(value any) (_ any, err error) {
 	files := textsOf(object["$include"])
 	delete(object, "$include")
 	for key := range object {
-		if object[key], err = in.resolve(object[key]); err != nil {
+		object[key], err = in.resolve(object[key])
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -123,7 +123,8 @@ func (Adapter) Reserved() []string {
 
 // CheckSettings leaves the keys, and the rest of JSON5, to OpenClaw, which checks them before it calls the model.
 func (Adapter) CheckSettings(text string) error {
-	if text = strings.TrimLeft(text, "\ufeff \t\r\n"); text != "" && text[0] != '{' && text[0] != '/' {
+	text = strings.TrimLeft(text, "\ufeff \t\r\n")
+	if text != "" && text[0] != '{' && text[0] != '/' {
 		return errors.New("is not a JSON5 object, as openclaw.json is")
 	}
 	return nil

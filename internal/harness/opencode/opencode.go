@@ -101,7 +101,8 @@ func (o Adapter) Launch(t adapter.Turn) (adapter.Launch, error) {
 	l.Pass = append(l.Pass, t.ServerVariables()...)
 	system, prompt := o.Input(t)
 	var err error
-	if options.System, err = t.WriteTemp("system-*.md", system); err != nil {
+	options.System, err = t.WriteTemp("system-*.md", system)
+	if err != nil {
 		return adapter.Launch{}, err
 	}
 	plugin, err := t.WriteTemp("plugin-*.js", "const hb = "+adapter.ToJSON(options)+"\n"+opencodePlugin)

@@ -99,7 +99,8 @@ func (r *reader) finished(step part) {
 		s.Retract()
 		return
 	}
-	if s.Offer([]byte(r.said)); s.Result != nil {
+	s.Offer([]byte(r.said))
+	if s.Result != nil {
 		s.Done()
 	}
 }

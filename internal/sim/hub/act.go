@@ -36,7 +36,8 @@ func (h *Hub) Act(login string, args ...string) (string, error) {
 	defer h.mu.Unlock()
 	a := &action{call: h.as(login), in: h.repos[0]}
 	if len(args) > 1 && args[0] == "in" {
-		if a.in = h.repo(args[1]); a.in == nil {
+		a.in = h.repo(args[1])
+		if a.in == nil {
 			return "", fmt.Errorf("there is no repository %q", args[1])
 		}
 		args = args[2:]
@@ -72,7 +73,8 @@ func (a *action) bind(params string, words []string) (err error) {
 	a.words = words
 	if all[0] == "ISSUE" || all[0] == "PR" {
 		a.words = words[1:]
-		if a.issue, err = a.issueAt(a.in, words[0]); err == nil && all[0] == "PR" && a.issue.pull == nil {
+		a.issue, err = a.issueAt(a.in, words[0])
+		if err == nil && all[0] == "PR" && a.issue.pull == nil {
 			err = fmt.Errorf("%s is no pull request", a.issue.ref())
 		}
 	}

@@ -31,7 +31,8 @@ func worldVerbs() map[string]verb {
 			return err
 		},
 		"lag on|off": func(a *action) error {
-			if a.frozen = nil; a.word(0) == "on" {
+			a.frozen = nil
+			if a.word(0) == "on" {
 				a.frozen = a.freeze()
 			}
 			return nil

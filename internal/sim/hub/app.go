@@ -61,7 +61,8 @@ func (h *Hub) AppTokens(revoke bool) (tokens []string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for token := range h.apps.expiries {
-		if tokens = append(tokens, token); revoke {
+		tokens = append(tokens, token)
+		if revoke {
 			delete(h.tokens, token)
 		}
 	}
@@ -104,7 +105,8 @@ func (h *Hub) signer(r *http.Request) (signer *app) {
 	var claims jwt.RegisteredClaims
 	parser := jwt.NewParser(jwt.WithValidMethods([]string{"RS256"}), jwt.WithoutClaimsValidation())
 	_, err := parser.ParseWithClaims(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), &claims, func(*jwt.Token) (any, error) {
-		if signer = find(h.apps.list, func(a *app) bool { return strconv.Itoa(a.id) == claims.Issuer }); signer == nil {
+		signer = find(h.apps.list, func(a *app) bool { return strconv.Itoa(a.id) == claims.Issuer })
+		if signer == nil {
 			return nil, jwt.ErrTokenInvalidIssuer
 		}
 		return &signer.key.PublicKey, nil

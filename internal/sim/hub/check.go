@@ -44,7 +44,8 @@ func undefinedField(kind, name string) error {
 }
 
 func (k checker) selections(set ast.SelectionSet, at place) error {
-	if at.depth++; at.depth > maxDepth {
+	at.depth++
+	if at.depth > maxDepth {
 		return malformed("infiniteLoop", "The query nests too deeply, or a fragment contains itself")
 	}
 	for _, selection := range set {
@@ -96,7 +97,8 @@ func (k checker) field(f *ast.Field, at place) error {
 		k.price.connections += at.parents
 		k.price.nodes += below.parents
 	case a.has("ids"):
-		if below.parents = len(a.texts("ids")); below.parents > maxPage {
+		below.parents = len(a.texts("ids"))
+		if below.parents > maxPage {
 			return failure("ARGUMENT_LIMIT", "You may not provide more than %d node ids; you provided %d.", maxPage, below.parents)
 		}
 	case a.flag("dryRun"):

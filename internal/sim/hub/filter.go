@@ -92,7 +92,8 @@ func parseTerms(query string) []term {
 		case r == ',':
 			endValue()
 		case r == ' ':
-			if endValue(); len(t.values) > 0 {
+			endValue()
+			if len(t.values) > 0 {
 				terms = append(terms, t)
 			}
 			t = term{}

@@ -37,7 +37,8 @@ func (h *Hub) git(req *http.Request, name, endpoint string, body []byte) reply {
 	)
 	h.locked(func() {
 		h.gitTrips++
-		if r, by = h.repo(name), h.bearer(token); r != nil {
+		r, by = h.repo(name), h.bearer(token)
+		if r != nil {
 			granted, protected = r.levelOf(cmp.Or(by, &account{})), r.protected
 		}
 	})

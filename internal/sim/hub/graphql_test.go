@@ -36,7 +36,8 @@ func TestQueriesRefusedAsAWhole(t *testing.T) {
 		`...missing`: "not defined",
 	} {
 		got := w.ask(inRepo(selection))
-		if w.contains(got, want); strings.Contains(got, "data:") {
+		w.contains(got, want)
+		if strings.Contains(got, "data:") {
 			t.Errorf("%s returned data: %s", selection, got)
 		}
 	}

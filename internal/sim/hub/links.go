@@ -11,7 +11,8 @@ func adopt(parent, child *issue) {
 	if old := child.parent; old != nil {
 		old.subIssues = without(old.subIssues, child)
 	}
-	if child.parent = parent; parent != nil {
+	child.parent = parent
+	if parent != nil {
 		parent.subIssues = append(parent.subIssues, child)
 	}
 }

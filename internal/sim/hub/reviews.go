@@ -36,7 +36,8 @@ func (c *call) review(pr *issue, oid, state, body string, notes []lineNote) (*re
 	case state != "APPROVED" && strings.TrimSpace(body) == "" && len(notes) == 0:
 		return nil, unprocessable("You need to leave a comment indicating the requested changes.")
 	}
-	if oid = cmp.Or(oid, pr.pull.headOid); oid != pr.pull.headOid {
+	oid = cmp.Or(oid, pr.pull.headOid)
+	if oid != pr.pull.headOid {
 		commits, err := pr.repo.git("rev-list", pr.pull.baseOid+".."+pr.pull.headOid)
 		if err != nil || !slices.Contains(strings.Fields(commits), oid) {
 			return nil, cmp.Or(err, unprocessable("The commitOID is not part of the pull request"))
@@ -99,7 +100,8 @@ func hunksFor(pr *issue, oid string, notes []lineNote) ([]string, error) {
 		if err := checkText("Body", n.body, maxBody); err != nil {
 			return nil, err
 		}
-		if hunks[k] = hunkAt(string(diff), n); hunks[k] == "" {
+		hunks[k] = hunkAt(string(diff), n)
+		if hunks[k] == "" {
 			return nil, unprocessable("Pull request review thread line must be part of the diff")
 		}
 	}

@@ -155,12 +155,14 @@ func (h *Hub) watched(w Write, apply func() reply) reply {
 		return apply()
 	}
 	w.dropped = new(bool)
-	if watch(w); *w.dropped {
+	watch(w)
+	if *w.dropped {
 		return reply{}
 	}
 	answer := apply()
 	w.After = true
-	if watch(w); *w.dropped {
+	watch(w)
+	if *w.dropped {
 		return reply{}
 	}
 	return answer

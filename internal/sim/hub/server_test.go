@@ -37,7 +37,8 @@ func TestRefusesStrangers(t *testing.T) {
 	w := start(t, shop)
 	for target, want := range map[string]int{"/graphql": http.StatusUnauthorized, w.url + "/_state": http.StatusForbidden} {
 		got := httptest.NewRecorder()
-		if w.ServeHTTP(got, httptest.NewRequest(http.MethodPost, target, nil)); got.Code != want {
+		w.ServeHTTP(got, httptest.NewRequest(http.MethodPost, target, nil))
+		if got.Code != want {
 			t.Errorf("%s: got %d, want %d", target, got.Code, want)
 		}
 	}
@@ -98,7 +99,8 @@ func TestGitThroughTheProxy(t *testing.T) {
 	refused := func(want string, arg ...string) {
 		t.Helper()
 		out, err := w.try(dir, "git", arg...)
-		if w.contains(out, want); err == nil {
+		w.contains(out, want)
+		if err == nil {
 			t.Errorf("git %q worked", arg)
 		}
 	}

@@ -61,10 +61,12 @@ func Start(ctx context.Context, opts Options) (_ *Playground, err error) {
 	if opts.HasCards() {
 		board.Labels = cardLabels()
 	}
-	if p.Harness, err = realHarness(opts.Harness); err != nil {
+	p.Harness, err = realHarness(opts.Harness)
+	if err != nil {
 		return nil, err
 	}
-	if p.program, err = os.Executable(); err != nil {
+	p.program, err = os.Executable()
+	if err != nil {
 		return nil, err
 	}
 	if _, err := sandbox.Check(ctx, sandbox.Loopback); err != nil {
@@ -73,7 +75,8 @@ func Start(ctx context.Context, opts Options) (_ *Playground, err error) {
 		}
 		p.Unconfined = true
 	}
-	if p.folder, err = claim(opts.Dir); err != nil {
+	p.folder, err = claim(opts.Dir)
+	if err != nil {
 		return nil, err
 	}
 	p.Dir = p.folder.dir
@@ -82,7 +85,8 @@ func Start(ctx context.Context, opts Options) (_ *Playground, err error) {
 			err = errors.Join(err, p.Close())
 		}
 	}()
-	if p.hub, err = hub.New(p.path("github"), board); err != nil {
+	p.hub, err = hub.New(p.path("github"), board)
+	if err != nil {
 		return nil, &config.Error{File: opts.Board, Problem: err.Error()}
 	}
 	if err := errors.Join(p.listen(), p.writePrograms()); err != nil {

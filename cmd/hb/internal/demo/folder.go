@@ -31,11 +31,13 @@ type folder struct {
 func claim(dir string) (f *folder, err error) {
 	f = &folder{scratch: dir == ""}
 	if f.scratch {
-		if dir, err = os.MkdirTemp("", "hb-demo-"); err != nil {
+		dir, err = os.MkdirTemp("", "hb-demo-")
+		if err != nil {
 			return nil, err
 		}
 	}
-	if f.dir, err = filepath.Abs(dir); err != nil {
+	f.dir, err = filepath.Abs(dir)
+	if err != nil {
 		return nil, err
 	}
 	refuse := func(problem string) error {

@@ -104,7 +104,8 @@ func (t *tour) respond(did printed) (err error) {
 	case pull.Title == "Add a gift card page" && (once("you", "review #"+number+": "+remark, "review", number, "comment", remark) ||
 		once("CI", "fails on #"+number+".", "check", number, "lint", "failure", "web/gift.html has no <title>")):
 	default:
-		if once("you", "merge #"+number+".", "merge", number); err != nil {
+		once("you", "merge #"+number+".", "merge", number)
+		if err != nil {
 			t.say("           GitHub refuses: %v\n", err) // such as a conflict, which wakes the issue
 		}
 		return nil

@@ -34,7 +34,8 @@ func (p *Playground) Tour(ctx context.Context, out io.Writer) error {
 	idle := false
 	for n := 1; n <= mostBeats && !idle; n++ {
 		var err error
-		if idle, err = t.beat(ctx, n); err != nil {
+		idle, err = t.beat(ctx, n)
+		if err != nil {
 			return err
 		}
 	}

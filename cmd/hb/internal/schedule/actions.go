@@ -43,7 +43,8 @@ func (p Pool) Workflow(cfg *config.Config) (string, error) {
 	}
 	labels := []string{`"self-hosted"`}
 	for _, label := range p.Labels {
-		if label = strings.TrimSpace(label); label == "" || strings.Contains(label, "${{") {
+		label = strings.TrimSpace(label)
+		if label == "" || strings.Contains(label, "${{") {
 			return "", &config.Error{Problem: fmt.Sprintf("%q is not a runner's label", label), Remedy: "write it like --runs-on linux,hb"}
 		}
 		if quoted := strconv.Quote(label); !slices.Contains(labels, quoted) {

@@ -39,7 +39,8 @@ func calendarFor(kind Kind, spec string) (c calendar, err error) {
 		c.days, c.weekdays = nil, nil
 	}
 	if s.Location != time.Local {
-		if c.zone = s.Location.String(); kind != Systemd {
+		c.zone = s.Location.String()
+		if kind != Systemd {
 			return c, unfit(spec, kind, "it goes by the machine's time zone", "leave the zone out")
 		}
 	}

@@ -73,7 +73,8 @@ func (name crontab) replace(ctx context.Context, with string) error {
 		}
 		text.WriteString(line)
 	}
-	if text.WriteString(with); text.String() != old {
+	text.WriteString(with)
+	if text.String() != old {
 		_, err = ask(ctx, text.String(), "crontab", "-")
 	}
 	return err

@@ -35,7 +35,8 @@ func rendered(t *testing.T, kind Kind, spec, folder string) (argv []string, entr
 	if err == nil {
 		entries, err = target.scheduler(kind).render(target, j, c)
 	}
-	if err = errors.Join(err, os.Mkdir(dir, 0o700), os.WriteFile(j.Program, []byte("#!/bin/sh\n"), 0o700)); err != nil {
+	err = errors.Join(err, os.Mkdir(dir, 0o700), os.WriteFile(j.Program, []byte("#!/bin/sh\n"), 0o700))
+	if err != nil {
 		t.Fatal(err)
 	}
 	return target.argv(j), entries
@@ -150,7 +151,8 @@ func TestPulse(t *testing.T) {
 		return p
 	}
 	r, err := Register(dir, shop(), "@hourly")
-	if err = errors.Join(err, state.Save(f.file("serve.json"), Job{Kind: Serve, Spec: "@hourly", Since: now})); err != nil {
+	err = errors.Join(err, state.Save(f.file("serve.json"), Job{Kind: Serve, Spec: "@hourly", Since: now}))
+	if err != nil {
 		t.Fatal(err)
 	}
 	if p := pulse(later.Add(time.Minute)); p.Missed != 2 || !p.Next.Equal(later.Add(time.Hour)) {
@@ -171,7 +173,8 @@ func TestPulse(t *testing.T) {
 	if p := pulse(later); p.Next != nil {
 		t.Errorf("after serve died: %+v", p)
 	}
-	if r.Close(); pulse(later) != nil {
+	r.Close()
+	if pulse(later) != nil {
 		t.Error("a pulse after serve has ended")
 	}
 }

@@ -44,7 +44,8 @@ func (f Folder) environ(j Job) ([]string, error) {
 	}
 	env := slices.Clone(j.Env)
 	for i, line := range strings.Split(strings.TrimPrefix(string(text), "\uFEFF"), "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		name, value, found := strings.Cut(strings.TrimPrefix(line, "export "), "=")
@@ -74,6 +75,7 @@ func capture(dir state.Dir) (env, withheld []string) {
 	for _, entry := range os.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
 		switch {
+		case name == "HB_DEBUG": // it is meant for this one command
 		case !strings.HasPrefix(name, "HB_") && !slices.ContainsFunc(usual, named(name)):
 		case slices.Contains([]string{"TERM", "COLORTERM", "CI"}, name):
 		case maybeSecret(name, value):

@@ -24,15 +24,18 @@ type Plan struct {
 func (t Target) Plan(ctx context.Context, kind Kind, spec string, src config.Source, configGiven bool) (p Plan, err error) {
 	if kind == "" {
 		old, _ := t.Installed() // a damaged one is replaced
-		if kind = old.Kind; kind == "" {
+		kind = old.Kind
+		if kind == "" {
 			kind = usualKind(ctx)
 		}
 	}
 	p.Job = Job{Kind: kind, Spec: spec, Since: time.Now(), Dir: cmp.Or(src.Checkout, src.Dir)}
-	if p.Env, p.withheld = capture(t.State); configGiven {
+	p.Env, p.withheld = capture(t.State)
+	if configGiven {
 		p.Env = with(p.Env, "HB_CONFIG", src.Dir)
 	}
-	if p.Program, err = ownPath(); err != nil {
+	p.Program, err = ownPath()
+	if err != nil {
 		return p, err
 	}
 	for _, path := range t.argv(p.Job) {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -23,6 +24,9 @@ func Set(ctx context.Context, configDir, key, value string) (settings []config.S
 	if err != nil {
 		return nil, nil, err
 	}
+	if _, err := src.Read(config.FileName); errors.Is(err, fs.ErrNotExist) && hasConfig(ctx, configDir) {
+		return nil, nil, &config.Error{File: src.Path(config.FileName), Problem: "is not on this branch", Remedy: "switch to the default branch, whose config is in force; `hb pause` works from here"}
+	}
 	var teamErr error
 	settings, err = config.Set(src, key, value, func(cfg *config.Config) error {
 		_, teamErr = persona.With(src, cfg)
@@ -36,8 +40,8 @@ func Set(ctx context.Context, configDir, key, value string) (settings []config.S
 	}
 	inForce, err := config.Locate(ctx, ".", configDir)
 	if err != nil || inForce.Shadowed {
-		caveats = append(caveats, "This is not the default branch, and its config differs from the one there. "+
-			"A lower limit holds at once; any other change takes effect once it is committed there.")
+		caveats = append(caveats, "This is not the default branch, and hb follows the default branch's config. "+
+			"A lower limit holds at once. Any other change is only in this file until it is committed on the default branch.")
 	}
 	if err := config.Keep(ctx, inForce, settings); err != nil {
 		return nil, nil, fmt.Errorf("the file is changed, but the change may not outlast a commit on another branch: %w", err)
@@ -48,6 +52,14 @@ func Set(ctx context.Context, configDir, key, value string) (settings []config.S
 		}
 	}
 	return settings, caveats, nil
+}
+
+func hasConfig(ctx context.Context, configDir string) bool {
+	inForce, err := config.Locate(ctx, ".", configDir)
+	if err == nil {
+		_, err = inForce.Read(config.FileName)
+	}
+	return err == nil
 }
 
 // causedBy picks those of the personas' faults that are about key, or that they do not have with the config on disk.

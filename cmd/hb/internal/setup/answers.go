@@ -38,20 +38,25 @@ func (r *run) answer(ctx context.Context, b board) (a Answers, err error) {
 	if r.QueueLabel != nil {
 		a.QueueLabel = *r.QueueLabel
 	}
-	if a.Status, err = mapColumns(columns, r.Status, r.ask); err != nil {
+	a.Status, err = mapColumns(columns, r.Status, r.ask)
+	if err != nil {
 		return a, err
 	}
-	if a.Harness, err = r.chooseHarness(); err != nil {
+	a.Harness, err = r.chooseHarness()
+	if err != nil {
 		return a, err
 	}
 	setup, verify := propose(os.DirFS(r.src.Checkout))
-	if a.Setup, err = r.input(r.Setup, "Which command prepares a fresh clone? Leave it empty for none.", setup); err != nil {
+	a.Setup, err = r.input(r.Setup, "Which command prepares a fresh clone? Leave it empty for none.", setup)
+	if err != nil {
 		return a, err
 	}
-	if a.Verify, err = r.input(r.Verify, "Which command must pass before a pull request is ready? Leave it empty for none.", verify); err != nil {
+	a.Verify, err = r.input(r.Verify, "Which command must pass before a pull request is ready? Leave it empty for none.", verify)
+	if err != nil {
 		return a, err
 	}
-	if a.Env, err = r.chooseKeys(a.Harness); err != nil {
+	a.Env, err = r.chooseKeys(a.Harness)
+	if err != nil {
 		return a, err
 	}
 	a.DayUSD, err = r.chooseDayLimit(ctx, a)

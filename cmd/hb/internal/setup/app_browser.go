@@ -53,7 +53,8 @@ func awaitCode(ctx context.Context, m github.Manifest, show func(string), use fu
 		once.Do(func() {
 			defer finish()
 			var next string
-			if next, result = use(code); result != nil {
+			next, result = use(code)
+			if result != nil {
 				http.Error(w, "hb could not finish. Its terminal says why.", http.StatusBadGateway)
 			} else {
 				http.Redirect(w, r, next, http.StatusSeeOther)

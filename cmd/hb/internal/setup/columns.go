@@ -82,7 +82,8 @@ func mapColumns(columns []string, given config.Status, ask Asker) (s config.Stat
 		if *m.column == "" {
 			continue
 		}
-		if *m.column, err = findColumn(columns, m.flag, *m.column); err != nil {
+		*m.column, err = findColumn(columns, m.flag, *m.column)
+		if err != nil {
 			return s, err
 		}
 	}
@@ -114,7 +115,8 @@ func mapColumns(columns []string, given config.Status, ask Asker) (s config.Stat
 		{meanings[2], "finished work"},
 	} {
 		if *need.column == "" && len(free()) > 0 {
-			if *need.column, err = ask.Choose("Which column holds "+need.holds+"?", free(), ""); err != nil {
+			*need.column, err = ask.Choose("Which column holds "+need.holds+"?", free(), "")
+			if err != nil {
 				return s, err
 			}
 		}

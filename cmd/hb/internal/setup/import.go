@@ -69,7 +69,8 @@ func (r *run) offerImport() error {
 	// Once there is a team, the offer has been answered.
 	starters, err := persona.Starters(r.src)
 	if err == nil && r.Import == nil && len(starters) > 0 {
-		if wanted, err = r.ask.Confirm(fmt.Sprintf("Import the personas and settings in %s, instead of the starter team?", dirs[i])); !wanted {
+		wanted, err = r.ask.Confirm(fmt.Sprintf("Import the personas and settings in %s, instead of the starter team?", dirs[i]))
+		if !wanted {
 			r.declined = dirs[i]
 		}
 	}

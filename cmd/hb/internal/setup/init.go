@@ -96,7 +96,8 @@ func Init(ctx context.Context, src config.Source, opts Options, ask Asker) (Repo
 			return Report{}, unfinished(err)
 		}
 		answers.Project = b.name
-		if c, err = prepare(src, answers, r.imported); err != nil {
+		c, err = prepare(src, answers, r.imported)
+		if err != nil {
 			return Report{}, err
 		}
 	}
@@ -121,7 +122,8 @@ func (r *run) repair(ctx context.Context) (Report, error) {
 	}
 	var b board
 	if file := r.src.Path(config.FileName); c.config.Project != nil {
-		if b, err = readBoard(ctx, r.client, *c.config.Project, config.Error{File: file, Key: "project"}); err != nil {
+		b, err = readBoard(ctx, r.client, *c.config.Project, config.Error{File: file, Key: "project"})
+		if err != nil {
 			return Report{}, err
 		}
 		if err := b.checkColumns(file, c.config.Status); err != nil {
@@ -134,7 +136,8 @@ func (r *run) repair(ctx context.Context) (Report, error) {
 func (r *run) connect(ctx context.Context, cfg *config.Config) (err error) {
 	repo := cfg.Repos[0].Repo
 	r.repo = repo
-	if r.client, err = github.Open(cfg); err != nil {
+	r.client, err = github.Open(cfg)
+	if err != nil {
 		return err
 	}
 	r.remote, err = r.client.SetupRepo(ctx, repo)
@@ -163,7 +166,8 @@ func (r *run) isApp() bool { return job.IsBot(r.remote.Viewer) }
 
 func (r *run) finish(ctx context.Context, b board, c contents) (report Report, err error) {
 	report = Report{Config: c.config, ProjectURL: b.URL, CreatedProject: b.fresh}
-	if report.Written, err = c.write(r.src); err != nil {
+	report.Written, err = c.write(r.src)
+	if err != nil {
 		return report, unfinished(err)
 	}
 	if r.remote.DefaultBranch != "" {
@@ -171,7 +175,8 @@ func (r *run) finish(ctx context.Context, b board, c contents) (report Report, e
 			return report, unfinished(err)
 		}
 	}
-	if report.CreatedLabels, err = EnsureLabels(ctx, r.client, c.config, Labels(c.config, c.team)...); err != nil {
+	report.CreatedLabels, err = EnsureLabels(ctx, r.client, c.config, Labels(c.config, c.team)...)
+	if err != nil {
 		return report, unfinished(err)
 	}
 	report.Payer = payer(ctx, c.config.Repos[0].Harness, c.config.Repos[0].Env)

@@ -37,10 +37,12 @@ func Origin(ctx context.Context, checkout git.Repo) (job.Repo, error) {
 	// a full address through a proxy, and then the address as written is right.
 	repo, ok := parseRemote(remote)
 	if !ok || !strings.Contains(repo.Host, ".") {
-		if remote, err = checkout.Run(ctx, "remote", "get-url", "origin"); err != nil {
+		remote, err = checkout.Run(ctx, "remote", "get-url", "origin")
+		if err != nil {
 			return repo, err
 		}
-		if repo, ok = parseRemote(remote); !ok {
+		repo, ok = parseRemote(remote)
+		if !ok {
 			return repo, &config.Error{Problem: "origin is not the address of a GitHub repository", Remedy: remedy}
 		}
 	}

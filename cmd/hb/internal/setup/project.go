@@ -41,7 +41,8 @@ func (r *run) chooseBoard(ctx context.Context) (board, error) {
 	chosen := own
 	if own < 0 && !r.CreateProject {
 		var err error
-		if chosen, err = r.askProject(title); err != nil {
+		chosen, err = r.askProject(title)
+		if err != nil {
 			return board{}, err
 		}
 	}
@@ -129,7 +130,8 @@ func (b board) checkColumns(file string, s config.Status) error {
 // build creates a fresh board, or does what an earlier run left undone.
 func (r *run) build(ctx context.Context, b *board) (err error) {
 	if b.ID == "" {
-		if b.SetupProject, b.name.Number, err = r.client.CreateProject(ctx, r.remote, b.Title); err != nil {
+		b.SetupProject, b.name.Number, err = r.client.CreateProject(ctx, r.remote, b.Title)
+		if err != nil {
 			return fmt.Errorf("creating the Project: %w", err)
 		}
 	}

@@ -63,7 +63,8 @@ func prepare(src config.Source, a Answers, im *persona.Import) (c contents, err 
 		c.text = adoptSettings(src, text.String(), im)
 		from.FS = fstest.MapFS{config.FileName: {Data: []byte(c.text)}}
 	}
-	if c.config, err = config.Load(from); err != nil {
+	c.config, err = config.Load(from)
+	if err != nil {
 		return c, err
 	}
 	if im != nil {
@@ -73,7 +74,8 @@ func prepare(src config.Source, a Answers, im *persona.Import) (c contents, err 
 		c.starters, c.team, err = im.Fit(src, c.config)
 		return c, err
 	}
-	if c.starters, err = persona.Starters(src); err != nil {
+	c.starters, err = persona.Starters(src)
+	if err != nil {
 		return c, err
 	}
 	fitModels(c.starters, c.config.Repos[0].Env)

@@ -47,7 +47,8 @@ func (c Conversation) Flush(ctx context.Context, connect func() (*github.Client,
 			return err
 		}
 		err = c.post(ctx, connect)
-		if unlock(); err != nil {
+		unlock()
+		if err != nil {
 			return err
 		}
 	}
@@ -62,7 +63,8 @@ func (c Conversation) Carry(ctx context.Context, connect func() (*github.Client,
 		// Another process may hold the lock for a moment only to look at it.
 		brief, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
 		unlock, err := state.Lock(brief, c.courierLock())
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			return err
 		}
 		for n, began := 1, time.Now(); ; n++ {
@@ -71,7 +73,8 @@ func (c Conversation) Carry(ctx context.Context, connect func() (*github.Client,
 				break
 			}
 		}
-		if unlock(); err != nil {
+		unlock()
+		if err != nil {
 			return err
 		}
 	}
@@ -108,7 +111,8 @@ func (c Conversation) post(ctx context.Context, connect func() (*github.Client, 
 			}
 			masked = secrets(gh)
 			sender = &outbox.Sender{GitHub: gh, Reading: c.reading(m.Time.Add(-time.Hour))} // the two clocks may differ
-			if sender.Issue, err = gh.Issue(ctx, sender.Reading); err != nil {
+			sender.Issue, err = gh.Issue(ctx, sender.Reading)
+			if err != nil {
 				return err
 			}
 		}
@@ -117,7 +121,8 @@ func (c Conversation) post(ctx context.Context, connect func() (*github.Client, 
 		}
 		return state.Save(c.path("sent.json"), progress{Offset: end})
 	})
-	if sent.Trouble = ""; err != nil {
+	sent.Trouble = ""
+	if err != nil {
 		sent.Trouble = err.Error()
 	}
 	if c.Known() != nil { // it has been deleted meanwhile

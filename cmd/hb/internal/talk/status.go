@@ -26,7 +26,8 @@ func (c Conversation) Status() (Status, error) {
 	var logErr error
 	s.Messages, logErr = c.lastSeq()
 	sent, sentErr := c.progress()
-	if s.Unsent, err = c.count(sent.Offset, Message.local); s.Unsent > 0 {
+	s.Unsent, err = c.count(sent.Offset, Message.local)
+	if s.Unsent > 0 {
 		s.Trouble = sent.Trouble
 	}
 	var listErr error

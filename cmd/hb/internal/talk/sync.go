@@ -29,7 +29,8 @@ func secrets(gh *github.Client) *redact.Redactor {
 
 // Create opens the issue of a new conversation.
 func Create(ctx context.Context, gh *github.Client, repo job.Repo, title, body string) (job.Ref, error) {
-	if title = job.OneLine(title); title == "" || len([]rune(title)) > 256 {
+	title = job.OneLine(title)
+	if title == "" || len([]rune(title)) > 256 {
 		return job.Ref{}, mistake("--title takes 1 to 256 characters")
 	}
 	if err := (Message{Text: cmp.Or(strings.TrimSpace(body), "-")}).check(); err != nil {

@@ -124,7 +124,8 @@ func (c Conversation) Log(n int) ([]Message, error) {
 		if err != nil {
 			return nil, err
 		}
-		if messages = append(messages, m); len(messages) == n {
+		messages = append(messages, m)
+		if len(messages) == n {
 			break
 		}
 	}

@@ -57,7 +57,8 @@ func (c Conversation) participants() ([]Participant, error) {
 			return all, err
 		}
 		p := Participant{Name: s.Name, Role: s.Role, Cursor: s.Cursor}
-		if p.Unread, err = c.count(s.Offset, s.hears); err != nil {
+		p.Unread, err = c.count(s.Offset, s.hears)
+		if err != nil {
 			return all, err
 		}
 		all = append(all, p)
@@ -114,7 +115,8 @@ func (c Conversation) read(ctx context.Context, name string, own bool, show func
 	}
 	s, news := before, []Message{}
 	s.Offset, err = c.messages().From(s.Offset, func(m Message, _ int64) error {
-		if s.Cursor = m.Seq; own || s.hears(m) {
+		s.Cursor = m.Seq
+		if own || s.hears(m) {
 			news = append(news, m)
 		}
 		return nil
@@ -146,7 +148,8 @@ func (c Conversation) Wait(ctx context.Context, name string, listen func(context
 	defer stop()
 	for heard, first := false, true; ; first = false {
 		err := c.Recv(context.WithoutCancel(ctx), name, func(news []Message) error {
-			if heard = len(news) > 0; heard {
+			heard = len(news) > 0
+			if heard {
 				return show(news)
 			}
 			return nil

@@ -50,7 +50,8 @@ func (s *Site) decide(req *http.Request, approval inbox.Approval) (said string, 
 	ctx, id, form := req.Context(), req.PathValue("id"), req.PostForm
 	var d job.Draft
 	if form.Has("reply") && form.Get("do") != "ignore" {
-		if d, err = inbox.Edit(ctx, s.Machine(), id, form.Get("reply")); err != nil {
+		d, err = inbox.Edit(ctx, s.Machine(), id, form.Get("reply"))
+		if err != nil {
 			return "", err
 		}
 	}

@@ -28,7 +28,8 @@ func (s *Site) historyPage(index *journal.Index) {
 		if err != nil {
 			return p, err
 		}
-		if p.Page, err = number("page", req.FormValue("page"), 1, 1, 1_000_000); err != nil {
+		p.Page, err = number("page", req.FormValue("page"), 1, 1, 1_000_000)
+		if err != nil {
 			return p, err
 		}
 		p.Persona = req.FormValue("persona")

@@ -66,7 +66,8 @@ func (r *reading[T]) renew(life time.Duration) {
 		value, usable, err := r.read()
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if r.Loading, r.Error = false, ""; err != nil {
+		r.Loading, r.Error = false, ""
+		if err != nil {
 			r.Error = err.Error()
 		}
 		if usable {

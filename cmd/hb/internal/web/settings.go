@@ -83,7 +83,8 @@ func (p settingsPage) Groups() (groups []settingGroup) {
 		if len(groups) == 0 || groups[len(groups)-1].Name != f.Group {
 			groups = append(groups, settingGroup{Name: f.Group})
 		}
-		if f.Help = cmp.Or(f.Help, s.Help); strings.HasSuffix(strings.ToLower(f.Name), f.Help) || strings.HasPrefix(strings.ToLower(f.Name), f.Help) {
+		f.Help = cmp.Or(f.Help, s.Help)
+		if strings.HasSuffix(strings.ToLower(f.Name), f.Help) || strings.HasPrefix(strings.ToLower(f.Name), f.Help) {
 			f.Help = ""
 		}
 		s.Field = f
@@ -109,7 +110,8 @@ func (s *Site) loadSettings(req *http.Request) (settingsPage, error) {
 	// Pausing must work while the config is broken.
 	inForce, configErr := settings.List(req.Context(), m)
 	pauses, err := m.PausesInForce()
-	if p.Pauses = pauses; err != nil || configErr != nil {
+	p.Pauses = pauses
+	if err != nil || configErr != nil {
 		p.Problem = errors.Join(configErr, err).Error()
 	}
 	for _, c := range inForce {

@@ -44,7 +44,8 @@ func loadToken(dir state.Dir) (token, error) {
 		text = []byte(rand.Text() + rand.Text() + "\n")
 		err = state.WriteFile(path, text)
 	}
-	if text = bytes.TrimSpace(text); err == nil && len(text) < shortestToken {
+	text = bytes.TrimSpace(text)
+	if err == nil && len(text) < shortestToken {
 		err = fmt.Errorf("the token in %s is too short; delete the file, and hb makes a new one", path)
 	}
 	return text, err

@@ -93,10 +93,12 @@ func (s *Site) workPages(index *journal.Index) {
 		return liveSession{session, err == nil && status.AskedToStop(m, session)}, err
 	}
 	show(s, page[sessionPage]{path: "/sessions/{run}", template: "session", tab: "Work", load: func(req *http.Request) (p sessionPage, err error) {
-		if p.Before, err = number("before", req.FormValue("before"), 0, 0, math.MaxInt32); err != nil {
+		p.Before, err = number("before", req.FormValue("before"), 0, 0, math.MaxInt32)
+		if err != nil {
 			return p, err
 		}
-		if p.liveSession, err = find(req); err != nil {
+		p.liveSession, err = find(req)
+		if err != nil {
 			return p, err
 		}
 		p.Excerpt, err = journal.ReadExcerpt(s.Machine().State.Transcript(p.Run), int64(p.Before))
@@ -111,7 +113,8 @@ func (s *Site) workPages(index *journal.Index) {
 		if session.State == status.Ended {
 			return next, "", errors.New("the session had already ended")
 		}
-		if err = status.AskToStop(s.Machine(), session.Session); err == nil && session.State == status.Orphaned {
+		err = status.AskToStop(s.Machine(), session.Session)
+		if err == nil && session.State == status.Orphaned {
 			s.BeatNow("a session is to be stopped")
 		}
 		return next, "hb stops the session, then saves and reports its work.", err
