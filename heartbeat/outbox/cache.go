@@ -35,7 +35,8 @@ func (c *Cache) List(in Inbox) ([]*job.Draft, error) {
 		old, known := c.cards[id]
 		if !known || !os.SameFile(old.file, file) || !old.file.ModTime().Equal(file.ModTime()) || old.file.Size() != file.Size() {
 			d, unreadable := in.Get(id)
-			if err = errors.Join(err, unreadable); unreadable != nil {
+			err = errors.Join(err, unreadable)
+			if unreadable != nil {
 				continue
 			}
 			old = cached{file, &d}

@@ -12,15 +12,18 @@ func (s *Sender) card(ctx context.Context, e job.CardEffect) (err error) {
 	is := s.Issue
 	edit := github.Edit{Issue: is.ID, Card: is.Card}
 	has := func(label string) bool { return job.HasName(is.Labels, label) }
-	if edit.Add, err = s.labelIDs(ctx, slices.DeleteFunc(slices.Clone(e.Add), has)); err != nil {
+	edit.Add, err = s.labelIDs(ctx, slices.DeleteFunc(slices.Clone(e.Add), has))
+	if err != nil {
 		return err
 	}
-	if edit.Remove, err = s.labelIDs(ctx, slices.DeleteFunc(slices.Clone(e.Remove), func(l string) bool { return !has(l) })); err != nil {
+	edit.Remove, err = s.labelIDs(ctx, slices.DeleteFunc(slices.Clone(e.Remove), func(l string) bool { return !has(l) }))
+	if err != nil {
 		return err
 	}
 	move := e.Moves(is)
 	if e.Join {
-		if edit.Card, err = s.join(ctx, is); err != nil {
+		edit.Card, err = s.join(ctx, is)
+		if err != nil {
 			return err
 		}
 		move = is.Status == ""
@@ -55,7 +58,8 @@ func (s *Sender) labelIDs(ctx context.Context, names []string) (ids []string, er
 	for _, name := range names {
 		label, known := job.Field{Options: s.Issue.Home.Labels}.Find(name)
 		if !known {
-			if label.ID, _, err = s.GitHub.EnsureLabel(ctx, s.Issue.Repo, github.Label{Name: name}); err != nil {
+			label.ID, _, err = s.GitHub.EnsureLabel(ctx, s.Issue.Repo, github.Label{Name: name})
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -79,7 +83,8 @@ func (s *Sender) part(ctx context.Context, e job.PartEffect) error {
 		return err
 	}
 	edit := github.Edit{Issue: part.ID}
-	if edit.Card, err = s.join(ctx, part); err != nil {
+	edit.Card, err = s.join(ctx, part)
+	if err != nil {
 		return err
 	}
 	for _, key := range e.After {

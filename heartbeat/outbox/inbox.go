@@ -66,7 +66,8 @@ func (in Inbox) List(ref job.Ref) ([]job.Draft, error) {
 			continue
 		}
 		d, unreadable := in.Get(id)
-		if err = errors.Join(err, unreadable); unreadable == nil && (ref.Number == 0 || d.Ref.Key() == ref.Key()) {
+		err = errors.Join(err, unreadable)
+		if unreadable == nil && (ref.Number == 0 || d.Ref.Key() == ref.Key()) {
 			cards = append(cards, d)
 		}
 	}

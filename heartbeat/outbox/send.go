@@ -34,11 +34,13 @@ func (s *Sender) Send(ctx context.Context, effects ...job.Effect) error {
 		var err error
 		for attempt := range retry.Attempts(ctx) {
 			if attempt > 1 {
-				if s.Issue, err = s.GitHub.Issue(ctx, s.Reading); err != nil {
+				s.Issue, err = s.GitHub.Issue(ctx, s.Reading)
+				if err != nil {
 					return err
 				}
 			}
-			if err = s.confirm(ctx); err == nil {
+			err = s.confirm(ctx)
+			if err == nil {
 				err = s.apply(ctx, effect)
 			}
 			// One refusal may only mean that the issue has changed since it was read.
@@ -131,7 +133,8 @@ func (s *Sender) review(ctx context.Context, e job.ReviewEffect) error {
 	if !Refused(err) {
 		return err
 	}
-	if e.Body, e.Inline = job.Mark(e.Key, e.Whole), nil; e.Stance == job.Commenting { // no verdict goes to commits that nobody read
+	e.Body, e.Inline = job.Mark(e.Key, e.Whole), nil
+	if e.Stance == job.Commenting { // no verdict goes to commits that nobody read
 		e.Commit = s.Issue.Pull.Head
 	}
 	return s.GitHub.Review(ctx, s.Issue.Pull.ID, e)
