@@ -70,6 +70,7 @@ func load(path string) (Entry, error) {
 	}
 	if e.Version == 1 {
 		e.Run.Job.Kind = job.KindV1(e.Run.Job)
+		e.Notice = job.NoticeOfRunV1(e.Run, e.Outcome)
 	}
 	return e, err
 }
@@ -84,7 +85,8 @@ func (b Box) List() ([]Entry, error) {
 	for _, file := range files {
 		if strings.HasSuffix(file.Name(), extension) {
 			e, unreadable := load(filepath.Join(b.State.Outbox(), file.Name()))
-			if err = errors.Join(err, unreadable); e.Version > 0 {
+			err = errors.Join(err, unreadable)
+			if e.Version > 0 {
 				entries = append(entries, e)
 			}
 		}
