@@ -46,11 +46,13 @@ func DryRun(ctx context.Context, m *machine.Machine, only source.Only, withPromp
 	if err != nil {
 		return p, err
 	}
+	day := s.Notes().Day()
 	p.Overview, err = status.Explain(ctx, m, s)
 	if err != nil {
 		return p, err
 	}
 
+	s.Rewind(day)
 	c, err := newBeat(m, Options{Only: only, Sessions: 1}).firstSession(ctx, s)
 	switch {
 	case errors.Is(err, errQuotaLow):

@@ -30,6 +30,15 @@ func (s *Search) Assume(c Candidate) error {
 	return nil
 }
 
+// Rewind goes back to what was known of the day's sessions when the search was opened, if that changes whose turn it is.
+// A beat puts its sources in order before it fetches the records, and a dry run has fetched them by the time it chooses.
+func (s *Search) Rewind(day []job.Session) {
+	if triageIsDue(day) != triageIsDue(s.notes.Day()) {
+		s.notes.SetDay(day)
+		s.fetched = nil
+	}
+}
+
 // AfterChore returns the issue and its record as a job without a session would leave them. It does no I/O.
 func AfterChore(f Facts, d Decision) (job.Issue, job.Record, error) {
 	rec, facts := d.Record, f.Flow()
