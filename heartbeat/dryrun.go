@@ -15,8 +15,10 @@ import (
 // Preview is what a beat would do.
 type Preview struct {
 	Overview status.Overview
-	Next     *Next  // nil if no session would run
-	Paused   string // why the beat would not even begin
+	// Unfinished are the jobs that dead beats have left. A beat finishes them first, and what it does next depends on how they ended.
+	Unfinished []status.Line
+	Next       *Next  // nil if no session would run
+	Paused     string // why the beat would not even begin
 }
 
 // Next is the session that a beat would run.
@@ -41,6 +43,15 @@ func DryRun(ctx context.Context, m *machine.Machine, only source.Only, withPromp
 	}
 	if halt, halted, _ := m.Halt(); halted { // the same file has just been read
 		p.Paused = halt.String()
+	}
+	begun, err := status.ListUnfinished(m)
+	if err != nil {
+		return p, err
+	}
+	for _, u := range begun {
+		if !u.Live {
+			p.Unfinished = append(p.Unfinished, u.Line())
+		}
 	}
 	s, err := source.Open(ctx, m, source.Options{Only: only, Pauses: pauses, Explain: true})
 	if err != nil {

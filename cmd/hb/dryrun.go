@@ -19,9 +19,10 @@ import (
 type dryRunJSON struct {
 	State heartbeat.State `json:"state"`
 	*nextJSON
-	Paused  string        `json:"paused,omitempty"`
-	Queue   []status.Line `json:"queue"`
-	Skipped []status.Line `json:"skipped"`
+	Paused     string        `json:"paused,omitempty"`
+	Unfinished []status.Line `json:"unfinished,omitempty"`
+	Queue      []status.Line `json:"queue"`
+	Skipped    []status.Line `json:"skipped"`
 }
 
 type nextJSON struct {
@@ -51,7 +52,7 @@ func runDryRun(ctx context.Context, a *app, m *machine.Machine, only source.Only
 	if err != nil {
 		return err
 	}
-	out := dryRunJSON{State: heartbeat.Previewed, Paused: p.Paused, Queue: []status.Line{}, Skipped: []status.Line{}}
+	out := dryRunJSON{State: heartbeat.Previewed, Paused: p.Paused, Unfinished: p.Unfinished, Queue: []status.Line{}, Skipped: []status.Line{}}
 	if n := p.Next; n != nil {
 		out.nextJSON = &nextJSON{
 			Repo: n.Job.Ref.Repo.String(), Issue: n.Job.Ref.Number, Title: n.Job.Title, Reason: n.Job.Reason, Persona: n.Job.Persona, Harness: n.Job.Harness,
@@ -79,6 +80,9 @@ func runDryRun(ctx context.Context, a *app, m *machine.Machine, only source.Only
 		return nil
 	case out.Paused != "":
 		a.printf("Paused: %s\n\n", out.Paused)
+	}
+	for _, line := range p.Unfinished {
+		a.printf("The beat would first finish %s, which a dead beat has left. That may change what follows.\n\n", m.Config.IssueName(line.Repo, line.Issue))
 	}
 	printNext(a, m, p.Next)
 	printLines(a, m, "Queue", out.Queue, p.Overview.More)

@@ -3,13 +3,14 @@ package flow
 import (
 	"errors"
 	"fmt"
-	"hb/internal/config"
-	"hb/internal/job"
-	"hb/persona"
 	"strings"
 	"testing"
 	"testing/fstest"
 	"time"
+
+	"hb/internal/config"
+	"hb/internal/job"
+	"hb/persona"
 )
 
 var now = time.Unix(1_800_000_000, 0).UTC()
@@ -216,6 +217,10 @@ func TestWake(t *testing.T) {
 		{job.PhaseReady, pull(job.PullState{Conflicts: true, ChecksFailed: true}), "conflict"},
 		{job.PhaseReady, pull(job.PullState{ChecksFailed: true}), "checks"},
 		{job.PhaseAsking, pull(job.PullState{ChecksFailed: true}), "it needs an answer on the issue"},
+		{job.PhaseReady, func(f *Facts) {
+			says("/hb stop", true)(f)
+			f.Issue.Status, f.Issue.History = "Todo", []job.Change{{Kind: job.Moved, Name: "Todo", Trusted: true, At: now.Add(-time.Minute)}}
+		}, "a person said `/hb stop`; it carries on after a reply"},
 		{job.PhaseAnswered, nothing, "it is finished, unless someone replies"},
 		{job.PhaseDone, func(f *Facts) { f.Issue.History = []job.Change{{Kind: job.Reopened, Trusted: true, At: now}} }, "continue"},
 	} {

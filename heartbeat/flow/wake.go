@@ -70,7 +70,7 @@ func Wake(f Facts) (job.Record, *job.Skip) {
 		_, applies := find(job.BoardJob, phase, e)
 		return !applies
 	})
-	if saidStop(f) && !slices.Contains(events, Released) {
+	if stop, said := lastStop(f); said && (!slices.Contains(events, Released) || stop.At.After(lastChangeByPerson(f))) {
 		return f.Record, job.NeedsPerson.Because("a person said `/hb stop`; it carries on after a reply")
 	}
 	s := &step{facts: f, rec: f.Record}
@@ -186,9 +186,19 @@ func isAside(f Facts, p job.Post) bool {
 	return c.IsStop() || c.IsSummons() || f.Record.Call(p.ID).Post != ""
 }
 
-// saidStop reports whether the last thing that a person has said, and no session has heard, is `/hb stop`.
-func saidStop(f Facts) bool {
-	said := slices.Concat(f.Record.Heard.Unheard(f.Issue.Posts), f.Record.Reviewed.Unheard(f.Issue.Pull.Feedback(nil)))
-	slices.SortStableFunc(said, job.Post.Compare)
-	return len(said) > 0 && CommandIn(said[len(said)-1], f.Config.Summons).IsStop()
+// lastStop finds the last thing that a person has said, and no session has heard, if that is `/hb stop`.
+func lastStop(f Facts) (stop job.Post, said bool) {
+	posts := slices.Concat(f.Record.Heard.Unheard(f.Issue.Posts), f.Record.Reviewed.Unheard(f.Issue.Pull.Feedback(nil)))
+	if len(posts) == 0 {
+		return stop, false
+	}
+	slices.SortStableFunc(posts, job.Post.Compare)
+	last := posts[len(posts)-1]
+	return last, CommandIn(last, f.Config.Summons).IsStop()
+}
+
+// lastChangeByPerson is the latest time at which a person can have released the issue.
+func lastChangeByPerson(f Facts) time.Time {
+	change, _ := f.Issue.Last(func(c job.Change) bool { return c.Trusted && !c.Automated })
+	return change.At
 }

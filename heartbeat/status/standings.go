@@ -115,7 +115,7 @@ func StandingsOn(m *machine.Machine, o Overview, now time.Time) (Standings, erro
 		s.Limited = append(s.Limited, limit)
 	}
 	for _, run := range here {
-		s.Running = append(s.Running, run.line())
+		s.Running = append(s.Running, run.Line())
 	}
 	lists := map[job.Standing]*[]Line{job.Running: &s.Running, job.NeedsPerson: &s.Blocked, job.Waiting: &s.Waiting, job.Runnable: &s.Queued}
 	for _, line := range o.Items {
@@ -147,7 +147,8 @@ type Unfinished struct {
 	Live bool // its beat is running; otherwise the next one takes it up
 }
 
-func (u Unfinished) line() Line {
+// Line is the job as an item of a list.
+func (u Unfinished) Line() Line {
 	j, why := u.Run.Job, "its beat ended early; the next one finishes the job"
 	if u.Live {
 		why = fmt.Sprintf("%s, here, for %s", j.Persona, time.Since(u.Run.Started).Round(time.Second))
