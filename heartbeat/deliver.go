@@ -94,7 +94,7 @@ func (t *task) send(ctx context.Context, effects []job.Effect) (refusal, err err
 	case outbox.Refused(err):
 		unlabel := job.Effect{Card: &job.CardEffect{Remove: []string{t.config.Labels.Working}}}
 		machine.Carry(ctx, sender.Send(ctx, unlabel), "the working label stays until the parked report is sent")
-		return err, nil
+		return errors.New(t.site.Secrets.String(err.Error())), nil // it goes into the record, which others can read
 	}
 	return nil, err
 }

@@ -1,6 +1,7 @@
 package heartbeat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -18,7 +19,7 @@ type Preview struct {
 	// Unfinished are the jobs that dead beats have left. A beat finishes them first, and what it does next depends on how they ended.
 	Unfinished []status.Line
 	Next       *Next  // nil if no session would run
-	Paused     string // why the beat would not even begin
+	Paused     string // why the beat would be paused
 }
 
 // Next is the session that a beat would run.
@@ -64,11 +65,15 @@ func DryRun(ctx context.Context, m *machine.Machine, only source.Only, withPromp
 	}
 
 	s.Rewind(day)
-	c, err := newBeat(m, Options{Only: only, Sessions: 1}).firstSession(ctx, s)
+	b := newBeat(m, Options{Only: only, Sessions: 1})
+	c, err := b.firstSession(ctx, s)
 	switch {
 	case errors.Is(err, errQuotaLow):
 		p.Paused = err.Error()
 		return p, nil
+	case c == nil && b.rest.State == Paused && b.lacking == nil:
+		p.Paused = cmp.Or(p.Paused, b.rest.Why)
+		return p, err
 	case c == nil:
 		return p, err
 	}

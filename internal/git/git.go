@@ -83,8 +83,11 @@ func (r Repo) Stream(ctx context.Context, stdin io.Reader, stdout io.Writer, arg
 
 	began := time.Now()
 	err := cmd.Run()
-	// The environment holds the token, and git's output may repeat it, so neither is logged.
-	zerolog.Ctx(ctx).Debug().Strs("args", withoutLogins(args)).Dur("took", time.Since(began)).Int("exit", cmd.ProcessState.ExitCode()).Msg("git")
+	line := zerolog.Ctx(ctx).Debug().Strs("args", withoutLogins(args)).Int64("ms", time.Since(began).Milliseconds()).Int("exit", cmd.ProcessState.ExitCode())
+	if err != nil && stderr.Len() > 0 {
+		line = line.Str("said", strings.TrimSpace(stderr.String()))
+	}
+	line.Msg("git") // without the environment, which holds the token
 
 	var exit *exec.ExitError
 	switch {

@@ -16,6 +16,6 @@ func TestCommandIsLoggedWithoutLogins(t *testing.T) {
 	repo := must(m.Authorized(ctx, m.Repo))
 	_, err := repo.Run(ctx, "check-ref-format", "https://me:made-up-password@github.test/a")
 	equal(t, "git failed", Exited(err, 1), true)
-	equal(t, "log", regexp.MustCompile(`"took":[\d.]+`).ReplaceAllString(log.String(), `"took":0`),
-		`{"level":"debug","args":["check-ref-format","https://github.test/a"],"took":0,"exit":1,"message":"git"}`+"\n")
+	equal(t, "log", regexp.MustCompile(`"ms":[\d.]+`).ReplaceAllString(log.String(), `"ms":0`),
+		`{"level":"debug","args":["check-ref-format","https://github.test/a"],"ms":0,"exit":1,"message":"git"}`+"\n")
 }
