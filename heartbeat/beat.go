@@ -44,11 +44,15 @@ func Beat(ctx context.Context, m *machine.Machine, o Options) error {
 	for err == nil && b.hasRoom() && ctx.Err() == nil {
 		var t *task
 		t, err = b.next(ctx) // recovery, or survey → pick → lease → re-read
-		if t == nil {
+		if t != nil {
+			t.onEvent = o.Watch
+			err = b.count(ctx, t, t.drive(ctx))
+		}
+		if errors.Is(err, errMended) {
+			err = nil
+		} else if t == nil {
 			break
 		}
-		t.onEvent = o.Watch
-		err = b.count(t, t.drive(ctx))
 	}
 	return b.end(ctx, err)
 }
@@ -57,10 +61,19 @@ func Beat(ctx context.Context, m *machine.Machine, o Options) error {
 func (t *task) drive(ctx context.Context) error {
 	defer t.close()
 	ctx = t.logging(ctx)
-	if err := t.work(ctx); err != nil { // workspace → session → verify → result
+	err := t.work(ctx) // workspace → session → verify → result
+	if err != nil {
 		return err
 	}
-	return t.deliver(ctx) // effects → outbox → GitHub → journal
+	for round := 1; ; round++ {
+		err = t.deliver(ctx) // effects → outbox → GitHub → journal
+		if !errors.Is(err, errOvertaken) {
+			return err
+		}
+		if err := t.verifyAgain(ctx, round); err != nil {
+			return err
+		}
+	}
 }
 
 // State is what a beat came to.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"hb/heartbeat/machine"
 	"hb/heartbeat/pause"
 	"hb/heartbeat/source"
 	"hb/internal/github"
@@ -39,10 +38,10 @@ func (b *beat) choose(ctx context.Context, s *source.Search, take func(*source.C
 			err = take(&c)
 		}
 		switch {
-		case machine.IsGeneral(err):
-			return err
 		case err != nil:
-			b.pass(ref, err)
+			if err := b.blame(ctx, ref, err); err != nil {
+				return err
+			}
 		case c.Skip == nil:
 			return nil
 		default:

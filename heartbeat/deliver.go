@@ -49,8 +49,7 @@ func (t *task) publish(ctx context.Context) (err error) {
 	if t.run.Launched {
 		t.transcript.Say("Reporting")
 	}
-	t.issue, err = t.github.Issue(ctx, t.reading())
-	if err != nil && !github.Is(err, github.NotFound) {
+	if err := t.refresh(ctx); err != nil {
 		return err
 	}
 	if t.lease.Record().Pending == nil {
@@ -66,10 +65,13 @@ func (t *task) publish(ctx context.Context) (err error) {
 	}
 
 	refusal, err := t.send(ctx, rec.Pending.Effects)
+	if refusal != nil && flow.GivesUpPull(t.flowFacts(), refusal) {
+		refusal, err = t.sendWithoutPull(ctx, refusal)
+	}
 	if err != nil {
 		return err
 	}
-	rec = flow.Delivered(rec, t.issue, refusal, t.github.Now())
+	rec = flow.Delivered(t.lease.Record(), t.issue, refusal, t.github.Now())
 	var settling sync.WaitGroup
 	defer settling.Wait()
 	settling.Go(func() { t.settle(ctx, rec) })
@@ -99,6 +101,22 @@ func (t *task) send(ctx context.Context, effects []job.Effect) (refusal, err err
 	return nil, err
 }
 
+// sendWithoutPull reports the job with the reason why it has no pull request.
+func (t *task) sendWithoutPull(ctx context.Context, why error) (refusal, err error) {
+	rec, err := flow.WithoutPull(t.flowFacts(), why)
+	if err != nil {
+		return nil, err
+	}
+	if err := t.lease.Write(ctx, rec); err != nil {
+		return nil, err
+	}
+	t.entry.Outcome, t.entry.Notice = rec.Pending.Outcome, rec.Pending.Notice
+	if err := t.save(); err != nil {
+		return nil, err
+	}
+	return t.send(ctx, rec.Pending.Effects)
+}
+
 // settle reads the issue back and notes what it waits for, so that the next idle beat need not.
 func (t *task) settle(ctx context.Context, rec job.Record) {
 	reading := t.reading()
@@ -125,10 +143,8 @@ func (t *task) sender() *outbox.Sender {
 	return &outbox.Sender{GitHub: t.github, Board: t.entry.Board, Inbox: t.machine.Inbox(), Reading: t.reading(), Issue: t.issue, Confirm: t.lease.Confirm}
 }
 
-// finished is the record after the job, with its effects pending.
-func (t *task) finished() (job.Record, error) {
-	facts := flow.Facts{Config: t.config, Team: t.machine.Team, Secrets: t.site.Secrets, Issue: t.issue, Record: t.lease.Record(), Now: t.github.Now()}
-	return flow.Finish(facts, *t.run)
+func (t *task) flowFacts() flow.Facts {
+	return flow.Facts{Config: t.config, Team: t.machine.Team, Secrets: t.site.Secrets, Issue: t.issue, Record: t.lease.Record(), Now: t.github.Now()}
 }
 
 func (t *task) journalEntry() journal.Entry {

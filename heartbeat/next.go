@@ -1,6 +1,7 @@
 package heartbeat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,7 @@ type beat struct {
 	jobs, sessions int
 	passed         map[job.Ref]bool // issues to leave alone
 	did            map[chore]bool
+	mended         map[job.Repo]bool
 	trouble        []error // with single issues, which holds up no other
 	lacking        error   // what this machine needs for an item that it passed over
 	rest           Report  // why there is nothing more to do
@@ -33,7 +35,7 @@ type chore struct {
 }
 
 func newBeat(m *machine.Machine, o Options) *beat {
-	return &beat{machine: m, options: o, rest: Report{State: Idle}, passed: map[job.Ref]bool{}, did: map[chore]bool{}}
+	return &beat{machine: m, options: o, rest: Report{State: Idle}, passed: map[job.Ref]bool{}, did: map[chore]bool{}, mended: map[job.Repo]bool{}}
 }
 
 func (b *beat) hasRoom() bool {
@@ -72,16 +74,27 @@ func (b *beat) next(ctx context.Context) (*task, error) {
 	return t, err
 }
 
-// pass leaves an issue alone for the rest of the beat if it has given trouble.
-func (b *beat) pass(ref job.Ref, err error) {
-	if err != nil {
-		b.passed[ref] = true
-		b.trouble = append(b.trouble, fmt.Errorf("%s: %w", ref, err))
+// errMended means that the cause of a failure has been repaired, and the beat can start over.
+var errMended = errors.New("the mirror was damaged, and has been rebuilt")
+
+// blame finds out whose trouble an error is. If it is the issue's alone, that is left alone for the rest of
+// the beat, and blame returns nil. A damaged mirror is rebuilt, once in a beat.
+func (b *beat) blame(ctx context.Context, ref job.Ref, err error) error {
+	if err == nil || machine.IsGeneral(err) {
+		return err
 	}
+	if !b.mended[ref.Repo] && !errors.As(err, new(*parked)) && b.machine.MirrorCaused(ctx, ref.Repo, err) {
+		b.mended[ref.Repo] = true
+		machine.Carry(ctx, err, "the mirror is rebuilt")
+		return cmp.Or(b.machine.Mirror(ref.Repo).Rebuild(ctx), errMended)
+	}
+	b.passed[ref] = true
+	b.trouble = append(b.trouble, fmt.Errorf("%s: %w", ref, err))
+	return nil
 }
 
 // count reports a finished job, and returns its error if that ends the beat.
-func (b *beat) count(t *task, err error) error {
+func (b *beat) count(ctx context.Context, t *task, err error) error {
 	j := t.run.Job
 	if t.logged != nil {
 		b.jobs++
@@ -90,14 +103,13 @@ func (b *beat) count(t *task, err error) error {
 	switch {
 	case !j.NeedsSession():
 		b.did[chore{j.Ref, j.Chore}] = true
-	case !t.recovered || t.run.Result() != nil:
+	case !t.recovered && (t.run.Launched || t.logged != nil), t.run.Result() != nil && t.logged != nil:
 		b.sessions++
 	}
 	if machine.IsGeneral(err) || t.outage != nil {
 		return errors.Join(err, t.outage)
 	}
-	b.pass(j.Ref, err)
-	return nil
+	return b.blame(ctx, j.Ref, err)
 }
 
 // end reports a beat that had no job, and tidies up after one that had.

@@ -1,20 +1,37 @@
 package heartbeat
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
+	"golang.org/x/sync/errgroup"
+
+	"hb/heartbeat/flow"
+	"hb/heartbeat/lease"
+	"hb/heartbeat/machine"
 	"hb/heartbeat/workspace"
 	"hb/internal/git"
+	"hb/internal/github"
 	"hb/internal/job"
 	"hb/internal/retry"
 )
 
+// mostLostPushes is how many beats may lose the same push while GitHub answers everything else.
+const mostLostPushes = 5
+
+// branchUpdate moves the issue's branch only from where hb last saw it, so that it never undoes what a person did since.
 func (t *task) branchUpdate() []git.Update {
-	if work := t.run.Work; work.Target != "" {
-		return []git.Update{{Ref: "refs/heads/" + work.Target, To: work.Head}}
+	work := t.run.Work
+	update := git.Update{Ref: "refs/heads/" + work.Target, To: work.Head}
+	switch work.Target {
+	case "":
+		return nil
+	case t.run.Job.Branch:
+		update.From = &work.Onto
 	}
-	return nil
+	return []git.Update{update}
 }
 
 // push moves the branch and writes the effects into the record, both or
@@ -24,19 +41,26 @@ func (t *task) push(ctx context.Context) error {
 	const mostMerges = 3
 	work, side := &t.run.Work, workspace.SideBranch(*t.run)
 	for merges := 0; ; merges++ {
+		if t.owesVerify() && (t.run.Stop == "" || t.run.Stop == job.Died) {
+			return errOvertaken
+		}
 		err := t.pushOnce(ctx)
-		var rejection *git.Rejection
-		if !errors.As(err, &rejection) || work.Target == "" {
+		if err == nil || work.Target == "" || errors.Is(err, lease.ErrLost) {
 			return err
 		}
 		refused := *work
-		if refused.Target != side && merges < mostMerges {
+		rejection, rejected := errors.AsType[*git.Rejection](err)
+		if rejected && refused.Target != side && merges < mostMerges {
 			if err := t.reassess(ctx); err != nil {
 				return err
 			}
 		}
 		switch {
-		case work.Head != refused.Head || work.Target != refused.Target:
+		case !rejected && !t.givesUpPush(ctx, err):
+			return err
+		case !rejected:
+			t.keepHere(err)
+		case work.Head != refused.Head || work.Target != refused.Target || work.Onto != refused.Onto:
 		case work.Target != side:
 			work.Target, work.Refused = side, refusal(rejection, "on the branch "+side)
 		default:
@@ -48,11 +72,30 @@ func (t *task) push(ctx context.Context) error {
 	}
 }
 
+// givesUpPush reports whether a push has failed for a reason that lies in the work.
+func (t *task) givesUpPush(ctx context.Context, err error) bool {
+	if !errors.Is(err, git.ErrUnreachable) {
+		return t.isIssuesFault(ctx, err)
+	}
+	if t.fetch(ctx) != nil {
+		return false
+	}
+	t.entry.LostPushes++
+	machine.Carry(ctx, t.save(), "this failure is not counted")
+	return t.entry.LostPushes >= mostLostPushes
+}
+
+// keepHere gives up on pushing the work, so that the report can say why.
+func (t *task) keepHere(cause error) {
+	t.run.Work.Target = ""
+	t.run.Work.Refused = fmt.Sprintf("The work was not pushed: %.1000s\n\nIt is %s.", t.site.Secrets.String(cause.Error()), keptHere)
+}
+
 func (t *task) pushOnce(ctx context.Context) error {
 	if err := t.space.Upload(ctx, *t.run); err != nil {
 		return err
 	}
-	rec, err := t.finished()
+	rec, err := flow.Finish(t.flowFacts(), *t.run)
 	if err != nil {
 		return err
 	}
@@ -65,15 +108,72 @@ func refusal(r *git.Rejection, where string) string {
 	return "The push was refused: " + r.Reason + ". The work is " + where + "."
 }
 
+func (t *task) fetch(ctx context.Context) error {
+	return t.site.Mirror.Fetch(ctx, workspace.Refs(t.run.Job)...)
+}
+
+// reassess works out again what to push, after others may have changed the branch or its base.
 func (t *task) reassess(ctx context.Context) error {
-	if err := t.site.Mirror.Fetch(ctx, workspace.Refs(t.run.Job)...); err != nil {
+	if err := t.fetch(ctx); err != nil {
 		return err
 	}
+	return t.assess(ctx)
+}
+
+func (t *task) assess(ctx context.Context) error {
 	work, err := t.space.Assess(ctx, *t.run)
 	if err == nil {
-		t.run.Work = work
+		t.setWork(work)
 	}
 	return err
+}
+
+// refresh reads the issue and fetches its branches, side by side, so that the report is about GitHub as it is now.
+func (t *task) refresh(ctx context.Context) error {
+	run := t.run
+	writes := run.Launched && run.Job.Access == job.Write && t.lease.Record().Pending == nil
+	var fetching errgroup.Group
+	if writes {
+		fetching.Go(func() error { return t.fetch(ctx) })
+	}
+	is, err := t.github.Issue(ctx, t.reading())
+	if github.Is(err, github.NotFound) {
+		err = nil
+	}
+	fetchErr := fetching.Wait()
+	if err == nil && errors.Is(fetchErr, git.ErrDenied) { // an App's token may have run out, which the request has put right
+		fetchErr = t.fetch(ctx)
+	}
+	if err := cmp.Or(err, fetchErr); err != nil {
+		return err
+	}
+	t.issue = is
+	if !writes {
+		return nil
+	}
+	if t.followBase() {
+		err = t.reassess(ctx)
+	} else if t.space.HasMoved(*run) {
+		err = t.assess(ctx)
+	}
+	if t.isIssuesFault(ctx, err) {
+		t.keepHere(err)
+		return nil
+	}
+	return err
+}
+
+// followBase follows a pull request that a person has pointed at another base, or a default branch that has been renamed.
+func (t *task) followBase() (changed bool) {
+	j, is := &t.run.Job, t.issue
+	was := j.Base
+	switch {
+	case is.Pull != nil && is.Pull.Open:
+		j.Base = is.Pull.Base
+	case j.OnDefault && is.ID != "":
+		j.Base = is.Home.DefaultBranch
+	}
+	return j.Base != was
 }
 
 func (t *task) pushed(ctx context.Context) error {

@@ -27,10 +27,12 @@ func (b *beat) recover(ctx context.Context) (*task, error) {
 		switch {
 		case errors.Is(err, state.ErrLocked):
 			b.passed[ref] = true
-		case t != nil || machine.IsGeneral(err):
-			return t, err
+		case t != nil:
+			return t, nil
 		default:
-			b.pass(ref, err)
+			if err := b.blame(ctx, ref, err); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return nil, nil

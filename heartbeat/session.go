@@ -70,10 +70,10 @@ func (t *task) resumes(m workspace.Memory) bool {
 	return len(earlier) > 0 && earlier[len(earlier)-1].Run == m.Run && earlier[len(earlier)-1].Outcome != job.Failed
 }
 
-// mayFix reports whether verify has failed, and the session's limits leave room for a fix round.
-func (t *task) mayFix() bool {
+// mayGoOn reports whether the session's limits leave room for another turn.
+func (t *task) mayGoOn() bool {
 	run, limits, used := t.run, t.config.Limits.Session, t.run.Usage()
-	if t.recovered || run.Verify == nil || run.Verify.Passed || run.Attempt.Ending != job.Finished {
+	if t.recovered || run.Result() == nil || run.Attempt.Ending != job.Finished || run.Stop != "" {
 		return false
 	}
 	return t.ran < limits.Time*9/10 && used.Dollars() < t.budget*0.9 && used.Tokens < limits.Tokens*9/10

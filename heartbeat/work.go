@@ -14,6 +14,7 @@ import (
 	"hb/heartbeat/pause"
 	"hb/heartbeat/prompt"
 	"hb/heartbeat/workspace"
+	"hb/internal/git"
 	"hb/internal/job"
 )
 
@@ -43,10 +44,15 @@ func (t *task) work(parent context.Context) error {
 	if err == nil {
 		err = t.check(ctx)
 	}
-	if err == nil && t.mayFix() {
-		err = t.fix(ctx)
+	if err == nil && run.Work.Clutter != "" && t.mayGoOn() {
+		err = t.mend(ctx, prompt.Tidy(run.Work.Clutter))
 	}
-	if err != nil {
+	if err == nil && run.Verify != nil && !run.Verify.Passed && t.mayGoOn() {
+		err = t.mend(ctx, prompt.Fix(*run.Verify))
+	}
+	if t.isIssuesFault(ctx, err) {
+		t.keepHere(err)
+	} else if err != nil {
 		return err
 	}
 	if !t.recovered {
@@ -62,12 +68,18 @@ func (t *task) begin(ctx context.Context) error {
 	return t.attempt(ctx, "")
 }
 
-// fix gives the agent one more go at what verify has found.
-func (t *task) fix(ctx context.Context) error {
-	if err := t.attempt(ctx, prompt.Fix(*t.run.Verify)); err != nil {
+// mend gives the agent one more turn, for what hb has found wrong with its work.
+func (t *task) mend(ctx context.Context, ask string) error {
+	if err := t.attempt(ctx, ask); err != nil {
 		return err
 	}
 	return t.check(ctx)
+}
+
+// isIssuesFault reports whether err is to be reported on the issue. Trying again would only meet it again.
+func (t *task) isIssuesFault(ctx context.Context, err error) bool {
+	ctx = context.WithoutCancel(ctx)
+	return err != nil && !machine.IsGeneral(err) && !errors.Is(err, git.ErrDenied) && !t.machine.MirrorCaused(ctx, t.run.Job.Ref.Repo, err)
 }
 
 // prepare readies the workspace and the prompt, and shows on the board that work has begun.
@@ -99,28 +111,6 @@ func (t *task) prepare(ctx context.Context) error {
 	return err
 }
 
-// check takes in the session's commits, and verifies those that the agent calls done.
-func (t *task) check(ctx context.Context) (err error) {
-	run := t.run
-	run.Work, err = t.space.Collect(context.WithoutCancel(ctx), *run)
-	if err != nil {
-		return err
-	}
-	result := run.Result()
-	if result != nil && len(result.Points) > 0 {
-		run.Work.Findings, err = t.space.Locate(context.WithoutCancel(ctx), *run, result.Points)
-		return err
-	}
-	if t.lost || run.Verify != nil || result == nil || result.Outcome != job.Done || run.Work.Changed == 0 || run.Work.Refused != "" {
-		return nil
-	}
-	run.Verify, err = t.command(ctx, t.site.Repo.Verify, t.space.Verify)
-	if err != nil && ctx.Err() != nil {
-		run.Verify, run.Stop, err = nil, stopOf(ctx), nil
-	}
-	return err
-}
-
 type setupError struct{ setup job.Verify }
 
 func (e setupError) Error() string {
@@ -141,9 +131,9 @@ func (t *task) neverBegan(ctx context.Context, err error) error {
 	case errors.As(err, new(setupError)):
 		why := fmt.Sprintf("%v; its output is in %s", err, t.machine.State.Transcript(t.run.ID))
 		return t.pause(ctx, pause.Pause{Scope: pause.Repo(t.run.Job.Ref.Repo), Why: why}, 15*time.Minute)
-	case errors.Is(err, workspace.ErrLFS):
+	case errors.Is(err, workspace.ErrLFS), errors.Is(err, workspace.ErrUnusable):
 		return t.pause(ctx, pause.Pause{Scope: pause.Repo(t.run.Job.Ref.Repo), Why: err.Error()}, 15*time.Minute)
-	case machine.IsGeneral(err):
+	case !t.isIssuesFault(ctx, err):
 		return err
 	default:
 		t.run.Attempt = &job.Attempt{Ending: job.Crashed, Detail: "it could not be started: " + err.Error()}

@@ -146,6 +146,9 @@ func checkName(name string) error {
 	if job.SameName(name, Board) {
 		return fmt.Errorf("%q is what escalates_to calls the people, so no persona can have that name", name)
 	}
+	if job.HasName([]string{"base", "merge", "leave"}, name) {
+		return fmt.Errorf("%q is kept for the command `/hb %[1]s`, so no persona can have that name", name)
+	}
 	if !config.IsName(name, "-_.") || !config.IsName(name[:1], "") || len(name) > 50 {
 		return fmt.Errorf("%q is not a persona's name, which is up to 50 letters, digits, dots, dashes and underscores, and starts with a letter or digit", name)
 	}

@@ -144,10 +144,15 @@ func createParts(s *step) {
 }
 
 func propose(s *step) {
-	s.pull, s.card.To = true, s.facts.Config.Status.Review()
+	s.pull, s.card.To, s.rec.Base = true, s.facts.Config.Status.Review(), s.run.Job.Base
 	if s.rec.Proposal == nil {
 		s.rec.Proposal = &job.Proposal{Author: s.run.Job.Persona}
 	}
+}
+
+func askAboutPull(s *step) {
+	askAboutPush(s)
+	s.rec.Proposal = nil
 }
 
 func leaveForReview(s *step) {
@@ -199,6 +204,7 @@ func countDeadSession(s *step) {
 func retireBranch(s *step) {
 	s.card.Remove = append(s.card.Remove, s.facts.Config.Labels.Blocked, s.facts.Config.Labels.Plan)
 	s.rec.Generation++
+	s.rec.Base = ""
 	s.rec.Proposal, s.rec.PlanApproved, s.rec.Consultation = nil, false, nil
 	renewLimits(s)
 }
@@ -207,6 +213,9 @@ func complete(s *step) {
 	retireBranch(s)
 	moveToDone(s)
 	s.card.WhenClosed = true
+	if is := s.facts.Issue; is.Pull != nil && is.Pull.Base != "" && is.Pull.Base != is.Home.DefaultBranch {
+		s.card.Close = true // GitHub closes an issue only on a merge into the default branch
+	}
 	if !s.inStartedColumn() {
 		s.card.From = s.rec.Column // so that a person's move stands
 	}

@@ -13,16 +13,18 @@ const (
 	approve = "approve"
 	stop    = "stop"
 	again   = "retry"
+	base    = "base"
 )
 
 // Command is a line such as `/hb stop` or `/hb NAME request`. It is zero for a post without one.
 type Command struct {
 	Name, Verb string // the first two words after the trigger
+	Branch     string // of `/hb base`, as it was written
 }
 
 // IsSummons reports whether it names a persona or a harness.
 func (c Command) IsSummons() bool {
-	return c.Name != "" && c.Name != approve && !c.IsStop() && !c.IsRetry()
+	return c.Name != "" && c.Name != approve && c.Name != base && !c.IsStop() && !c.IsRetry()
 }
 
 // IsStop reports whether it is `/hb stop`.
@@ -37,10 +39,13 @@ func CommandIn(p job.Post, summons config.Summons) Command {
 	if !p.ByPerson() || !strings.Contains(text, trigger) && !strings.Contains(text, config.DefaultTrigger) {
 		return Command{}
 	}
-	for _, line := range redact.Spoken(text) {
-		words := append(strings.Fields(line), "", "", "")
+	for _, line := range redact.Spoken(p.Text) {
+		words := append(strings.Fields(strings.ToLower(line)), "", "", "")
 		first := strings.TrimRight(words[0], ",:")
-		c := Command{strings.Trim(words[1], "@,:.!"), strings.Trim(words[2], ",:.!")}
+		c := Command{Name: strings.Trim(words[1], "@,:.!"), Verb: strings.Trim(words[2], ",:.!")}
+		if c.Name == base && c.Verb != "" {
+			c.Branch = strings.Trim(strings.Fields(line)[2], "`'\",.")
+		}
 		switch {
 		case c.Name == "":
 		case c.IsSummons() && first == trigger && summons.Enabled:

@@ -41,10 +41,7 @@ func (s *step) notes() string {
 // comment is the report's text. The limits on its parts add up to less than GitHub's on the whole.
 func (s *step) comment() string {
 	run, out := s.run, s.facts.Secrets.Outgoing
-	page := templates.Report{Outcome: string(s.outcome), Note: s.notes(), Ask: s.ask}
-	if s.mention && len(s.facts.Config.Board) > 0 {
-		page.Mention = "@" + strings.Join(s.facts.Config.Board, " @")
-	}
+	page := templates.Report{Outcome: string(s.outcome), Note: s.notes(), Ask: s.ask, Mention: s.mentions()}
 	if !run.Job.NeedsSession() {
 		return page.String()
 	}
@@ -86,6 +83,14 @@ func (s *step) comment() string {
 		page.Sandbox = out(s.facts.Config.Sandbox.Refusal(run.RefusedHosts)+".", 3000)
 	}
 	return page.String()
+}
+
+// mentions names the people on the board, if they are to be told.
+func (s *step) mentions() string {
+	if !s.mention || len(s.facts.Config.Board) == 0 {
+		return ""
+	}
+	return "@" + strings.Join(s.facts.Config.Board, " @")
 }
 
 func (s *step) verified() string {

@@ -31,7 +31,8 @@ const (
 	PullMerged     Event = "merged"
 	MoreWanted     Event = "merged and reopened"
 	PullClosed     Event = "closed unmerged"
-	PersonLeft     Event = "person left" // after `hb attach`
+	PullRefused    Event = "pull request refused" // GitHub will not open it
+	PersonLeft     Event = "person left"          // after `hb attach`
 	SummonsRefused Event = "declined"
 )
 
@@ -126,6 +127,7 @@ func Table(kind job.Kind) []Row {
 			{From: in(working), On: ChangedNone, To: answered, Reason: fulfilled, Outcome: job.Done, do: leaveForReview},
 			{From: in(working), On: Answered, To: answered, Reason: fulfilled, Outcome: job.Done, do: moveToDone},
 
+			{From: in(ready), On: PullRefused, To: asking, Reason: job.Continue, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: askAboutPull},
 			{On: Labelled, Outcome: job.Queued, do: joinBoard},
 			{From: in(ready), On: CardDisplaced, Outcome: job.Repaired, do: restoreColumn},
 			{From: in(queued, retrying), On: LimitReached, To: asking, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: park},
@@ -138,6 +140,7 @@ func Table(kind job.Kind) []Row {
 	case job.SummonsJob:
 		return []Row{
 			{On: SessionStarted, do: countTry},
+			{On: PullRefused, Outcome: job.Blocked, Notice: job.NoticeBlocked},
 			{On: SummonsRefused, Outcome: job.Declined, do: answer},
 			{On: PushRefused, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: offerRetry},
 			{On: Unavailable, Outcome: job.Unavailable, do: takeTryBack},

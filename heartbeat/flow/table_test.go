@@ -236,3 +236,25 @@ func TestWake(t *testing.T) {
 		}
 	}
 }
+
+func TestARefusedPullRequestIsReported(t *testing.T) {
+	f := factsIn(t, job.PhaseWorking)
+	run := job.Run{ID: "a-run", Job: job.Job{Kind: job.BoardJob, Access: job.Write}, Attempt: &job.Attempt{}}
+	result(job.Done, 1)(&f, &run)
+	f.Record, _ = Finish(f, run)
+	passing, lasting := errors.New("GitHub: not accessible"), errors.New("GitHub: No commits between main and hb/issue-1")
+	if GivesUpPull(f, passing) || !GivesUpPull(f, lasting) {
+		t.Error("only a lasting cause ends the tries at once")
+	}
+	f.Record.Pending.Refusals = mostPullRefusals
+	if !GivesUpPull(f, passing) {
+		t.Error("the tries never end")
+	}
+	rec, err := WithoutPull(f, lasting)
+	if want := "asking blocked notice:blocked comment card:In Progress[agent-blocked]"; err != nil || gist(rec) != want || rec.Proposal != nil {
+		t.Fatalf("got %s, %v", gist(rec), err)
+	}
+	if text := rec.Pending.Effects[0].Comment.Text; !strings.Contains(text, "would not open it. GitHub: No commits between") {
+		t.Errorf("the report is %s", text)
+	}
+}

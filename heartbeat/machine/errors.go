@@ -7,6 +7,7 @@ import (
 
 	"hb/internal/git"
 	"hb/internal/github"
+	"hb/internal/job"
 )
 
 // ErrModelBusy is a usage limit or an outage at the model's provider.
@@ -21,4 +22,10 @@ func IsOutage(err error) bool {
 func IsGeneral(err error) bool {
 	return IsOutage(err) || github.Is(err, github.BadToken, github.MissingScope) ||
 		errors.Is(err, syscall.ENOSPC) || errors.Is(err, context.Canceled)
+}
+
+// MirrorCaused reports whether err has no known cause, and the repository's mirror is damaged.
+func (m *Machine) MirrorCaused(ctx context.Context, repo job.Repo, err error) bool {
+	explained := IsGeneral(err) || errors.As(err, new(*github.Error)) || errors.Is(err, git.ErrDenied)
+	return !explained && m.Mirror(repo).IsDamaged(ctx)
 }

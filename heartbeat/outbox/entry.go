@@ -25,6 +25,8 @@ type Entry struct {
 	Board   job.Board `json:"board"`
 	// Resumed is set while a harness runs, to the native session that it was started on.
 	Resumed *job.Native `json:"resumed,omitempty"`
+	// LostPushes counts the beats in which GitHub answered all but the push of the work.
+	LostPushes int `json:"lost_pushes,omitempty"`
 	// Outcome and Notice are set once the record on GitHub holds the job's effects.
 	Outcome job.Outcome `json:"outcome,omitempty"`
 	Notice  job.Notice  `json:"notice,omitzero"`

@@ -57,6 +57,9 @@ func Job(f Facts) string {
 // Fix starts the one round in which an agent may make a failed verify pass.
 func Fix(v job.Verify) string { return render("fix.tmpl", v) }
 
+// Tidy asks the agent to take out of its work what should not be pushed.
+func Tidy(clutter string) string { return render("tidy.tmpl", clutter) }
+
 // view is what the templates see.
 type view struct {
 	Facts
@@ -85,7 +88,7 @@ var parsed = sync.OnceValue(func() *template.Template {
 	}).ParseFS(templates.Prompts, "prompt/*.tmpl"))
 })
 
-func render[T view | job.Verify](name string, data T) string {
+func render[T view | job.Verify | string](name string, data T) string {
 	var out strings.Builder
 	if err := parsed().ExecuteTemplate(&out, name, data); err != nil {
 		panic(err) // only a change to the templates can cause this

@@ -84,7 +84,7 @@ func (b board) screen(ctx context.Context, s *Search, c *Candidate) error {
 }
 
 func (board) remember(s *Search, c Candidate) {
-	noted := c.Facts.Issue.Item
+	noted := s.notes.AsSurveyed(c.Facts.Issue)
 	if c.Item.Card == "" && c.Item.ID != "" {
 		noted = c.Item // the next survey will show it without a card too, so this is the state to recognise
 	}
@@ -101,7 +101,7 @@ func (b board) settle(_ context.Context, s *Search, f Facts, own bool) {
 		return
 	}
 	if skip := b.Admit(f).Skip; skip != nil {
-		s.notes.Add(f.Issue.Item, *skip, f.Now)
+		s.notes.Add(s.notes.AsSurveyed(f.Issue), *skip, f.Now)
 	}
 	s.notes.Watch(f.Issue.Card, f.Issue.Open)
 }
@@ -117,6 +117,7 @@ func (b board) Admit(f Facts) Decision {
 	if skip := cmp.Or(survey.Screen(is.Item, f.Config), screenInFull(f), screenOutsider(f)); skip != nil {
 		return f.skip(skip)
 	}
+	f.Record = flow.WithBase(f.Flow())
 	j, accepted := f.newJob(b.Kind()), f.Flow()
 	accepted.Record = flow.Accept(f.Record, is)
 	if is.Card == "" {
@@ -138,6 +139,7 @@ func (b board) Admit(f Facts) Decision {
 func screenInFull(f Facts) *job.Skip {
 	is := f.Issue
 	run, isPart := is.SplitBy()
+	base, _ := flow.BaseOf(f.Flow())
 	switch assignee := f.Config.Queue.Assignee; {
 	case assignee != "" && !job.HasName(is.Assignees, assignee):
 		return job.Skipped.Because("it is not assigned to %s", assignee)
@@ -145,6 +147,8 @@ func screenInFull(f Facts) *job.Skip {
 		return job.Skipped.Because("its conversation is locked")
 	case is.Home.DefaultBranch == "":
 		return job.NeedsPerson.Because("the repository has no commits; push one").LookAgainAt(f.Now)
+	case !job.IsBranchName(base):
+		return job.NeedsPerson.Because("%q is not a branch's name; say `/hb base BRANCH` again", base)
 	case isPart && f.Parent.Pending != nil && f.Parent.Pending.Run == run:
 		return job.Waiting.Because("the split that made it is not finished").LookAgainAt(f.Now)
 	}

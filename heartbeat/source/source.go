@@ -81,7 +81,9 @@ func (f Facts) Flow() flow.Facts {
 // newJob is a job on the issue's own branch.
 func (f Facts) newJob(kind job.Kind) job.Job {
 	is := f.Issue
-	return job.Job{Ref: is.Ref, Title: is.Title, Kind: kind, Branch: f.Record.Branch(is.Number), Base: is.Home.DefaultBranch, Column: is.Status, IsPull: is.IsPull}
+	j := job.Job{Ref: is.Ref, Title: is.Title, Kind: kind, Branch: f.Record.Branch(is.Number), Column: is.Status, IsPull: is.IsPull}
+	j.Base, j.OnDefault = flow.BaseOf(f.Flow())
+	return j
 }
 
 func (f Facts) skip(skip *job.Skip) Decision { return Decision{Record: f.Record, Skip: skip} }

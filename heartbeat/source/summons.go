@@ -150,11 +150,14 @@ func whoAnswers(f Facts, name string) (p persona.Persona, namedHarness string, k
 func whyDecline(f Facts, s job.Summons, known bool) string {
 	is, tries := f.Issue, f.Record.Call(s.Post).Tries
 	rename, _ := is.Last(func(c job.Change) bool { return c.Kind == job.Renamed && !c.Trusted })
+	base, _ := flow.BaseOf(f.Flow())
 	switch {
 	case !known:
 		return "That names no persona or harness. Use one of `" + strings.Join(slices.Concat(f.Team.Names(), harness.Names()), "`, `") + "`."
 	case tries >= f.Config.Limits.Issue.Failures:
 		return fmt.Sprintf("hb gave up, because %s for this were cut short. Ask again to start afresh.", job.Plural(tries, "session"))
+	case !job.IsBranchName(base):
+		return "The last `/hb base` names no branch. Say it again, then ask again."
 	case !is.Body.Trusted && !is.Body.Edited.Before(s.At) || !rename.At.Before(s.At):
 		return "Someone without write access changed the title or description after you asked. Read it, then ask again."
 	}

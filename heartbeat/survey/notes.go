@@ -37,6 +37,8 @@ type Notes struct {
 type cache struct {
 	Rules string          `json:"rules"` // the verdicts hold only under these
 	Items map[string]note `json:"items"`
+	// Pulls are the ids of open pull requests that GitHub does not link to their issues, by the key of the issue's note.
+	Pulls map[string]string `json:"pulls,omitempty"`
 	// Day is all machines' sessions, as of this machine's last look at the records.
 	Day []job.Session `json:"day"`
 }
@@ -70,7 +72,7 @@ func LoadNotes(dir string, cfg *config.Config, team persona.Team) (*Notes, error
 	cached, cacheErr := state.Load[cache](filepath.Join(dir, cacheFile))
 	n.cache.Rules, n.cache.Day = digest(cfg, team), cached.Day
 	if cached.Rules == n.cache.Rules && cached.Items != nil {
-		n.cache.Items = cached.Items
+		n.cache.Items, n.cache.Pulls = cached.Items, cached.Pulls
 	}
 	from := filepath.Join(dir, cursorsFile)
 	if paths.Missing(from) { // they used to be kept with the cache, under the same names
@@ -105,6 +107,7 @@ func (n *Notes) Save(dir string, now time.Time) error {
 	}
 	n.cacheChanged = false
 	maps.DeleteFunc(n.cache.Items, func(_ string, old note) bool { return now.After(old.Expires) })
+	maps.DeleteFunc(n.cache.Pulls, func(key, _ string) bool { return n.cache.Items[key].Expires.IsZero() })
 	return state.Save(filepath.Join(dir, cacheFile), n.cache)
 }
 
@@ -133,6 +136,29 @@ func (n *Notes) Add(it job.Item, skip job.Skip, now time.Time) {
 	}
 	n.cache.Items[it.Key()] = note{it.Fingerprint(), skip, expires}
 	n.cacheChanged = true
+}
+
+// AsSurveyed returns an issue as a survey will show it. GitHub links only a pull request
+// to the default branch with its issue, so from now on the survey asks for any other by its id.
+func (n *Notes) AsSurveyed(is job.Issue) job.Item {
+	it, pull := is.Item, is.Pull
+	if is.Home.ID == "" { // it was not read, so it is as the survey showed it
+		return it
+	}
+	delete(n.cache.Pulls, it.Key())
+	if pull == nil || !pull.Open || is.IsPull || isLinked(it, pull.PullState) {
+		return it
+	}
+	if n.cache.Pulls == nil {
+		n.cache.Pulls = map[string]string{}
+	}
+	n.cache.Pulls[it.Key()] = pull.ID
+	it.Pulls = append(slices.Clip(it.Pulls), pull.PullState)
+	return it
+}
+
+func isLinked(it job.Item, pull job.PullState) bool {
+	return slices.ContainsFunc(it.Pulls, func(p job.PullState) bool { return p.Number == pull.Number })
 }
 
 // Forget drops the verdict on an item.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -70,6 +71,7 @@ func (s *Survey) openBoard(ctx context.Context, explain bool) error {
 	first, unfiltered := s.ask, &lane{Lane: github.Lane{Size: 100}}
 	first.Cards, first.Strays = slices.Clone(newest(s.notes.cursors.Watched, mostWatched)), cfg.Queue.Label != ""
 	first.Recent = s.recent(s.github)
+	first.Pulls = newest(slices.Sorted(maps.Values(s.notes.cache.Pulls)), 100) // one that is left out is read by itself
 	lanes := []*lane{s.started, s.todo[0]}
 	if explain {
 		lanes = append(lanes, unfiltered)
@@ -172,6 +174,12 @@ func (s *Survey) Snapshot() Snapshot {
 	add(items, false)
 	add(s.found.Cards, true) // read by id, so they do not lag
 	add(s.found.Strays, false)
+	for i := 0; len(s.found.Pulls) > 0 && i < len(snapshot.Items); i++ {
+		it := &snapshot.Items[i]
+		if pull, found := s.found.Pulls[s.notes.cache.Pulls[it.Key()]]; found && !isLinked(*it, pull) {
+			it.Pulls = append(slices.Clip(it.Pulls), pull)
+		}
+	}
 	return snapshot
 }
 

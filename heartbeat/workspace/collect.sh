@@ -1,5 +1,6 @@
-# Brings all of the agent's work onto the branch. Prints its last commit and
-# then, unless that is $taken, a pack. It can be killed and run again.
+# Brings the agent's work onto the branch. Prints a line with its last commit and
+# any that lie beside the branch, and then, unless that line is $taken, a pack.
+# It can be killed and run again.
 holds() { git merge-base --is-ancestor "$2" "$1"; }
 related() { [ "$1" = "$taken" ] || git merge-base "$1" "$taken" >/dev/null 2>&1; }
 
@@ -14,10 +15,51 @@ stage() {
 		fi
 	done <.git/info/links
 	unnest
-	rewritten=
-	if [ -s .git/rewritten ]; then rewritten=$(modified | grep -axFf .git/rewritten | cut -d' ' -f2-); fi
+	# A file that holds just what was committed is no work, even if git would now store its line endings otherwise.
+	rewritten=$(modified | awk 'FILENAME == ARGV[1] { known[$0]; next } $0 in known || $1 == $3' .git/rewritten - | cut -d' ' -f2-)
 	git add -A -- "$@"
 	if [ -n "$rewritten" ]; then printf '%s\n' "$rewritten" | git update-index --replace --index-info; fi
+}
+
+# close_worktrees turns each second worktree into a branch, with its files as they are.
+close_worktrees() {
+	for meta in "$GIT_DIR"/worktrees/*; do
+		at=$(GIT_DIR=$meta commit HEAD) || continue
+		dir=$(sed 's,/\.git$,,' "$meta/gitdir") || dir=
+		if [ -f "$dir/.git" ]; then
+			rm -f "$meta/index" "$meta"/*.lock
+			tree=$(cd "$dir" && export GIT_DIR="$meta" GIT_WORK_TREE="$dir" && git read-tree HEAD && git add -A && git write-tree)
+			if [ "$tree" != "$(git rev-parse "$at^{tree}")" ]; then at=$(git commit-tree -p "$at" -m "Save a second worktree" "$tree"); fi
+		fi
+		git update-ref "refs/heads/worktree-$(printf %.7s "$at")" "$at"
+		case $dir in "$PWD"/?*)
+			if [ -f "$dir/.git" ]; then git update-index --force-remove -- "${dir#"$PWD"/}" && rm -rf "$dir"; fi
+		esac
+	done
+	rm -rf .git/worktrees
+}
+
+# strays prints the agent's commits that the branch does not hold: on its own branches and tags, in the stash, or left on a detached HEAD.
+strays() {
+	{
+		git for-each-ref --format='%(objectname)' refs/heads
+		if [ -f .git/logs/refs/stash ]; then cut -d' ' -f2 .git/logs/refs/stash; fi
+		if [ -d .git/refs/tags ]; then find .git/refs/tags -type f -exec cat {} +; fi
+		if [ -f .git/logs/HEAD ]; then sed -n 's/.*	checkout: moving from \([0-9a-f]\{40\}\) to .*/\1/p' .git/logs/HEAD; fi
+	} | sort -u | while read -r id; do
+		if [ "$id" != "$head" ] && ! grep -qs "^$id refs/tags/" .git/packed-refs; then
+			git rev-list -1 "$id" --not "$head" "$taken" --remotes 2>/dev/null || :
+		fi
+	done
+}
+
+finish() {
+	set -- "$head" $(strays)
+	echo "$*"
+	if [ "$*" != "$taken" ]; then
+		printf '%s\n' "$@" "^$taken" | git pack-objects -q --revs --local --stdout
+	fi
+	exit
 }
 
 # save commits the files as they are, on top of $head.
@@ -32,13 +74,12 @@ save() {
 	tree=$(git write-tree)
 	unset GIT_INDEX_FILE
 
-	subject="Save uncommitted changes"
+	subject=$title
 	if [ -n "$other" ]; then
 		subject=$(sed 1q .git/MERGE_MSG 2>/dev/null) || subject=Merge
 		# A conflict that hb left and nobody touched is not work.
 		if [ -n "$conflicts" ] && [ "$head $tip" = "$taken $taken" ] && [ "$tree" = "$(git rev-parse -q --verify AUTO_MERGE)" ]; then
-			echo "$taken"
-			exit
+			finish
 		fi
 	elif [ -n "$conflicts" ]; then
 		subject=$interrupted
@@ -61,6 +102,7 @@ if ! head=$(commit HEAD) || ! related "$head"; then
 	git update-ref HEAD "$head"
 fi
 index "$head"
+if [ -d .git/worktrees ]; then close_worktrees; fi
 save
 
 if [ "$(git symbolic-ref -q HEAD)" != "refs/heads/$branch" ]; then
@@ -79,7 +121,4 @@ if [ "$(git symbolic-ref -q HEAD)" != "refs/heads/$branch" ]; then
 	git symbolic-ref HEAD "refs/heads/$branch"
 fi
 
-echo "$head"
-if [ "$head" != "$taken" ]; then
-	printf '%s\n' "$head" "^$taken" | git pack-objects -q --revs --local --stdout
-fi
+finish

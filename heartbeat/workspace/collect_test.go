@@ -108,14 +108,17 @@ func TestOthersCommits(t *testing.T) {
 	w.push()
 }
 
-func TestDeletedBranchIsPushedAnew(t *testing.T) {
+func TestDeletedBranchComesBackWithOnlyNewWork(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.teammate(branch, `echo 1 >a`)
 	w.begin()
 	w.user(`git push -q origin :` + branch)
 	w.fetch()
+	equal(t, "target without work", w.collect().Target, "")
+	w.agent(`echo 2 >b`)
 	equal(t, "target", w.collect().Target, branch)
+	equal(t, "files", w.files(), "a:a b:2")
 	w.push()
 }
 
@@ -155,4 +158,21 @@ func TestConflictWithBase(t *testing.T) {
 			equal(t, "refused", work.Refused != "", c.target == SideBranch(w.run))
 		})
 	}
+}
+
+func TestWorkThatNeedsRemovedCommitsIsKept(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.teammate(branch, `echo 1 >a`)
+	w.teammate(branch, `echo names >dump`)
+	w.begin()
+	w.agent(`echo more >>dump`)
+	w.user(`git push -qf origin origin/` + branch + `~:refs/heads/` + branch)
+	w.fetch()
+	work := w.collect()
+	equal(t, "target", work.Target, "")
+	contains(t, work.Refused, keptRef(branch, work.Left))
+	contains(t, w.begin().Note, "is left out")
+	equal(t, "the next session's files", w.agent(`ls`), "a\nb")
+	equal(t, "what is kept", w.git("show", keptRef(branch, work.Left)+":dump"), "names\nmore")
 }

@@ -94,6 +94,7 @@ func (w *Workspace) settle(ctx context.Context, l *ledger) error {
 	if err != nil {
 		return err
 	}
+	known := len(l.Made)
 	for _, path := range made {
 		// Before is sorted, so the first name at or after a folder's is inside it, if any is.
 		i, old := slices.BinarySearch(l.Before, path)
@@ -105,7 +106,11 @@ func (w *Workspace) settle(ctx context.Context, l *ledger) error {
 		}
 	}
 	l.Before = nil
-	return w.save(*l)
+	if err := w.save(*l); err != nil || len(l.Made) == known {
+		return err
+	}
+	// Every script writes the excludes, and the agent's own `git add` must see the new ones.
+	return w.script(ctx, *l, "exclude", "", io.Discard, nil)
 }
 
 // These run before and after a command. A file that the agent had edited stays its work.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -49,13 +48,12 @@ func (w *Workspace) keepModules(ctx context.Context, l *ledger) error {
 			}
 		}
 	}
-	l.Kept = nil
 	for _, m := range slices.Backward(modules) {
 		sub := w.site.inModule(m.Mirror, "")
 		if err := sub.Mirror.Create(); err != nil {
 			return err
 		}
-		head, err := sub.receive(ctx, m.Commit, func(out io.Writer) error { return w.moduleScript(ctx, *l, m, "keep", keepScript, out) })
+		head, _, err := sub.receive(ctx, m.Commit, func(out io.Writer) error { return w.moduleScript(ctx, *l, m, "keep", keepScript, out) })
 		if err != nil {
 			return err
 		}
@@ -66,9 +64,7 @@ func (w *Workspace) keepModules(ctx context.Context, l *ledger) error {
 		if err := sub.setRef(ctx, ref, head); err != nil {
 			return err
 		}
-		dir, _ := filepath.Rel(string(w.site.State), sub.Mirror.Dir) // it lies inside
-		l.Kept = append(l.Kept, fmt.Sprintf("**Work inside the submodule %#q was not pushed.** It is kept on the machine that ran the session. "+
-			"In a clone of the submodule, run `git fetch STATE/%s %s`, where STATE is the folder that `hb status` shows.", m.Path, dir, ref))
+		l.note(fmt.Sprintf("**Work inside the submodule %#q was not pushed.** In a clone of the submodule, %s", m.Path, w.site.whereKept(sub.Mirror.Dir, ref)))
 	}
 	return nil
 }

@@ -2,8 +2,10 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"hb/internal/git"
 	"hb/internal/job"
@@ -13,10 +15,20 @@ const (
 	heads = "refs/heads/" // as on GitHub
 	tags  = "refs/tags/"
 	saved = "refs/saved/" // work that is not there yet
+	kept  = "refs/kept/"  // work that no push will carry
+	begun = "refs/began/" // what GitHub had when the saved work was begun
 
+	// replaced is the subject of the commit that lets rewritten commits follow the pushed ones.
+	replaced = "Replace the earlier commits with their rewritten versions"
 	// catchUp starts the subject of the merges that hb makes in the mirror.
 	catchUp = "Merge the latest commits of "
 )
+
+// ErrUnusable is a trouble that every issue of the repository would meet.
+var ErrUnusable = errors.New("hb cannot work in the repository")
+
+// ErrNoBase means that a job's base branch is not there.
+var ErrNoBase = errors.New("no branch")
 
 // mirror runs git without the user's settings, which could change what a diff shows.
 func (s Site) mirror() git.Repo {
@@ -26,13 +38,46 @@ func (s Site) mirror() git.Repo {
 }
 
 // tips are a job's refs in the mirror. Only base always exists.
-type tips struct{ base, remote, saved string }
+type tips struct {
+	base, remote, saved string
+	began               began
+}
+
+// began is what GitHub had when the saved work was begun. With it hb can tell who took a commit away: the agent or a person.
+type began struct {
+	base, remote string
+	builtOn      string // the newest commit of the branch that the work held. It is remote, unless their merge was left to the agent
+}
+
+// onGitHub lists the tips that GitHub has now.
+func (t tips) onGitHub() []string { return present(t.base, t.remote) }
+
+// others lists the tips whose commits are not the agent's own, whether or not GitHub still has them.
+func (t tips) others() []string {
+	return present(t.base, t.remote, t.began.base, t.began.remote, t.began.builtOn)
+}
+
+func present(ids ...string) []string {
+	return slices.DeleteFunc(ids, func(id string) bool { return id == "" })
+}
+
+// begin notes in one step the unpushed work that a session starts with, if any, and what GitHub had then.
+func (s Site) begin(ctx context.Context, branch, unpushed string, b began) error {
+	return s.Mirror.Set(ctx,
+		git.Update{Ref: saved + branch, To: unpushed}, git.Update{Ref: begun + "base/" + branch, To: b.base},
+		git.Update{Ref: begun + "remote/" + branch, To: b.remote}, git.Update{Ref: begun + "built-on/" + branch, To: b.builtOn})
+}
 
 func (s Site) tips(j job.Job) (tips, error) {
 	ids, err := s.Mirror.Refs("refs/")
-	t := tips{ids[heads+j.Base], ids[head(j)], ids[saved+j.Branch]}
-	if err == nil && t.base == "" {
-		err = fmt.Errorf("%s has no branch %s to start from; push a first commit to it", s.Repo.Repo, j.Base)
+	t := tips{base: ids[heads+j.Base], remote: ids[head(j)], saved: ids[saved+j.Branch]}
+	t.began = began{base: ids[begun+"base/"+j.Branch], remote: ids[begun+"remote/"+j.Branch], builtOn: ids[begun+"built-on/"+j.Branch]}
+	switch {
+	case err != nil || t.base != "":
+	case j.Base == s.Repo.Base:
+		err = fmt.Errorf("%w: it has no branch %s; create it, or correct `base` in the config", ErrUnusable, j.Base)
+	default:
+		err = fmt.Errorf("%s has %w %s to start from; create it, or name another with `/hb base BRANCH`", s.Repo.Repo, ErrNoBase, j.Base)
 	}
 	if err == nil && t.remote == "" && j.Head != "" {
 		err = fmt.Errorf("GitHub no longer has the commits of pull request %d", j.Pull)
@@ -57,22 +102,50 @@ func (s Site) merge(ctx context.Context, ours, theirs, branch string) (string, [
 	if held, err := s.Mirror.Holds(ctx, theirs, ours); held || err != nil {
 		return theirs, nil, err
 	}
-	m := s.mirror()
-	out, err := m.Run(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories", ours, theirs)
-	parts := fields(out)
-	if git.Exited(err, 1) && len(parts) > 0 {
-		if len(parts) == 1 {
-			return ours, []string{"a renamed folder"}, nil // the one conflict that names no file
-		}
-		return ours, parts[1:], nil
+	tree, conflicts, err := s.mergeTrees(ctx, ours, theirs)
+	if len(conflicts) > 0 || err != nil {
+		return ours, conflicts, err
 	}
-	if err != nil {
-		return "", nil, err
-	}
-	who := s.gitSettings(ctx).identity
-	m.Env = append(m.Env, "GIT_AUTHOR_NAME="+who.name, "GIT_AUTHOR_EMAIL="+who.email, "GIT_COMMITTER_NAME="+who.name, "GIT_COMMITTER_EMAIL="+who.email)
-	commit, err := m.Run(ctx, "commit-tree", "-p", ours, "-p", theirs, "-m", catchUp+branch, parts[0])
+	commit, err := s.commit(ctx, tree, catchUp+branch, ours, theirs)
 	return commit, nil, err
+}
+
+// mergeTrees returns the tree of a merge, and the files in which it has conflicts.
+func (s Site) mergeTrees(ctx context.Context, ours, theirs string) (tree string, conflicts []string, err error) {
+	out, err := s.mirror().Run(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories", ours, theirs)
+	parts := fields(out)
+	switch {
+	case err == nil:
+		return parts[0], nil, nil
+	case !git.Exited(err, 1) || len(parts) == 0:
+		return "", nil, err
+	case len(parts) == 1:
+		return parts[0], []string{"a renamed folder"}, nil // the one conflict that names no file
+	}
+	return parts[0], parts[1:], nil
+}
+
+// commit makes one in the user's name. It takes the time of its newest parent, so that making it again gives the same commit.
+func (s Site) commit(ctx context.Context, tree, message string, parents ...string) (string, error) {
+	args := []string{"commit-tree", tree}
+	var when time.Time
+	for _, id := range parents {
+		parent, err := s.Mirror.Commit(ctx, id)
+		if err != nil {
+			return "", err
+		}
+		args, when = append(args, "-p", id), job.Later(when, parent.Time)
+	}
+	m, who := s.mirror(), s.gitSettings(ctx).identity
+	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
+		m.Env = append(m.Env, role+"_NAME="+who.name, role+"_EMAIL="+who.email, fmt.Sprintf("%s_DATE=@%d +0000", role, when.Unix()))
+	}
+	return m.Feed(ctx, message+"\n", args...)
+}
+
+func (s Site) treeOf(ctx context.Context, id string) (string, error) {
+	commit, err := s.Mirror.Commit(ctx, id)
+	return commit.Tree, err
 }
 
 // setRef points ref at a commit, or deletes it if that is empty.

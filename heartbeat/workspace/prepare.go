@@ -1,9 +1,10 @@
 package workspace
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -21,41 +22,50 @@ func (w *Workspace) Prepare(ctx context.Context, run job.Run) (job.Start, error)
 		return job.Start{}, err
 	}
 	l.sweep()
-	l.Kept = nil
+	if l.Run != run.ID {
+		l.Kept, l.Unreadable = nil, ""
+	}
 	if err := w.take(ctx, &l); err != nil {
 		return job.Start{}, err
+	}
+	if l.Unreadable != "" { // that was an earlier session's work, and no reason to refuse this one's
+		l.Kept, l.Unreadable = append(l.Kept, l.Unreadable), ""
 	}
 	if err := paths.RemoveAll(w.path(userFolder)); err != nil {
 		return job.Start{}, err
 	}
-	t, start, merge, err := s.startOf(ctx, j)
+	p, err := s.planStart(ctx, j)
 	if err != nil {
 		return job.Start{}, err
 	}
-	if err := s.fetchExtras(ctx, j, t, &l, &start); err != nil {
+	start := p.start
+	if err := s.fetchExtras(ctx, j, p.tips, &l, &start); err != nil {
 		return job.Start{}, err
-	}
-
-	vars := []string{"start=" + start.Commit, "base_tip=" + t.base, "remote_tip=" + t.remote, "merge=" + merge, "used=", "checkout="}
-	if !paths.Missing(w.path("tree")) {
-		vars = append(vars, "used=yes")
-	}
-	if j.Access != job.Untrusted {
-		vars = append(vars, "checkout="+s.Checkout)
 	}
 	// Until the script has finished, what is in the tree is nobody's work.
 	l.Run, l.Job, l.Taken, l.Dirty = run.ID, j, "", false
 	if err := w.save(l); err != nil {
 		return job.Start{}, err
 	}
-	var out strings.Builder
-	if err := w.script(ctx, l, "prepare", prepareScript, &out, vars, s.Repo.Copy...); err != nil {
+	if j.Access == job.Write {
+		if err := s.begin(ctx, j.Branch, p.unpushed, p.began); err != nil {
+			return job.Start{}, err
+		}
+	}
+	conflicts, err := w.checkOut(ctx, l, p)
+	if w.isTreesFault(ctx, err) { // its work is safe in the mirror, so whatever is wrong with it can go
+		if err := paths.RemoveAll(w.path("tree")); err != nil {
+			return job.Start{}, err
+		}
+		conflicts, err = w.checkOut(ctx, l, p)
+	}
+	if err != nil {
 		return job.Start{}, err
 	}
 	if err := w.checkOutModules(ctx, l); err != nil {
 		return job.Start{}, err
 	}
-	start.Conflicts = append(start.Conflicts, fields(out.String())...)
+	start.Conflicts = append(start.Conflicts, conflicts...)
 	slices.Sort(start.Conflicts)
 	start.Conflicts = slices.Compact(start.Conflicts)
 
@@ -63,30 +73,37 @@ func (w *Workspace) Prepare(ctx context.Context, run job.Run) (job.Start, error)
 	return start, w.save(l)
 }
 
-// Preview says where a job's session would start, from the mirror alone.
-func (s Site) Preview(ctx context.Context, j job.Job) (job.Start, error) {
-	s.preview = true
-	_, start, _, err := s.startOf(ctx, j)
-	return start, err
+// checkOut runs the script, and returns the files that its merge left in conflict.
+func (w *Workspace) checkOut(ctx context.Context, l ledger, p plan) ([]string, error) {
+	s := w.site
+	vars := []string{"start=" + p.start.Commit, "base_tip=" + p.tips.base, "remote_tip=" + p.tips.remote, "merge=" + p.merge, "tags=" + w.path(tagsFile), "used=", "checkout="}
+	if !paths.Missing(w.path("tree")) {
+		vars = append(vars, "used=yes")
+	}
+	if l.Job.Access != job.Untrusted {
+		vars = append(vars, "checkout="+s.Checkout)
+	}
+	if err := w.writeTags(); err != nil {
+		return nil, err
+	}
+	var out strings.Builder
+	err := w.script(ctx, l, "prepare", prepareScript, &out, vars, s.Repo.Copy...)
+	return fields(out.String()), err
 }
 
-// startOf finds the commit that a session starts on, and the branch, if any, whose merge with it the agent must finish.
-func (s Site) startOf(ctx context.Context, j job.Job) (t tips, start job.Start, merge string, err error) {
-	t, err = s.tips(j)
-	start.Commit = cmp.Or(t.remote, t.base)
-	if err == nil && j.Access == job.Write {
-		merge, err = s.carryOn(ctx, j, t, &start)
-	}
-	if err != nil || start.Commit == t.base {
-		return t, start, merge, err
-	}
-	ahead, err := s.Mirror.Commits(ctx, start.Commit, t.base)
+// tagsFile lists the repository's tags as packed refs, for the script to copy.
+const tagsFile = "tags"
+
+func (w *Workspace) writeTags() error {
+	refs, err := w.site.Mirror.Refs(tags)
 	if err != nil {
-		return t, start, merge, err
+		return err
 	}
-	behind, err := s.Mirror.Commits(ctx, t.base, start.Commit)
-	start.Ahead, start.Behind = len(ahead), len(behind)
-	return t, start, merge, err
+	var list strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(refs)) {
+		list.WriteString(refs[name] + " " + name + "\n")
+	}
+	return os.WriteFile(w.path(tagsFile), []byte(list.String()), 0o600)
 }
 
 // fetchExtras brings in the submodules and LFS objects that the tree needs, and notes them in l.
@@ -114,51 +131,4 @@ func (s Site) fetchExtras(ctx context.Context, j job.Job, t tips, l *ledger, sta
 	}
 	start.Note = s.Secrets.String(strings.TrimSpace(strings.Join(notes, " ")))
 	return err
-}
-
-// carryOn moves start to where a writer begins. Merges that go cleanly are
-// made here; it returns the branch of one that does not.
-func (s Site) carryOn(ctx context.Context, j job.Job, t tips, start *job.Start) (string, error) {
-	var notes []string
-	defer func() { start.Note = strings.Join(notes, " ") }()
-	merge := func(tip, branch string) (conflicted bool, err error) {
-		var files []string
-		start.Commit, files, err = s.merge(ctx, start.Commit, tip, branch)
-		if len(files) > 0 {
-			if s.preview { // a workspace finds them by making the merge
-				start.Conflicts = append(start.Conflicts, files...)
-			}
-			notes = append(notes, "A merge of origin/"+branch+" is in progress and has conflicts: resolve them and commit.")
-		}
-		return len(files) > 0, err
-	}
-
-	if t.saved != "" {
-		// The saved commits may follow some whose signed copies are on GitHub.
-		t.saved, _ = s.sign(ctx, j, t, t.saved) // Assess tries again, and reports a failure
-		pushed, err := s.Mirror.Holds(ctx, start.Commit, t.saved)
-		if err != nil {
-			return "", err
-		}
-		if !pushed {
-			start.Commit = t.saved
-			found, err := s.inspect(ctx, t, t.saved)
-			if err != nil {
-				return "", err
-			}
-			start.Conflicts = found.marked
-			notes = append(notes, found.advice())
-			if t.remote != "" {
-				if conflicted, err := merge(t.remote, j.Branch); conflicted || err != nil {
-					return j.Branch, err
-				}
-			}
-		}
-	}
-	if j.Reason == job.Conflict {
-		if conflicted, err := merge(t.base, j.Base); conflicted || err != nil {
-			return j.Base, err
-		}
-	}
-	return "", nil
 }

@@ -2,7 +2,8 @@
 # that is set. Prints the files in conflict. The arguments are files to copy
 # from $checkout, or only to remove if that is empty.
 forget
-rm -rf .git/refs/remotes ".git/refs/heads/$branch"
+rm -rf .git/refs/remotes .git/refs/tags .git/refs/heads/hb ".git/refs/heads/$branch" .git/packed-refs .git/logs/HEAD ".git/logs/refs/heads/$branch"
+cat "$tags" >.git/packed-refs
 attach
 {
 	echo "update refs/heads/$branch $start"

@@ -16,13 +16,24 @@ setting checkout.workers 0
 setting rerere.enabled false
 setting submodule.recurse false
 
+# The agent may have taken its own permissions away. Git would pass over such a folder with only a warning.
+case $0 in prepare | collect | keep)
+	find . -type d ! -perm -700 -exec chmod u+rwx {} \; -o -type f ! -perm -400 -exec chmod u+rw {} +
+esac
+
 for dir in .git .git/objects .git/refs; do
 	if [ -L $dir ] || [ -f $dir ]; then rm -f $dir; fi
 done
+# The hooks that setup installs last for one session. They run for the agent, and never for these scripts.
+hooks=
+if [ "$0" = prepare ] || [ -L .git/hooks ] || [ ! -d .git/hooks ]; then rm -rf .git/hooks; fi
+if [ "$0" != prepare ] && [ -f .git/config ]; then
+	hooks=$(grep -ai '^[[:space:]]*hookspath[[:space:]]*=[^\\]*$' .git/config) || :
+fi
 if [ -d .git ]; then
 	if [ -e .git/info/sparse-checkout ] && [ "$0" = prepare ]; then rm -f .git/index; fi
 	# Nothing else runs here now, so every lock is stale.
-	rm -rf .git/config .git/config.worktree .git/commondir .git/shallow .git/hooks .git/info .git/objects/info .git/*.lock
+	rm -rf .git/config .git/config.worktree .git/commondir .git/shallow .git/info .git/objects/info .git/*.lock
 	for dir in .git/refs .git/logs; do
 		if [ -d $dir ]; then find $dir -name '*.lock' -exec rm -rf {} +; fi
 	done
@@ -30,7 +41,7 @@ fi
 mkdir -p .git/objects/info .git/refs .git/info .git/hooks
 cat >.git/info/exclude
 printf '%s\n' "$objects" >.git/objects/info/alternates
-printf '%s\n' '[core]' 'repositoryformatversion = 0' 'bare = false' 'fsmonitor = false' \
+printf '%s\n' '[core]' 'repositoryformatversion = 0' 'bare = false' 'fsmonitor = false' "$hooks" \
 	'[gc]' 'auto = 0' '[maintenance]' 'auto = false' \
 	'[commit]' 'gpgSign = false' '[tag]' 'gpgSign = false' "$identity" "$settings" >.git/config
 

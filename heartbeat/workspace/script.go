@@ -49,8 +49,9 @@ func (w *Workspace) shell(ctx context.Context, l ledger, name, text string, out 
 	if err := os.MkdirAll(tree, 0o700); err != nil {
 		return err
 	}
+	_ = os.Chmod(tree, 0o700) // the agent may have closed it; the script says so if it still is
 	box := w.sandbox()
-	box.Grant(w.inCheckout(w.site.Repo.Copy...), []string{tree})
+	box.Grant(append(w.inCheckout(w.site.Repo.Copy...), w.path(tagsFile)), []string{tree})
 	var stderr tail
 	exit, err := sandbox.Run(ctx, sandbox.Cmd{
 		Argv: append([]string{"/bin/sh", "-c", text, name}, args...),

@@ -46,10 +46,11 @@ type Workspace struct {
 
 // Refs are what the caller fetches into the mirror before Prepare and Assess.
 func Refs(j job.Job) []string {
-	if j.Pull != 0 { // as patterns, they fetch nothing instead of failing if a branch has been deleted
-		return []string{heads + j.Base + "*", head(j) + "*"}
+	// As patterns, they fetch nothing instead of failing if a branch has been deleted.
+	if j.Pull != 0 {
+		return []string{heads + j.Base + "*", head(j) + "*", tags + "*"}
 	}
-	return []string{heads + j.Base, heads + "hb/*"}
+	return []string{heads + j.Base + "*", heads + "hb*", tags + "*"}
 }
 
 // head is the ref of the job's commits on GitHub.
@@ -126,8 +127,10 @@ type ledger struct {
 	LFS bool `json:"lfs,omitempty"`
 	// Modules are the tree's submodules, each before those inside it.
 	Modules []module `json:"modules,omitempty"`
-	// Kept has a sentence for each submodule in which work was found.
+	// Kept has a sentence for each piece of this run's work that no push can carry.
 	Kept []string `json:"kept,omitempty"`
+	// Unreadable says why this run's tree was set aside, and where it is.
+	Unreadable string `json:"unreadable,omitempty"`
 }
 
 func (w *Workspace) load() (ledger, error) { return state.Load[ledger](w.path("ledger.json")) }

@@ -24,6 +24,7 @@ type Config struct {
 	Labels      Labels   `yaml:"labels" jsonschema:"the names of hb's own labels"`
 
 	// Each repository inherits these, so read them from Repos.
+	Base     string   `yaml:"base" jsonschema:"the branch that work starts from and is proposed to; by default the repository's default branch"`
 	Harness  string   `yaml:"harness" jsonschema:"the coding agent to run"`
 	Command  Argv     `yaml:"command" jsonschema:"the program and arguments of the command harness"`
 	Setup    string   `yaml:"setup" jsonschema:"a shell command run before each session"`
@@ -62,6 +63,7 @@ type Config struct {
 // repoEntry is an entry of repos. A nil field inherits; an empty one does not.
 type repoEntry struct {
 	Repo     string    `yaml:"repo" jsonschema:"OWNER/NAME"`
+	Base     *string   `yaml:"base" jsonschema:"overrides base"`
 	Harness  *string   `yaml:"harness" jsonschema:"overrides harness"`
 	Command  *Argv     `yaml:"command" jsonschema:"overrides command"`
 	Setup    *string   `yaml:"setup" jsonschema:"overrides setup"`
@@ -74,6 +76,7 @@ type repoEntry struct {
 // Repo is one repository and how to work in it.
 type Repo struct {
 	job.Repo
+	Base     string // "" for the default branch
 	Harness  string
 	Command  []string // for the command harness
 	Setup    string

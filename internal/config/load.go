@@ -86,7 +86,7 @@ func (d *Decoder) resolve(c *Config) {
 
 // repos returns the top-level repository, then the entries of repos.
 func (d *Decoder) repos(c *Config) []Repo {
-	top := repoEntry{c.RepoName, &c.Harness, &c.Command, &c.Setup, &c.Verify, &c.Env, &c.SetupEnv, &c.Copy}
+	top := repoEntry{c.RepoName, &c.Base, &c.Harness, &c.Command, &c.Setup, &c.Verify, &c.Env, &c.SetupEnv, &c.Copy}
 	first := d.repo("", top, Repo{Repo: job.Repo{Host: DefaultHost()}})
 	repos := []Repo{first}
 	for i, entry := range c.RepoEntries {
@@ -115,6 +115,12 @@ func (d *Decoder) repo(path string, entry repoEntry, r Repo) Repo {
 		name.Host = r.Host
 	}
 	r.Repo = name
+	if entry.Base != nil {
+		r.Base = *entry.Base
+	}
+	if entry.Base != nil && r.Base != "" && !job.IsBranchName(r.Base) {
+		d.Fail(key("base"), fmt.Sprintf("%q is not a branch's name", r.Base), "write it like develop or release/2.0")
+	}
 	if entry.Harness != nil {
 		r.Harness = d.Choose(key("harness"), *entry.Harness, harness.Names())
 	}

@@ -126,6 +126,7 @@ func TestMistakes(t *testing.T) {
 		head + "prices: [{model: 'a*', input: 1, cached: 0, output: 1}]": "has a wildcard",
 		head + "prices: [{model: a, input: -1, cached: 0, output: 1}]":   "write 0 for a model that is free",
 		head + "limits: {day: 25}":                                       "{usd: VALUE}",
+		head + "base: a..b":                                              "is not a branch's name",
 		head + "triage: true":                                            "{enabled: true}",
 		head + "prices: [{model: a, input: 1}]":                          "its three prices",
 		head + "prices: [{model: a, input: -1, cached: 0, output: 0}]":   "prices[0].input",

@@ -16,9 +16,13 @@ import (
 // ErrNotCommit means that an id names another kind of object.
 var ErrNotCommit = errors.New("not a commit")
 
+// ErrNoObject means that the mirror has no object with that id.
+var ErrNoObject = plumbing.ErrObjectNotFound
+
 // Commit is a commit in a mirror.
 type Commit struct {
 	ID      string
+	Tree    string
 	Parents []string
 	Time    time.Time // the committer's
 	Message string
@@ -101,7 +105,8 @@ func (o *objects) commit(ctx context.Context, id string) (Commit, error) {
 	headers, message, _ := strings.Cut(string(content), "\n\n")
 	commit := Commit{ID: id, Message: message}
 	// As in git, only the lines straight after the tree name parents.
-	lines := strings.Split(headers, "\n")[1:]
+	lines := strings.Split(headers, "\n")
+	commit.Tree, lines = strings.TrimPrefix(lines[0], "tree "), lines[1:]
 	for len(lines) > 0 && strings.HasPrefix(lines[0], "parent ") {
 		commit.Parents = append(commit.Parents, strings.ToLower(strings.TrimPrefix(lines[0], "parent ")))
 		lines = lines[1:]

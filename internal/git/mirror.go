@@ -101,6 +101,8 @@ func (m *Mirror) authorized(ctx context.Context, r Repo, prefix string, settings
 	// Empty values drop what the user's config sets.
 	settings = append(settings, [2]string{header, ""}, [2]string{"credential.helper", ""})
 	if m.Token != nil {
+		// The longest rule wins, so none of the user's sends this address elsewhere, such as over SSH.
+		settings = append(settings, [2]string{"url." + m.URL + ".insteadOf", m.URL}, [2]string{"url." + m.URL + ".pushInsteadOf", m.URL})
 		var token string
 		token, err = m.Token(ctx)
 		settings = append(settings, [2]string{header, "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("x-access-token:"+token))})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -55,25 +56,26 @@ func (m *Mirror) Push(ctx context.Context, updates ...Update) error {
 	return &Rejection{strings.Join(reasons, "; ")}
 }
 
-// diagnose takes a failure over the network for an outage unless git names a lasting cause.
+// ErrDenied means that the token may not do that.
+var ErrDenied = errors.New("check that the token may read and write the repository's contents")
+
+// diagnose takes a failure for an outage only if git's words are about the network or the server.
 func diagnose(err error) error {
 	var failure *Error
 	if !errors.As(err, &failure) || errors.Is(err, syscall.ENOSPC) {
 		return err
 	}
-	said := strings.ToLower(failure.Stderr)
-	if strings.Contains(said, "rate limit") {
-		return fmt.Errorf("%w: %w", ErrUnreachable, err)
+	says := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(strings.ToLower(failure.Stderr), phrase) })
 	}
-	for _, denied := range []string{"authentication failed", "could not read username", "error: 401", "error: 403", "not found", "permission"} {
-		if strings.Contains(said, denied) {
-			return fmt.Errorf("%w\nCheck that the token may read and write the repository's contents", err)
-		}
-	}
-	for _, lasting := range []string{"couldn't find remote ref", "not a git repository"} {
-		if strings.Contains(said, lasting) {
-			return err
-		}
+	switch {
+	case says("rate limit", "error: 429", "error: 408"):
+	case says("authentication failed", "could not read username", "error: 401", "error: 403", "not found", "permission"):
+		return fmt.Errorf("%w; %w", err, ErrDenied)
+	case says("error: 4", "http 4"):
+		return err
+	case failure.Exit > 0 && !says("unable to access", "rpc failed", "hung up", "early eof", "disconnect", "connection", "timed out", "http 5", "internal server error", "protocol error", "expected "):
+		return err
 	}
 	return fmt.Errorf("%w: %w", ErrUnreachable, err)
 }

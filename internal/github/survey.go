@@ -18,6 +18,7 @@ type Survey struct {
 	Filter  Filter
 	Lanes   []Lane
 	Cards   []string // read by id, whatever their column
+	Pulls   []string // pull requests to read by id
 	Strays  bool     // look for issues that have the filter's label and are not on the board
 }
 
@@ -48,6 +49,7 @@ type Surveyed struct {
 	Board  job.Board
 	Pages  []Page
 	Cards  []job.Item
+	Pulls  map[string]job.PullState // by id
 	Strays []job.Item
 	Recent []RecentPage
 }
@@ -58,6 +60,11 @@ type boardItem struct {
 		Typename   string `graphql:"__typename" json:"__typename"`
 		issueState `graphql:"... on Issue"`
 	}
+}
+
+type followedPull struct {
+	ID string
+	pullState
 }
 
 type itemPage struct {
@@ -88,6 +95,9 @@ func (c *Client) Survey(ctx context.Context, s Survey) (Surveyed, error) {
 		pages            = make([]itemPage, len(s.Lanes))
 		cards            []struct {
 			boardItem `graphql:"... on ProjectV2Item"`
+		}
+		pulls []struct {
+			followedPull `graphql:"... on PullRequest"`
 		}
 		strays nodes[struct {
 			issueState `graphql:"... on Issue"`
@@ -125,6 +135,10 @@ func (c *Client) Survey(ctx context.Context, s Survey) (Surveyed, error) {
 		v["cards"] = ids(s.Cards)
 		fields = append(fields, field{expr: "nodes(ids: $cards)", into: &cards})
 	}
+	if len(s.Pulls) > 0 {
+		v["pulls"] = ids(s.Pulls)
+		fields = append(fields, field{expr: "followed: nodes(ids: $pulls)", into: &pulls})
+	}
 	if s.Strays {
 		v["strays"] = githubv4.String(s.strayQuery())
 		fields = append(fields, field{expr: "search(query: $strays, type: ISSUE, first: 5)", into: &strays})
@@ -151,6 +165,12 @@ func (c *Client) Survey(ctx context.Context, s Survey) (Surveyed, error) {
 	out.Cards = make([]job.Item, 0, len(cards))
 	for _, n := range cards {
 		out.Cards = c.appendIssue(out.Cards, n.boardItem)
+	}
+	out.Pulls = make(map[string]job.PullState, len(pulls))
+	for _, n := range pulls {
+		if n.ID != "" {
+			out.Pulls[n.ID] = n.convert()
+		}
 	}
 	for _, n := range strays.Nodes {
 		if n.ID != "" {

@@ -75,8 +75,10 @@ type Job struct {
 	Kind   Kind   `json:"source"`
 	Branch string `json:"branch"`
 	Base   string `json:"base"`
-	Column string `json:"column"` // where the card was
-	Chore  Chore  `json:"chore,omitempty"`
+	// OnDefault means that Base is the default branch because nothing names another, so the job follows if that is renamed.
+	OnDefault bool   `json:"on_default,omitempty"`
+	Column    string `json:"column"` // where the card was
+	Chore     Chore  `json:"chore,omitempty"`
 
 	IsPull bool `json:"is_pull,omitempty"` // Ref is a pull request
 	// Pull is the pull request that the job is about, and Head the ref of its commits if Branch is not on GitHub.

@@ -31,9 +31,10 @@ type Record struct {
 	PlanApproved bool          `json:"approved,omitempty"`
 
 	// Where the work goes.
-	Base       string    `json:"base,omitempty"`       // the branch that it starts from
-	Generation int       `json:"generation,omitempty"` // branches used up by pull requests that ended
-	Proposal   *Proposal `json:"pull,omitempty"`       // nil until the current branch has had a pull request
+	Base       string    `json:"base,omitempty"`        // the branch that it starts from
+	ChosenBase string    `json:"chosen_base,omitempty"` // by `/hb base`
+	Generation int       `json:"generation,omitempty"`  // branches used up by pull requests that ended
+	Proposal   *Proposal `json:"pull,omitempty"`        // nil until the current branch has had a pull request
 
 	// What has been spent.
 	Beats    int       `json:"beats"` // sessions ever started

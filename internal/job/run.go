@@ -36,6 +36,7 @@ const (
 	IssueClosed Stop = "the issue was closed"
 	CardMoved   Stop = "the card was moved"
 	LeaseLost   Stop = "its lease ran out"
+	Overtaken   Stop = "others kept changing its branch while `verify` ran"
 	Died        Stop = "its runner died"
 )
 
@@ -46,18 +47,27 @@ type Verify struct {
 	Command string `json:"command"`
 	Passed  bool   `json:"passed"`
 	Output  string `json:"output,omitempty"` // its end, redacted
+	Tree    string `json:"tree,omitempty"`   // the files that it ran on
 }
 
 // Work is what git says that a session did.
 type Work struct {
 	Start    string    `json:"start,omitempty"`    // the commit that it began on
-	Head     string    `json:"head,omitempty"`     // the one it ended on, once that is in the mirror
+	Head     string    `json:"head,omitempty"`     // the one to push: what the agent left, with others' new commits
+	Left     string    `json:"left,omitempty"`     // the agent's own last commit, if it has unpushed work
+	Tree     string    `json:"tree,omitempty"`     // of Head
 	Commits  []Commit  `json:"commits,omitempty"`  // the newest of this session's
 	Count    int       `json:"count,omitempty"`    // of this session's commits
 	Changed  int       `json:"changed,omitempty"`  // files that differ from the base branch
 	Findings []Finding `json:"findings,omitempty"` // the points of a review
 	// Target is the branch that Head must be pushed to, if any.
 	Target string `json:"target,omitempty"`
+	// Seen stands for the tips of the branch and its base that all this was worked out from.
+	Seen string `json:"seen,omitempty"`
+	// Onto is the commit that the issue's branch must still be at, "" if it must not exist.
+	Onto string `json:"onto,omitempty"`
+	// Clutter is what the agent must tidy away before the work can be pushed.
+	Clutter string `json:"clutter,omitempty"`
 	// Refused says why the work is not on the issue's branch.
 	Refused string `json:"refused,omitempty"`
 	// Note names work that no push can carry, and where it is kept.

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"sync"
@@ -98,7 +99,7 @@ var rawRewrites = sync.OnceValue(func() []rewrite {
 		{regexp.MustCompile(`(?i)<(!--\s*hb)`), "&lt;$1"},
 		{regexp.MustCompile(`(?im)^([\t\p{Z}\p{Cf}]*)(/\p{Cf}*h\p{Cf}*b\b)`), `$1\$2`},
 		// Also in code: a squash merge makes a pull request's text a commit message.
-		{regexp.MustCompile(`(?i)((?:\b|_)(?:cl|f|res))((?:ose[sd]?|ix(?:e[sd])?|olve[sd]?)` + reference + `)`), "${1}" + gap + "$2"},
+		closingKeyword(),
 	}
 })
 
@@ -111,8 +112,16 @@ var proseRewrites = sync.OnceValue(func() []rewrite {
 		// GitHub looks for mentions and references after it has decoded these.
 		{regexp.MustCompile(`&(#[0-9xX]|commat;|num;)`), "&" + gap + "$1"},
 		{regexp.MustCompile(`(https?://[^\s@]*/)@`), "$1%40"},
-		{regexp.MustCompile(`(^|[^A-Za-z0-9])@([A-Za-z0-9])`), "$1@" + gap + "$2"},
+		mention(),
 	}
+})
+
+var closingKeyword = sync.OnceValue(func() rewrite {
+	return rewrite{regexp.MustCompile(`(?i)((?:\b|_)(?:cl|f|res))((?:ose[sd]?|ix(?:e[sd])?|olve[sd]?)` + reference + `)`), "${1}" + gap + "$2"}
+})
+
+var mention = sync.OnceValue(func() rewrite {
+	return rewrite{regexp.MustCompile(`(^|[^A-Za-z0-9])@([A-Za-z0-9])`), "$1@" + gap + "$2"}
 })
 
 func defuseRaw(text string) string   { return apply(rawRewrites(), text) }
@@ -161,4 +170,13 @@ func defuseMarkdown(text string) string {
 		out.WriteByte('\n')
 	}
 	return out.String() + closer
+}
+
+// CommitMessage returns a message that mentions nobody, and closes no issue but the one with that number.
+func CommitMessage(text string, issue int) string {
+	const stand = "\x00" // no commit's message holds one
+	own := regexp.MustCompile(fmt.Sprintf(`([\s:(])#%d\b`, issue))
+	text = own.ReplaceAllString(text, "${1}"+stand)
+	text = apply([]rewrite{closingKeyword(), mention()}, text)
+	return strings.ReplaceAll(text, stand, fmt.Sprint("#", issue))
 }

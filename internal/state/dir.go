@@ -55,3 +55,6 @@ func (d Dir) Transcripts() string { return d.join("transcripts") }
 
 // Transcript is what was said and done in one run.
 func (d Dir) Transcript(run string) string { return filepath.Join(d.Transcripts(), run+".jsonl") }
+
+// Kept holds the workspaces that git could not read. hb never deletes them.
+func (d Dir) Kept(repo job.Repo) string { return d.join("kept", flat(repo.Key())) }

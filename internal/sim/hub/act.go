@@ -147,7 +147,13 @@ var verbs = sync.OnceValue(func() map[string]verb {
 		"resolve PR INDEX": func(a *action) error { return a.inThread(a.resolveThread) },
 		"check PR NAME success|failure|pending [LOG]":   func(a *action) error { return a.setCheck("CheckRun") },
 		"commit-status PR NAME success|failure|pending": func(a *action) error { return a.setCheck("StatusContext") },
-		"merge PR [merge|squash]":                       func(a *action) error { return a.merge(a.issue, a.word(0) == "squash") },
+		"retarget PR BRANCH": func(a *action) error {
+			a.issue.pull.base, a.issue.updatedAt = a.word(0), a.now()
+			a.linkIssues(a.issue)
+			return nil
+		},
+		"rename-branch OLD NEW":   func(a *action) error { return a.in.renameBranch(a.word(0), a.word(1)) },
+		"merge PR [merge|squash]": func(a *action) error { return a.merge(a.issue, a.word(0) == "squash") },
 	}
 	maps.Copy(table, worldVerbs())
 	return table

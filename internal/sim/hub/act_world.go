@@ -30,6 +30,10 @@ func worldVerbs() map[string]verb {
 			a.weather.latency, err = time.ParseDuration(a.word(0))
 			return err
 		},
+		"largest-push BYTES": func(a *action) (err error) {
+			a.weather.largestPush, err = strconv.ParseInt(a.word(0), 10, 64)
+			return err
+		},
 		"lag on|off": func(a *action) error {
 			a.frozen = nil
 			if a.word(0) == "on" {

@@ -183,3 +183,17 @@ func (c *call) report(pr *issue, kind, name, state, log string) (*check, error) 
 	}
 	return k, nil
 }
+
+// renameBranch also moves the default branch and the bases of pull requests, as GitHub does.
+func (r *repo) renameBranch(old, name string) error {
+	if r.defaultBranch == old {
+		r.defaultBranch = name
+	}
+	for _, is := range r.issues {
+		if is.pull != nil && is.pull.base == old {
+			is.pull.base = name
+		}
+	}
+	_, err := r.git("branch", "--move", old, name)
+	return err
+}

@@ -9,12 +9,13 @@ import (
 
 // weather is what goes wrong between a client and GitHub.
 type weather struct {
-	latency time.Duration
-	down    bool
-	hang    chan struct{} // closed when the hang ends
-	dice    *rand.Rand
-	rate    float64
-	faults  []string
+	latency     time.Duration
+	down        bool
+	largestPush int64         // in bytes, 0 for any
+	hang        chan struct{} // closed when the hang ends
+	dice        *rand.Rand
+	rate        float64
+	faults      []string
 }
 
 var faultKinds = [...]string{"502", "reset", "unanswered", "primary", "secondary"}
@@ -40,6 +41,8 @@ func (h *Hub) weathered(r *http.Request, limit func(fault string) reply, serve f
 		return reply{}
 	case now.down:
 		return messageReply(http.StatusServiceUnavailable, "No server is currently available to service your request.")
+	case now.largestPush > 0 && r.ContentLength > now.largestPush:
+		return messageReply(http.StatusRequestEntityTooLarge, "The request is too large.")
 	case fault == "":
 		return serve()
 	case fault == "502":

@@ -1,0 +1,43 @@
+package flow
+
+import (
+	"cmp"
+	"slices"
+
+	"hb/internal/job"
+)
+
+// BaseOf is the branch that an issue's work starts from and is proposed to. An open pull request's
+// own comes first, then `/hb base`, then the config's. Without any of them it is the default branch.
+func BaseOf(f Facts) (branch string, onDefault bool) {
+	is := f.Issue
+	repo, _ := f.Config.Find(is.Repo.String())
+	named := cmp.Or(chosenBase(f), repo.Base)
+	if is.Pull != nil && is.Pull.Open && is.Pull.Base != "" {
+		named = is.Pull.Base
+	}
+	return cmp.Or(named, is.Home.DefaultBranch), named == ""
+}
+
+// chosenBase is the branch in the last `/hb base`, which the record remembers after the comment is out of sight.
+func chosenBase(f Facts) string {
+	for _, p := range slices.Backward(append([]job.Post{f.Issue.Body}, f.Issue.Posts...)) {
+		if c := CommandIn(p, f.Config.Summons); c.Branch != "" {
+			return c.Branch
+		}
+	}
+	return f.Record.ChosenBase
+}
+
+// WithBase returns the record with the base that a person has chosen. Work that was begun on another
+// base, and has no pull request, starts again on a new branch: it would bring that base's commits with it.
+func WithBase(f Facts) job.Record {
+	rec := f.Record
+	branch, onDefault := BaseOf(f)
+	if rec.Base != "" && rec.Base != branch && !onDefault && f.Issue.Pull == nil && rec.Proposal == nil {
+		rec.Generation++
+		rec.Base = branch
+	}
+	rec.ChosenBase = chosenBase(f)
+	return rec
+}

@@ -1,0 +1,118 @@
+package heartbeat
+
+import (
+	"context"
+	"errors"
+
+	"hb/internal/job"
+)
+
+// errOvertaken means that what would be pushed is no longer what was verified.
+var errOvertaken = errors.New("the branch has changed since it was verified")
+
+// mostRounds is how often one job verifies again because others have pushed.
+const mostRounds = 3
+
+// check takes in the session's commits, and verifies those that the agent calls done.
+func (t *task) check(ctx context.Context) (err error) {
+	run := t.run
+	if err := t.collect(ctx); err != nil {
+		return err
+	}
+	if result := run.Result(); result != nil && len(result.Points) > 0 {
+		run.Work.Findings, err = t.space.Locate(context.WithoutCancel(ctx), *run, result.Points)
+		return err
+	}
+	err = t.verify(ctx)
+	if err != nil && ctx.Err() != nil {
+		run.Verify, run.Stop, err = nil, stopOf(ctx), nil
+	}
+	return err
+}
+
+func (t *task) collect(ctx context.Context) error {
+	work, err := t.space.Collect(context.WithoutCancel(ctx), *t.run)
+	if err == nil {
+		t.setWork(work)
+	}
+	return err
+}
+
+// setWork drops a verdict on other files than these.
+func (t *task) setWork(work job.Work) {
+	t.run.Work = work
+	if t.run.Verify != nil && t.run.Verify.Tree != work.Tree {
+		t.run.Verify = nil
+	}
+}
+
+// owesVerify reports whether the work would be reported as done, although verify has not seen it as it is.
+func (t *task) owesVerify() bool {
+	run, result := t.run, t.run.Result()
+	if t.lost || t.site.Repo.Verify == "" || run.Job.Access != job.Write || run.Verify != nil {
+		return false
+	}
+	return result != nil && result.Outcome == job.Done && run.Work.Changed > 0 && run.Work.Refused == ""
+}
+
+// verify runs the command on the very files that are to be pushed. If it fixes some of them, it runs once more on the fixed ones.
+func (t *task) verify(ctx context.Context) error {
+	if err := t.verifyOnce(ctx); err != nil || t.run.Verify == nil || !t.run.Verify.Passed {
+		return err
+	}
+	if fixed, err := t.space.KeepFixes(ctx); !fixed || err != nil {
+		return err
+	}
+	if err := t.collect(ctx); err != nil {
+		return err
+	}
+	return t.verifyOnce(ctx)
+}
+
+func (t *task) verifyOnce(ctx context.Context) error {
+	if !t.owesVerify() {
+		return nil
+	}
+	if err := t.catchUp(ctx); err != nil || !t.owesVerify() {
+		return err
+	}
+	verify, err := t.command(ctx, t.site.Repo.Verify, t.space.Verify)
+	if verify != nil {
+		verify.Tree = t.run.Work.Tree
+	}
+	t.run.Verify = verify
+	return err
+}
+
+// catchUp brings what others have pushed into the workspace, and sets it up again.
+func (t *task) catchUp(ctx context.Context) error {
+	if same, err := t.space.HasTree(ctx, t.run.Work); same || err != nil {
+		return err
+	}
+	again := *t.run
+	again.Job.Reason = job.Continue // which merges nothing else
+	if _, err := t.space.Prepare(ctx, again); err != nil {
+		return err
+	}
+	if _, err := t.command(ctx, t.site.Repo.Setup, t.space.Setup); err != nil { // if it fails, so does verify
+		return err
+	}
+	return t.collect(ctx)
+}
+
+// verifyAgain is for a job that others' commits have overtaken between its verify and its push.
+func (t *task) verifyAgain(parent context.Context, round int) error {
+	if round > mostRounds {
+		t.run.Stop = job.Overtaken
+		return t.save()
+	}
+	ctx, stop := t.watch(parent)
+	defer stop()
+	err := t.check(ctx)
+	if t.isIssuesFault(ctx, err) {
+		t.keepHere(err)
+	} else if err != nil {
+		return err
+	}
+	return t.save()
+}
