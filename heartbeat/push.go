@@ -88,7 +88,7 @@ func (t *task) givesUpPush(ctx context.Context, err error) bool {
 // keepHere gives up on pushing the work, so that the report can say why.
 func (t *task) keepHere(cause error) {
 	t.run.Work.Target = ""
-	t.run.Work.Refused = fmt.Sprintf("The work was not pushed: %.1000s\n\nIt is %s.", t.site.Secrets.String(cause.Error()), keptHere)
+	t.run.Work.Refused = fmt.Sprintf("The work was not pushed: %.1000s\n\nIt is %s.%s", t.site.Secrets.String(cause.Error()), keptHere, t.space.WhereSaved(t.run.Job))
 }
 
 func (t *task) pushOnce(ctx context.Context) error {
@@ -163,17 +163,19 @@ func (t *task) refresh(ctx context.Context) error {
 	return err
 }
 
-// followBase follows a pull request that a person has pointed at another base, or a default branch that has been renamed.
+// followBase follows a pull request that a person has pointed at another base, a default
+// branch that has been renamed, or a `/hb base` that came before anything was pushed.
 func (t *task) followBase() (changed bool) {
 	j, is := &t.run.Job, t.issue
-	was := j.Base
-	switch {
-	case is.Pull != nil && is.Pull.Open:
-		j.Base = is.Pull.Base
-	case j.OnDefault && is.ID != "":
-		j.Base = is.Home.DefaultBranch
+	base, onDefault := flow.BaseOf(t.flowFacts())
+	proposed := is.Pull != nil && is.Pull.Open
+	unpushed := j.Pull == 0 && t.run.Work.Target == j.Branch && t.run.Work.Onto == ""
+	follows := proposed || unpushed || onDefault && j.OnDefault
+	if !follows || is.ID == "" || base == j.Base || !job.IsBranchName(base) {
+		return false
 	}
-	return j.Base != was
+	j.Base, j.OnDefault = base, onDefault
+	return true
 }
 
 func (t *task) pushed(ctx context.Context) error {

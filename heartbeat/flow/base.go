@@ -29,14 +29,14 @@ func chosenBase(f Facts) string {
 	return f.Record.ChosenBase
 }
 
-// WithBase returns the record with the base that a person has chosen. Work that was begun on another
+// WithBase returns the record with the base that a person has chosen. Work that was pushed on another
 // base, and has no pull request, starts again on a new branch: it would bring that base's commits with it.
 func WithBase(f Facts) job.Record {
 	rec := f.Record
 	branch, onDefault := BaseOf(f)
 	if rec.Base != "" && rec.Base != branch && !onDefault && f.Issue.Pull == nil && rec.Proposal == nil {
 		rec.Generation++
-		rec.Base = branch
+		rec.Base = ""
 	}
 	rec.ChosenBase = chosenBase(f)
 	return rec

@@ -31,11 +31,6 @@ func countStall(s *step) { s.rec.Tally.Stalls++ }
 
 func countSession(s *step) { s.rec.Tally.Sessions++ }
 
-func beginWork(s *step) {
-	s.rec.Base = s.run.Job.Base
-	countSession(s)
-}
-
 // leaveCard leaves the card where a person has put it.
 func leaveCard(s *step) {
 	cause := job.CardMoved
@@ -144,7 +139,7 @@ func createParts(s *step) {
 }
 
 func propose(s *step) {
-	s.pull, s.card.To, s.rec.Base = true, s.facts.Config.Status.Review(), s.run.Job.Base
+	s.pull, s.card.To = true, s.facts.Config.Status.Review()
 	if s.rec.Proposal == nil {
 		s.rec.Proposal = &job.Proposal{Author: s.run.Job.Persona}
 	}

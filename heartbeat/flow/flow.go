@@ -173,6 +173,9 @@ func (s *step) account() {
 		s.rec = s.rec.With(session)
 		tally.Charge(session.Usage)
 	}
+	if j := s.run.Job; s.run.Work.Target == s.rec.Branch(j.Ref.Number) {
+		s.rec.Base = j.Base
+	}
 	if s.run.Work.Count > 0 {
 		tally.Stalls = 0
 	}

@@ -103,7 +103,7 @@ func Table(kind job.Kind) []Row {
 			{From: in(split), On: PartsClosed, To: queued, Reason: job.PartsClosed},
 			{From: in(retrying), On: RetryDue, To: queued},
 
-			{From: in(queued), On: SessionStarted, To: working, do: beginWork},
+			{From: in(queued), On: SessionStarted, To: working, do: countSession},
 
 			{From: in(working), On: Overruled, To: queued, Outcome: job.Stopped, do: leaveCard},
 			{From: in(working), On: SetAside, To: ready, Outcome: job.Stopped, do: leaveCard},

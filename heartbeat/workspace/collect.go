@@ -91,6 +91,7 @@ func (w *Workspace) retake(ctx context.Context, l *ledger) {
 }
 
 func (w *Workspace) receiveTree(ctx context.Context, l *ledger) error {
+	w.adoptEdited(l)
 	title := fmt.Sprintf("title=%.200s", cmp.Or(job.OneLine(w.site.Secrets.String(redact.Plain(l.Job.Title))), "Save uncommitted changes"))
 	head, strays, err := w.site.receive(ctx, l.Taken, func(out io.Writer) error {
 		return w.script(ctx, *l, "collect", collectScript, out, []string{"interrupted=" + interrupted, title})

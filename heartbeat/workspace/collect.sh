@@ -4,6 +4,11 @@
 holds() { git merge-base --is-ancestor "$2" "$1"; }
 related() { [ "$1" = "$taken" ] || git merge-base "$1" "$taken" >/dev/null 2>&1; }
 
+# began_on_branch succeeds if the branch that is checked out was made from the issue's, as that is now.
+began_on_branch() {
+	log=.git/logs/$(git symbolic-ref -q HEAD) && [ -f "$log" ] && holds "$(sed 1q "$log" | cut -d' ' -f2)" "$tip"
+}
+
 stage() {
 	set -- .
 	git ls-files -z --stage | tr '\0' '\n' | sed -n 's/^160000 [^	]*	//p' >.git/info/links
@@ -112,6 +117,8 @@ if [ "$(git symbolic-ref -q HEAD)" != "refs/heads/$branch" ]; then
 		# It was only looking at older code.
 		git checkout -q -f --detach "$tip"
 		head=$tip
+	elif began_on_branch; then
+		: # and then it rewrote the branch's commits, which a merge would bring back
 	else
 		git checkout -q -f --detach "$head"
 		git merge -q --no-ff --no-commit --no-verify-signatures -m "Merge $branch" "$tip" >&2 || [ -f .git/MERGE_HEAD ]

@@ -176,3 +176,38 @@ func TestWorkThatNeedsRemovedCommitsIsKept(t *testing.T) {
 	equal(t, "the next session's files", w.agent(`ls`), "a\nb")
 	equal(t, "what is kept", w.git("show", keptRef(branch, work.Left)+":dump"), "names\nmore")
 }
+
+func TestRewriteUnderAnotherNameStands(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.teammate(branch, `echo 1 >a; echo names >dump`)
+	w.begin()
+	w.agent(`git switch -qc mine; git rm -q dump; git commit -q --amend -m Work`)
+	equal(t, "target", w.collect().Target, branch)
+	equal(t, "files", w.files(), "a:1 b:b")
+}
+
+func TestEditOfAFileThatSetupMadeIsWork(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.site.Repo.Setup = `echo v1 >lock; echo x >litter`
+	w.begin()
+	must(w.Setup(w.Context(), w.run.Job, nil))
+	w.agent(`echo v2 >lock; git add -A`)
+	w.collect()
+	equal(t, "files", w.files(), "a:a b:b lock:v2")
+}
+
+func TestOldBranchesGoAfterAForcePush(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.begin()
+	w.agent(`echo 1 >a; git commit -qam One; echo names >dump; git add .; git commit -qm Dump; git branch side`)
+	w.collect()
+	w.push()
+	w.begin()
+	contains(t, w.agent(`git branch`), "side")
+	w.user(`git fetch -q; git push -qf origin origin/` + branch + `~:refs/heads/` + branch)
+	w.begin()
+	equal(t, "branches", w.agent(`git branch`), "* "+branch)
+}

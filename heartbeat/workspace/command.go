@@ -2,9 +2,11 @@ package workspace
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -105,7 +107,7 @@ func (w *Workspace) settle(ctx context.Context, l *ledger) error {
 			l.Made = append(l.Made, path)
 		}
 	}
-	l.Before = nil
+	l.Before, l.Sums = nil, w.sumsOf(l.Made)
 	if err := w.save(*l); err != nil || len(l.Made) == known {
 		return err
 	}
@@ -126,4 +128,28 @@ func (w *Workspace) untracked(ctx context.Context, l ledger, note string, option
 	var out strings.Builder
 	err := w.script(ctx, l, "ls-files", `index "$taken"; `+note+`; git ls-files -z --others --exclude-standard "$@"`, &out, nil, options...)
 	return slices.Sorted(slices.Values(fields(out.String()))), err
+}
+
+// sumsOf hashes those of the tree's files that an agent might edit. It follows no link out of the tree.
+func (w *Workspace) sumsOf(names []string) map[string]string {
+	const largest = 32 << 20
+	tree, err := os.OpenRoot(w.path("tree"))
+	if err != nil {
+		return nil
+	}
+	defer tree.Close() //nolint:errcheck // only a handle
+	sums := map[string]string{}
+	for _, name := range names {
+		if info, err := tree.Lstat(name); err == nil && info.Mode().IsRegular() && info.Size() < largest && installedFolder(name) == "" {
+			text, _ := tree.ReadFile(name) // what cannot be read counts as empty
+			sums[name] = fmt.Sprintf("%.12x", sha256.Sum256(text))
+		}
+	}
+	return sums
+}
+
+// adoptEdited makes the files that setup or verify created, and the agent has changed since, part of its work.
+func (w *Workspace) adoptEdited(l *ledger) {
+	now := w.sumsOf(l.Made)
+	l.Made = slices.DeleteFunc(l.Made, func(name string) bool { return l.Sums[name] != "" && now[name] != "" && now[name] != l.Sums[name] })
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"hb/internal/job"
 	"hb/internal/state"
 )
 
@@ -16,6 +17,14 @@ func keptRef(branch, commit string) string { return fmt.Sprintf("%s%s-%.7s", kep
 // whereKept tells people how to get a ref out of a mirror.
 func (s Site) whereKept(mirrorDir, ref string) string {
 	return fmt.Sprintf("run `git fetch STATE/%s %s` on the machine that ran the session, where STATE is the folder that `hb status` shows.", s.inState(mirrorDir), ref)
+}
+
+// WhereSaved tells people how to get a job's unpushed work, if the mirror has any.
+func (w *Workspace) WhereSaved(j job.Job) string {
+	if id, _ := w.site.Mirror.Ref(saved + j.Branch); id == "" { // a ref that cannot be read cannot be fetched
+		return ""
+	}
+	return " To get it, " + w.site.whereKept(w.site.Mirror.Dir, saved+j.Branch)
 }
 
 func (s Site) inState(path string) string {

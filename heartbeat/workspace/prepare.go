@@ -39,6 +39,9 @@ func (w *Workspace) Prepare(ctx context.Context, run job.Run) (job.Start, error)
 		return job.Start{}, err
 	}
 	start := p.start
+	if p.report != "" {
+		l.note(p.report)
+	}
 	if err := s.fetchExtras(ctx, j, p.tips, &l, &start); err != nil {
 		return job.Start{}, err
 	}

@@ -2,6 +2,13 @@
 # that is set. Prints the files in conflict. The arguments are files to copy
 # from $checkout, or only to remove if that is empty.
 forget
+# Once a history has been rewritten, the agent's old branches and stash could bring back what was removed. The mirror has kept them.
+if [ -n "$used" ]; then
+	old=$(git for-each-ref --format='%(objectname)' refs/remotes "refs/heads/$branch" 2>/dev/null) || old=
+	if [ -n "$old" ] && [ -n "$(git rev-list -1 $old --not "$start" "$base_tip" $remote_tip)" ]; then
+		rm -rf .git/refs/heads .git/refs/stash .git/logs
+	fi
+fi
 rm -rf .git/refs/remotes .git/refs/tags .git/refs/heads/hb ".git/refs/heads/$branch" .git/packed-refs .git/logs/HEAD ".git/logs/refs/heads/$branch"
 cat "$tags" >.git/packed-refs
 attach

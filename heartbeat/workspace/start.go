@@ -18,6 +18,7 @@ type plan struct {
 	merge    string // the branch, if any, whose merge the agent must finish
 	unpushed string // start's commit, unless GitHub has it
 	began    began
+	report   string // what people should know of how the unpushed work was carried over
 }
 
 func (p *plan) tell(note string) { p.start.Note = strings.TrimSpace(p.start.Note + " " + note) }
@@ -102,7 +103,7 @@ func (s Site) resumeSaved(ctx context.Context, j job.Job, p *plan) error {
 	if err != nil {
 		return err
 	}
-	p.start.Commit, p.start.Conflicts = r.head, found.marked
+	p.start.Commit, p.start.Conflicts, p.report = r.head, found.marked, r.note
 	p.tell(found.advice())
 	if clutter != "" {
 		p.tell("They were held back because " + clutter + ". Delete what does not belong, unless a person has said that it does.")

@@ -120,6 +120,8 @@ type ledger struct {
 	Cells []string `json:"cells,omitempty"`
 	// Made lists the untracked files that setup and verify created.
 	Made []string `json:"made,omitempty"`
+	// Sums tell what the files in Made held after the last command. One that the agent then changes is its work.
+	Sums map[string]string `json:"sums,omitempty"`
 	// Before lists the untracked files from before a command whose own are not
 	// yet in Made. It is nil if there is no such command.
 	Before []string `json:"before"`

@@ -74,7 +74,7 @@ func diagnose(err error) error {
 		return fmt.Errorf("%w; %w", err, ErrDenied)
 	case says("error: 4", "http 4"):
 		return err
-	case failure.Exit > 0 && !says("unable to access", "rpc failed", "hung up", "early eof", "disconnect", "connection", "timed out", "http 5", "internal server error", "protocol error", "expected "):
+	case failure.Exit > 0 && !says("unable to access", "rpc failed", "hung up", "early eof", "disconnect", "connection", "timed out", "http 5", "internal server error", "protocol error", "expected flush"):
 		return err
 	}
 	return fmt.Errorf("%w: %w", ErrUnreachable, err)

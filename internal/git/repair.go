@@ -62,6 +62,11 @@ func (m *Mirror) Rebuild(ctx context.Context) error {
 func (m *Mirror) rescue(ctx context.Context, damaged *Mirror) (whole bool) {
 	refs, err := damaged.Refs("refs/")
 	whole = err == nil
+	if !whole { // hb's own refs are mostly in files of their own, which can be read without the packed ones
+		packed := filepath.Join(damaged.Dir, "packed-refs")
+		_ = os.Rename(packed, packed+".damaged") // if this fails, so does the second reading
+		refs, _ = damaged.Refs("refs/")
+	}
 	// m's own objects come first, so a damaged copy of one of GitHub's is never read.
 	reader := Repo{Dir: m.Dir, Env: append(slices.Clip(m.Env), "GIT_ALTERNATE_OBJECT_DIRECTORIES="+damaged.Objects())}
 	var updates []Update

@@ -31,7 +31,7 @@ type Record struct {
 	PlanApproved bool          `json:"approved,omitempty"`
 
 	// Where the work goes.
-	Base       string    `json:"base,omitempty"`        // the branch that it starts from
+	Base       string    `json:"base,omitempty"`        // of the work that has been pushed
 	ChosenBase string    `json:"chosen_base,omitempty"` // by `/hb base`
 	Generation int       `json:"generation,omitempty"`  // branches used up by pull requests that ended
 	Proposal   *Proposal `json:"pull,omitempty"`        // nil until the current branch has had a pull request
