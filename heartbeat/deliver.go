@@ -10,9 +10,9 @@ import (
 	"hb/heartbeat/flow"
 	"hb/heartbeat/journal"
 	"hb/heartbeat/lease"
-	"hb/heartbeat/machine"
 	"hb/heartbeat/outbox"
 	"hb/heartbeat/source"
+	"hb/internal/diagnostic"
 	"hb/internal/github"
 	"hb/internal/job"
 )
@@ -95,7 +95,7 @@ func (t *task) send(ctx context.Context, effects []job.Effect) (refusal, err err
 		return nil, nil
 	case outbox.Refused(err):
 		unlabel := job.Effect{Card: &job.CardEffect{Remove: []string{t.config.Labels.Working}}}
-		machine.Carry(ctx, sender.Send(ctx, unlabel), "the working label stays until the parked report is sent")
+		diagnostic.Carry(ctx, sender.Send(ctx, unlabel), "the working label stays until the parked report is sent")
 		return errors.New(t.site.Secrets.String(err.Error())), nil // it goes into the record, which others can read
 	}
 	return nil, err
@@ -123,12 +123,12 @@ func (t *task) settle(ctx context.Context, rec job.Record) {
 	reading.Branch = rec.Branch(reading.Ref.Number)
 	is, err := t.github.Issue(ctx, reading)
 	if err != nil {
-		machine.Carry(ctx, err, "the next beat reads the issue again")
+		diagnostic.Carry(ctx, err, "the next beat reads the issue again")
 		return
 	}
 	source.Settle(ctx, t.machine, *t.run, t.entry.Board, is, rec)
 	if t.entry.Outcome == job.Merged || !is.Open || t.run.Job.Kind.Private() {
-		machine.Carry(ctx, t.space.Free(ctx), "the workspace goes when it has lain idle")
+		diagnostic.Carry(ctx, t.space.Free(ctx), "the workspace goes when it has lain idle")
 	}
 }
 

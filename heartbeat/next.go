@@ -11,6 +11,7 @@ import (
 	"hb/heartbeat/machine"
 	"hb/heartbeat/pause"
 	"hb/heartbeat/source"
+	"hb/internal/diagnostic"
 	"hb/internal/github"
 	"hb/internal/job"
 )
@@ -85,7 +86,7 @@ func (b *beat) blame(ctx context.Context, ref job.Ref, err error) error {
 	}
 	if !b.mended[ref.Repo] && !errors.As(err, new(*parked)) && b.machine.MirrorCaused(ctx, ref.Repo, err) {
 		b.mended[ref.Repo] = true
-		machine.Carry(ctx, err, "the mirror is rebuilt")
+		diagnostic.Carry(ctx, err, "the mirror is rebuilt")
 		return cmp.Or(b.machine.Mirror(ref.Repo).Rebuild(ctx), errMended)
 	}
 	b.passed[ref] = true

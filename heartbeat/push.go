@@ -10,8 +10,8 @@ import (
 
 	"hb/heartbeat/flow"
 	"hb/heartbeat/lease"
-	"hb/heartbeat/machine"
 	"hb/heartbeat/workspace"
+	"hb/internal/diagnostic"
 	"hb/internal/git"
 	"hb/internal/github"
 	"hb/internal/job"
@@ -81,13 +81,22 @@ func (t *task) givesUpPush(ctx context.Context, err error) bool {
 		return false
 	}
 	t.entry.LostPushes++
-	machine.Carry(ctx, t.save(), "this failure is not counted")
+	diagnostic.Carry(ctx, t.save(), "this failure is not counted")
 	return t.entry.LostPushes >= mostLostPushes
+}
+
+// reportIfIssuesFault turns a failure that lies in the issue into a refusal to push, and returns any other.
+func (t *task) reportIfIssuesFault(ctx context.Context, err error) error {
+	if !t.isIssuesFault(ctx, err) {
+		return err
+	}
+	t.keepHere(err)
+	return nil
 }
 
 // keepHere gives up on pushing the work, so that the report can say why.
 func (t *task) keepHere(cause error) {
-	t.run.Work.Target = ""
+	t.run.Work.Target, t.run.Work.GivenUp = "", true
 	t.run.Work.Refused = fmt.Sprintf("The work was not pushed: %.1000s\n\nIt is %s.%s", t.site.Secrets.String(cause.Error()), keptHere, t.space.WhereSaved(t.run.Job))
 }
 
@@ -131,7 +140,7 @@ func (t *task) assess(ctx context.Context) error {
 // refresh reads the issue and fetches its branches, side by side, so that the report is about GitHub as it is now.
 func (t *task) refresh(ctx context.Context) error {
 	run := t.run
-	writes := run.Launched && run.Job.Access == job.Write && t.lease.Record().Pending == nil
+	writes := run.Launched && run.Job.Access == job.Write && t.lease.Record().Pending == nil && !run.Work.GivenUp
 	var fetching errgroup.Group
 	if writes {
 		fetching.Go(func() error { return t.fetch(ctx) })
@@ -156,11 +165,7 @@ func (t *task) refresh(ctx context.Context) error {
 	} else if t.space.HasMoved(*run) {
 		err = t.assess(ctx)
 	}
-	if t.isIssuesFault(ctx, err) {
-		t.keepHere(err)
-		return nil
-	}
-	return err
+	return t.reportIfIssuesFault(ctx, err)
 }
 
 // followBase follows a pull request that a person has pointed at another base, a default

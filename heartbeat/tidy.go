@@ -11,6 +11,7 @@ import (
 	"hb/heartbeat/journal"
 	"hb/heartbeat/machine"
 	"hb/heartbeat/source"
+	"hb/internal/diagnostic"
 	"hb/internal/job"
 	"hb/internal/state"
 )
@@ -35,7 +36,7 @@ func freeClosed(ctx context.Context, m *machine.Machine, s *source.Search) {
 			continue
 		}
 		s.Notes().Watch(it.Card, false)
-		machine.Carry(ctx, m.Site(ctx, it.Repo).Open(it.Number).Free(ctx), "the workspace goes when it has lain idle")
+		diagnostic.Carry(ctx, m.Site(ctx, it.Repo).Open(it.Number).Free(ctx), "the workspace goes when it has lain idle")
 		unlock()
 	}
 }

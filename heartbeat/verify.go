@@ -63,6 +63,7 @@ func (t *task) verify(ctx context.Context) error {
 	if fixed, err := t.space.KeepFixes(ctx); !fixed || err != nil {
 		return err
 	}
+	t.run.VerifyFixed = true
 	if err := t.collect(ctx); err != nil {
 		return err
 	}
@@ -108,10 +109,7 @@ func (t *task) verifyAgain(parent context.Context, round int) error {
 	}
 	ctx, stop := t.watch(parent)
 	defer stop()
-	err := t.check(ctx)
-	if t.isIssuesFault(ctx, err) {
-		t.keepHere(err)
-	} else if err != nil {
+	if err := t.reportIfIssuesFault(ctx, t.check(ctx)); err != nil {
 		return err
 	}
 	return t.save()

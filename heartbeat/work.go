@@ -50,9 +50,7 @@ func (t *task) work(parent context.Context) error {
 	if err == nil && run.Verify != nil && !run.Verify.Passed && t.mayGoOn() {
 		err = t.mend(ctx, prompt.Fix(*run.Verify))
 	}
-	if t.isIssuesFault(ctx, err) {
-		t.keepHere(err)
-	} else if err != nil {
+	if err := t.reportIfIssuesFault(ctx, err); err != nil {
 		return err
 	}
 	if !t.recovered {

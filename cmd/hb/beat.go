@@ -17,6 +17,7 @@ import (
 	"hb/heartbeat/machine"
 	"hb/heartbeat/source"
 	"hb/internal/config"
+	"hb/internal/diagnostic"
 	"hb/internal/harness"
 	"hb/internal/job"
 	"hb/internal/redact"
@@ -112,7 +113,7 @@ func runBeat(ctx context.Context, a *app, opts beatOptions) error {
 		}
 		switch {
 		case opts.json:
-			machine.Carry(ctx, a.printJSON(report), "the report is not printed")
+			diagnostic.Carry(ctx, a.printJSON(report), "the report is not printed")
 		case report.Entry != nil:
 			printJob(a, *report.Entry)
 		case isTerminal(a.stdout) || opts.issue != "": // cron mails whatever is printed

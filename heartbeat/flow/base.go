@@ -2,6 +2,7 @@ package flow
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"hb/internal/job"
@@ -29,15 +30,19 @@ func chosenBase(f Facts) string {
 	return f.Record.ChosenBase
 }
 
-// WithBase returns the record with the base that a person has chosen. Work that was pushed on another
-// base, and has no pull request, starts again on a new branch: it would bring that base's commits with it.
-func WithBase(f Facts) job.Record {
-	rec := f.Record
+// WithBase returns the record with the base that a person has chosen, and what they should know of that. Work that was
+// pushed on another base, and has no pull request, starts again on a new branch: it would bring that base's commits with it.
+func WithBase(f Facts) (rec job.Record, note string) {
+	rec = f.Record
+	rec.ChosenBase = chosenBase(f)
 	branch, onDefault := BaseOf(f)
-	if rec.Base != "" && rec.Base != branch && !onDefault && f.Issue.Pull == nil && rec.Proposal == nil {
+	switch pull := f.Issue.Pull; {
+	case pull != nil && rec.ChosenBase != f.Record.ChosenBase && rec.ChosenBase != branch:
+		note = fmt.Sprintf("The base stays %s, because the pull request is open. To change it, edit the pull request.", code(branch))
+	case pull == nil && rec.Proposal == nil && rec.Base != "" && rec.Base != branch && !onDefault:
+		note = fmt.Sprintf("The base is now %s, so the work started again on a new branch. The earlier work stays on %s.", code(branch), code(rec.Branch(f.Issue.Number)))
 		rec.Generation++
 		rec.Base = ""
 	}
-	rec.ChosenBase = chosenBase(f)
-	return rec
+	return rec, note
 }

@@ -30,9 +30,12 @@ func (s *step) report() job.Effect {
 // notes are hb's own account of the job.
 func (s *step) notes() string {
 	out := s.facts.Secrets.Outgoing
-	var notes []string
+	notes := []string{out(s.run.Job.Note, 1000)}
 	if summons := s.run.Job.Summons; summons != nil {
 		notes = append(notes, summons.Note)
+	}
+	if s.run.VerifyFixed {
+		notes = append(notes, "`verify` changed files of this work, as a formatter does, and hb committed that.")
 	}
 	notes = append(notes, s.note, out(s.run.Work.Refused, 2000), out(s.run.Work.Note, 4000))
 	return strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "\n\n")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"syscall"
 
+	"hb/heartbeat/workspace"
 	"hb/internal/git"
 	"hb/internal/github"
 	"hb/internal/job"
@@ -26,6 +27,6 @@ func IsGeneral(err error) bool {
 
 // MirrorCaused reports whether err has no known cause, and the repository's mirror is damaged.
 func (m *Machine) MirrorCaused(ctx context.Context, repo job.Repo, err error) bool {
-	explained := IsGeneral(err) || errors.As(err, new(*github.Error)) || errors.Is(err, git.ErrDenied)
+	explained := IsGeneral(err) || errors.As(err, new(*github.Error)) || errors.Is(err, git.ErrDenied) || errors.Is(err, workspace.ErrNoBase)
 	return !explained && m.Mirror(repo).IsDamaged(ctx)
 }

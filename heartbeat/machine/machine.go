@@ -9,14 +9,13 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/rs/zerolog"
-
 	"hb/heartbeat/journal"
 	"hb/heartbeat/lease"
 	"hb/heartbeat/outbox"
 	"hb/heartbeat/survey"
 	"hb/heartbeat/workspace"
 	"hb/internal/config"
+	"hb/internal/diagnostic"
 	"hb/internal/git"
 	"hb/internal/github"
 	"hb/internal/job"
@@ -56,21 +55,14 @@ func (m *Machine) Inbox() outbox.Inbox { return outbox.Inbox(m.File("inbox")) }
 // Notes reads what earlier surveys have left.
 func (m *Machine) Notes(ctx context.Context) *survey.Notes {
 	notes, err := survey.LoadNotes(m.Folder(), m.Config, m.Team)
-	Carry(ctx, err, "the notes start afresh")
+	diagnostic.Carry(ctx, err, "the notes start afresh")
 	return notes
 }
 
 // SaveNotes only warns of a failure, since the next beat then looks at the same things again.
 func (m *Machine) SaveNotes(ctx context.Context, notes *survey.Notes) {
 	if !m.IsReadOnly() {
-		Carry(ctx, notes.Save(m.Folder(), m.GitHub.Now()), "the notes are not saved")
-	}
-}
-
-// Carry logs an error that hb carries on after, with what follows from it.
-func Carry(ctx context.Context, err error, consequence string) {
-	if err != nil {
-		zerolog.Ctx(ctx).Warn().Err(err).Msg(consequence)
+		diagnostic.Carry(ctx, notes.Save(m.Folder(), m.GitHub.Now()), "the notes are not saved")
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"hb/heartbeat/pause"
+	"hb/internal/diagnostic"
 	"hb/internal/notify"
 	"hb/internal/state"
 )
@@ -22,7 +23,7 @@ func (m *Machine) Notify(ctx context.Context, e notify.Event) {
 	}
 	e.Repo = cmp.Or(e.Repo, repo.String())
 	err := notify.Send(ctx, m.Config.NotifyTo, m.Secrets(ctx, repo), e)
-	Carry(ctx, err, "the operator is not told")
+	diagnostic.Carry(ctx, err, "the operator is not told")
 	if err != nil && m.Warn != nil {
 		m.Warn(err)
 	}
@@ -43,7 +44,7 @@ func (m *Machine) AnnouncePause(ctx context.Context, p pause.Pause) {
 			(*told)[p.Scope] = time.Now()
 		}
 	})
-	Carry(ctx, err, "a pause is announced only when it begins")
+	diagnostic.Carry(ctx, err, "a pause is announced only when it begins")
 	if due {
 		m.Notify(ctx, notify.Event{Kind: notify.Paused, Title: "Paused: " + string(p.Scope), Message: p.Why, Until: p.Until})
 	}

@@ -117,9 +117,9 @@ func (b board) Admit(f Facts) Decision {
 	if skip := cmp.Or(survey.Screen(is.Item, f.Config), screenInFull(f), screenOutsider(f)); skip != nil {
 		return f.skip(skip)
 	}
-	f.Record = flow.WithBase(f.Flow())
-	j, accepted := f.newJob(b.Kind()), f.Flow()
-	accepted.Record = flow.Accept(f.Record, is)
+	j, based := f.newJobOnBase(b.Kind())
+	accepted := f.Flow()
+	accepted.Record = flow.Accept(based, is)
 	if is.Card == "" {
 		j.Chore = job.Enqueue
 		return Decision{Job: j, Record: accepted.Record}

@@ -86,6 +86,15 @@ func (f Facts) newJob(kind job.Kind) job.Job {
 	return j
 }
 
+// newJobOnBase is newJob, after following any change of the base. It returns the record with that change.
+func (f Facts) newJobOnBase(kind job.Kind) (job.Job, job.Record) {
+	rec, note := flow.WithBase(f.Flow())
+	f.Record = rec
+	j := f.newJob(kind)
+	j.Note = note
+	return j, rec
+}
+
 func (f Facts) skip(skip *job.Skip) Decision { return Decision{Record: f.Record, Skip: skip} }
 
 // owed is the decision that comes before any session, if there is one: another

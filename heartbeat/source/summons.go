@@ -116,7 +116,7 @@ func (m summons) Admit(f Facts) Decision {
 		return d
 	}
 	post := asked.post
-	j := f.newJob(m.Kind())
+	j, rec := f.newJobOnBase(m.Kind())
 	j.Reason = job.Summoned
 	j.Summons = &job.Summons{Post: post.ID, At: post.At, Author: post.Author, Text: asked.text, Subject: is.ID, Thread: post.Thread}
 	onPull := is.IsPull || post.ID != is.Body.ID && !slices.ContainsFunc(is.Posts, func(p job.Post) bool { return p.ID == post.ID })

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"hb/heartbeat/flow"
-	"hb/heartbeat/machine"
 	"hb/heartbeat/survey"
 	"hb/internal/config"
+	"hb/internal/diagnostic"
 	"hb/internal/github"
 	"hb/internal/job"
 )
@@ -39,7 +39,7 @@ func (t triage) items(_ context.Context, s *Search) iter.Seq2[job.Item, error] {
 // screen also marks the cards that a change has outdated. With the day spent, a flood of changes costs no request.
 func (t triage) screen(ctx context.Context, s *Search, c *Candidate) error {
 	cards, err := s.machine.Inbox().List(c.Item.Ref)
-	machine.Carry(ctx, err, "a damaged card is left as it is")
+	diagnostic.Carry(ctx, err, "a damaged card is left as it is")
 	if _, skip := s.budget(job.Job{Kind: t.Kind()}, job.Tally{}); skip != nil && len(cards) == 0 {
 		c.Job, c.Skip, c.Postponed = job.Job{Ref: c.Item.Ref, Kind: t.Kind()}, skip, true
 		return nil
@@ -69,7 +69,7 @@ func (t triage) settle(ctx context.Context, s *Search, f Facts, own bool) {
 	if err == nil {
 		err = markStale(ctx, s, cards, f.Issue)
 	}
-	machine.Carry(ctx, err, "the next beat looks at the cards again")
+	diagnostic.Carry(ctx, err, "the next beat looks at the cards again")
 	if err == nil && (screenAnswered(f) != nil || own && t.Admit(f).Skip != nil) {
 		s.notes.MarkRead(t.Kind(), f.Issue)
 	}

@@ -129,7 +129,6 @@ func (w *Workspace) inCheckout(names ...string) []string {
 
 // readInTree returns the text of the files of that name near the top of the tree. It follows no link out of it.
 func (w *Workspace) readInTree(name string) []string {
-	const largest = 32 << 20
 	tree, err := os.OpenRoot(w.path("tree"))
 	if err != nil {
 		return nil
@@ -139,13 +138,20 @@ func (w *Workspace) readInTree(name string) []string {
 	for _, pattern := range []string{name, "*/" + name, "*/*/" + name} {
 		found, _ := fs.Glob(tree.FS(), pattern) // the pattern is valid
 		for _, path := range found {
-			if info, err := tree.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() < largest {
-				text, _ := tree.ReadFile(path) // what cannot be read names no package
-				texts = append(texts, string(text))
-			}
+			texts = append(texts, string(readSmall(tree, path)))
 		}
 	}
 	return texts
+}
+
+// readSmall returns nil for what is no ordinary file, is very large, or cannot be read.
+func readSmall(tree *os.Root, path string) []byte {
+	const largest = 32 << 20
+	if info, err := tree.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() >= largest {
+		return nil
+	}
+	text, _ := tree.ReadFile(path)
+	return text
 }
 
 // packageSources lists the hosts that the repository's own settings name. They

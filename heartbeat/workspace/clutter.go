@@ -73,13 +73,10 @@ func installedFolder(file string) string {
 // declutter returns head without what only passed through its unpushed commits, or says what is still wrong with them.
 // Clutter from before start was reported then, so a person has since had hb carry on, and the agent has kept it.
 func (s Site) declutter(ctx context.Context, t tips, head, start string) (tidy, problem string, err error) {
-	check := func(commits []string) (string, error) {
-		if problem, err := s.oversized(ctx, commits); problem != "" || err != nil {
-			return problem, err
-		}
-		return s.cluttered(ctx, commits, t.base)
+	problem, err = s.oversized(ctx, t.unpushed(head))
+	if problem == "" && err == nil {
+		problem, err = s.cluttered(ctx, t.unpushed(head), t.base)
 	}
-	problem, err = check(t.unpushed(head))
 	if problem == "" || err != nil {
 		return head, "", err
 	}
@@ -87,12 +84,12 @@ func (s Site) declutter(ctx context.Context, t tips, head, start string) (tidy, 
 	if err != nil {
 		return head, "", err
 	}
-	if problem, err := check(t.unpushed(folded)); problem == "" || err != nil {
+	if problem, err := s.oversized(ctx, t.unpushed(folded)); problem != "" || err != nil {
+		return folded, problem, err
+	}
+	if left, err := s.cluttered(ctx, t.unpushed(folded), t.base); left == "" || err != nil {
 		return folded, "", err
 	}
-	problem, err = s.oversized(ctx, t.unpushed(folded))
-	if problem == "" && err == nil {
-		problem, err = s.cluttered(ctx, append(t.unpushed(head), "^"+start), t.base)
-	}
+	problem, err = s.cluttered(ctx, append(t.unpushed(head), "^"+start), t.base)
 	return folded, problem, err
 }

@@ -9,6 +9,20 @@ began_on_branch() {
 	log=.git/logs/$(git symbolic-ref -q HEAD) && [ -f "$log" ] && holds "$(sed 1q "$log" | cut -d' ' -f2)" "$tip"
 }
 
+# swept prints the old entry of each file that setup changed, and that `git commit -a` then took along with
+# the agent's own. A commit that holds only such files is taken to be meant.
+swept() {
+	cut -f2- .git/rewritten >.git/info/changed
+	while read -r hash entry; do
+		file=${entry#*	}
+		staged=$(git rev-parse -q --verify ":0:$file") || staged=gone
+		held=$(git hash-object --no-filters "./$file" 2>/dev/null) || held=gone
+		[ "$staged $held" = "$hash $hash" ] || continue
+		by=$(git rev-list -1 "$head" "^$taken" -- ":(literal)$file")
+		if [ -z "$by" ] || git diff-tree -r --name-only --no-commit-id "$by" | grep -qvxFf .git/info/changed; then printf '%s\n' "$entry"; fi
+	done <.git/rewritten
+}
+
 stage() {
 	set -- .
 	git ls-files -z --stage | tr '\0' '\n' | sed -n 's/^160000 [^	]*	//p' >.git/info/links
@@ -22,6 +36,7 @@ stage() {
 	unnest
 	# A file that holds just what was committed is no work, even if git would now store its line endings otherwise.
 	rewritten=$(modified | awk 'FILENAME == ARGV[1] { known[$0]; next } $0 in known || $1 == $3' .git/rewritten - | cut -d' ' -f2-)
+	rewritten=$(printf '%s\n' "$rewritten" "$(swept)" | sed '/^$/d')
 	git add -A -- "$@"
 	if [ -n "$rewritten" ]; then printf '%s\n' "$rewritten" | git update-index --replace --index-info; fi
 }

@@ -132,7 +132,6 @@ func (w *Workspace) untracked(ctx context.Context, l ledger, note string, option
 
 // sumsOf hashes those of the tree's files that an agent might edit. It follows no link out of the tree.
 func (w *Workspace) sumsOf(names []string) map[string]string {
-	const largest = 32 << 20
 	tree, err := os.OpenRoot(w.path("tree"))
 	if err != nil {
 		return nil
@@ -140,8 +139,10 @@ func (w *Workspace) sumsOf(names []string) map[string]string {
 	defer tree.Close() //nolint:errcheck // only a handle
 	sums := map[string]string{}
 	for _, name := range names {
-		if info, err := tree.Lstat(name); err == nil && info.Mode().IsRegular() && info.Size() < largest && installedFolder(name) == "" {
-			text, _ := tree.ReadFile(name) // what cannot be read counts as empty
+		if installedFolder(name) != "" {
+			continue
+		}
+		if text := readSmall(tree, name); text != nil {
 			sums[name] = fmt.Sprintf("%.12x", sha256.Sum256(text))
 		}
 	}

@@ -2,13 +2,14 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"hb/internal/git"
 	"hb/internal/job"
-	"hb/internal/state"
 )
 
 // keptRef names a commit that no push will carry.
@@ -48,9 +49,15 @@ func (w *Workspace) keepStrays(ctx context.Context, l *ledger, strays []string) 
 		if err != nil {
 			return err
 		}
-		commit, err := s.Mirror.Commit(ctx, id)
-		if known != "" || err != nil {
+		if known != "" {
 			continue
+		}
+		commit, err := s.Mirror.Commit(ctx, id)
+		if errors.Is(err, git.ErrNotCommit) {
+			continue
+		}
+		if err != nil {
+			return err
 		}
 		l.note(fmt.Sprintf("**Work beside the branch was not pushed:** %s. To get it, %s",
 			s.list([]string{fmt.Sprintf("%.100s", commit.Subject())}), s.whereKept(s.Mirror.Dir, ref)))
@@ -79,5 +86,5 @@ func (w *Workspace) setAside(l *ledger, cause error) error {
 		return err
 	}
 	l.Taken, l.Dirty, l.Before, l.Made = "", false, nil, nil
-	return state.Save(w.path("ledger.json"), *l)
+	return w.save(*l)
 }

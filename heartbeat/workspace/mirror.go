@@ -46,6 +46,7 @@ type tips struct {
 // began is what GitHub had when the saved work was begun. With it hb can tell who took a commit away: the agent or a person.
 type began struct {
 	base, remote string
+	start        string // the commit that the session began on
 	builtOn      string // the newest commit of the branch that the work held. It is remote, unless their merge was left to the agent
 }
 
@@ -65,13 +66,15 @@ func present(ids ...string) []string {
 func (s Site) begin(ctx context.Context, branch, unpushed string, b began) error {
 	return s.Mirror.Set(ctx,
 		git.Update{Ref: saved + branch, To: unpushed}, git.Update{Ref: begun + "base/" + branch, To: b.base},
-		git.Update{Ref: begun + "remote/" + branch, To: b.remote}, git.Update{Ref: begun + "built-on/" + branch, To: b.builtOn})
+		git.Update{Ref: begun + "remote/" + branch, To: b.remote}, git.Update{Ref: begun + "built-on/" + branch, To: b.builtOn},
+		git.Update{Ref: begun + "start/" + branch, To: b.start})
 }
 
 func (s Site) tips(j job.Job) (tips, error) {
 	ids, err := s.Mirror.Refs("refs/")
 	t := tips{base: ids[heads+j.Base], remote: ids[head(j)], saved: ids[saved+j.Branch]}
 	t.began = began{base: ids[begun+"base/"+j.Branch], remote: ids[begun+"remote/"+j.Branch], builtOn: ids[begun+"built-on/"+j.Branch]}
+	t.began.start = ids[begun+"start/"+j.Branch]
 	switch {
 	case err != nil || t.base != "":
 	case j.Base == s.Repo.Base:
@@ -123,6 +126,19 @@ func (s Site) mergeTrees(ctx context.Context, ours, theirs string) (tree string,
 		return parts[0], []string{"a renamed folder"}, nil // the one conflict that names no file
 	}
 	return parts[0], parts[1:], nil
+}
+
+// mergeFrom is mergeTrees with a given commit as the common ancestor.
+func (s Site) mergeFrom(ctx context.Context, from, ours, theirs string) (tree string, conflicts []string, err error) {
+	ours, err = s.commit(ctx, ours+"^{tree}", "ours", from)
+	if err != nil {
+		return "", nil, err
+	}
+	theirs, err = s.commit(ctx, theirs+"^{tree}", "theirs", from)
+	if err != nil {
+		return "", nil, err
+	}
+	return s.mergeTrees(ctx, ours, theirs)
 }
 
 // commit makes one in the user's name. It takes the time of its newest parent, so that making it again gives the same commit.

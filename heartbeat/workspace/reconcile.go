@@ -31,19 +31,32 @@ func (s Site) reconcile(ctx context.Context, t tips, head string) (r reconciled,
 	if t.began.base == t.base && t.began.remote == t.remote && t.began.builtOn == t.remote {
 		return r, nil
 	}
+	removed, err := s.removedBase(ctx, t, r.head)
+	if err != nil {
+		return r, err
+	}
+	r.head, err = s.undoAmend(ctx, t, r.head, removed)
+	if err != nil {
+		return r, err
+	}
 	unpushed, err := s.Mirror.Commits(ctx, r.head, t.onGitHub()...)
 	if err != nil {
 		return r, err
 	}
 	own, err := s.Mirror.Commits(ctx, r.head, t.others()...)
-	if err != nil || len(own) == len(unpushed) {
+	if err != nil {
 		return r, err
 	}
-	replayed, lost, err := s.replay(ctx, own, cmp.Or(t.remote, t.base))
-	if len(lost) > 0 || err != nil {
-		return reconciled{head: r.head, lost: lost}, err
+	if len(own) != len(unpushed) {
+		replayed, lost, err := s.replay(ctx, t, own)
+		if len(lost) > 0 || err != nil {
+			return reconciled{head: r.head, lost: lost}, err
+		}
+		r = reconciled{head: replayed, note: "Commits that this work was built on have been removed from GitHub. hb left them out, and put the work on what is there now."}
 	}
-	return reconciled{head: replayed, note: "Commits that this work was built on have been removed from GitHub. hb left them out, and put the work on what is there now."}, nil
+	cleaned, err := s.takeOut(ctx, t, r.head, removed)
+	cleaned.note = cmp.Or(cleaned.note, r.note)
+	return cleaned, err
 }
 
 // honourRewrite returns a commit with head's tree that follows the pushed commits, if the agent has amended, reset or rebased those.
@@ -66,8 +79,9 @@ func (s Site) honourRewrite(ctx context.Context, t tips, head string) (string, e
 	return s.commit(ctx, head+"^{tree}", replaced, head, pushed)
 }
 
-// replay makes one commit on top of onto that holds the change of the agent's own commits. It returns the files in conflict instead, if there are any.
-func (s Site) replay(ctx context.Context, own []git.Commit, onto string) (string, []string, error) {
+// replay makes one commit, on top of what GitHub has, that holds the change of the agent's own commits. It returns the files in conflict instead, if there are any.
+func (s Site) replay(ctx context.Context, t tips, own []git.Commit) (string, []string, error) {
+	onto := cmp.Or(t.remote, t.base)
 	if len(own) == 0 {
 		return onto, nil, nil
 	}
@@ -86,23 +100,18 @@ func (s Site) replay(ctx context.Context, own []git.Commit, onto string) (string
 			return "", nil, err
 		}
 	}
-	// As two children of one commit, they merge with that as their base.
-	ours, err := s.commit(ctx, own[0].ID+"^{tree}", "ours", from)
-	if err != nil {
-		return "", nil, err
-	}
-	theirs, err := s.commit(ctx, onto+"^{tree}", "theirs", from)
-	if err != nil {
-		return "", nil, err
-	}
-	tree, conflicts, err := s.mergeTrees(ctx, ours, theirs)
+	tree, conflicts, err := s.mergeFrom(ctx, from, own[0].ID, onto)
 	if len(conflicts) > 0 || err != nil {
 		return "", conflicts, err
 	}
 	if unchanged, err := s.treeOf(ctx, onto); unchanged == tree || err != nil {
 		return onto, nil, err
 	}
-	commit, err := s.commit(ctx, tree, messageOf(own), onto)
+	gone, err := s.Mirror.Commits(ctx, from, t.onGitHub()...)
+	if err != nil {
+		return "", nil, err
+	}
+	commit, err := s.commit(ctx, tree, messageWithout(own, gone), onto)
 	return commit, nil, err
 }
 

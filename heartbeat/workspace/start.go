@@ -37,6 +37,7 @@ func (s Site) planStart(ctx context.Context, j job.Job) (p plan, err error) {
 	if err == nil && j.Access == job.Write {
 		err = errors.Join(s.checkBranchName(j.Branch), s.carryOn(ctx, j, &p))
 	}
+	p.began.start = p.start.Commit
 	if err != nil || p.start.Commit == t.base {
 		return p, err
 	}
@@ -73,10 +74,29 @@ func (s Site) carryOn(ctx context.Context, j job.Job, p *plan) error {
 			return err
 		}
 	}
+	if err := s.startWithoutRemoved(ctx, p); err != nil {
+		return err
+	}
 	if j.Reason == job.Conflict {
 		return s.mergeInto(ctx, p, p.tips.base, j.Base)
 	}
 	return nil
+}
+
+// startWithoutRemoved follows a base that was rewritten between two sessions. If that conflicts, the next merge shows it.
+func (s Site) startWithoutRemoved(ctx context.Context, p *plan) error {
+	if p.start.Commit != p.tips.remote {
+		return nil
+	}
+	removed, err := s.removedBase(ctx, p.tips, p.start.Commit)
+	if err != nil {
+		return err
+	}
+	r, err := s.takeOut(ctx, p.tips, p.start.Commit, removed)
+	if err == nil && r.note != "" {
+		p.start.Commit, p.report = r.head, r.note
+	}
+	return err
 }
 
 // resumeSaved starts from the work that is not pushed yet, unless it cannot follow what GitHub has.

@@ -98,3 +98,10 @@ func (l *Log) Write(event []byte) (int, error) {
 	}
 	return len(event), nil
 }
+
+// Carry logs an error that hb carries on after, with what follows from it.
+func Carry(ctx context.Context, err error, consequence string) {
+	if err != nil {
+		zerolog.Ctx(ctx).Warn().Err(err).Msg(consequence)
+	}
+}

@@ -14,6 +14,7 @@ import (
 	"github.com/golang-jwt/jwt/v4"
 
 	"hb/internal/config"
+	"hb/internal/diagnostic"
 	"hb/internal/state"
 	"hb/internal/textfile"
 )
@@ -53,7 +54,7 @@ func (s *identities) install(app config.App, dir state.Dir) (*Client, error) {
 	in.asApp = s.client(in.sign)
 	in.key = sync.OnceValues(func() (*rsa.PrivateKey, error) { return jwt.ParseRSAPrivateKeyFromPEM([]byte(pem)) })
 	in.grant, err = state.Load[grant](in.file)
-	carry(context.Background(), err, "the App asks for a new token")
+	diagnostic.Carry(context.Background(), err, "the App asks for a new token")
 	in.asApp.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	in.asApp.transport.refused = func(context.Context, string) {} // the refusal has set the clock, so the next JWT may pass
 	s.remember(pem)
@@ -112,7 +113,7 @@ func (in *installation) token(ctx context.Context) (string, error) {
 			return "", err
 		}
 		in.grant = fresh
-		carry(ctx, state.Save(in.file, fresh), "the next beat asks for a token again")
+		diagnostic.Carry(ctx, state.Save(in.file, fresh), "the next beat asks for a token again")
 	}
 	return in.grant.Token, nil
 }
@@ -123,7 +124,7 @@ func (in *installation) forget(ctx context.Context, token string) {
 	defer in.mu.Unlock()
 	if in.grant.Token == token {
 		in.grant = grant{}
-		carry(ctx, state.Remove(in.file), "the next beat may try the refused token again")
+		diagnostic.Carry(ctx, state.Remove(in.file), "the next beat may try the refused token again")
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"hb/internal/config"
+	"hb/internal/diagnostic"
 	"hb/internal/state"
 )
 
@@ -41,18 +42,18 @@ func Recall(cfg *config.Config, dir state.Dir) {
 func (c *Client) Discover(ctx context.Context, cfg *config.Config, dir state.Dir) error {
 	for _, app := range cfg.Apps {
 		known, file, err := loadDiscovery(cfg, dir, app)
-		carry(ctx, err, "the App's repositories are listed afresh")
+		diagnostic.Carry(ctx, err, "the App's repositories are listed afresh")
 		if len(app.Discover) == 0 || time.Since(known.At).Abs() < discoveryLife {
 			continue
 		}
 		switch names, err := c.For(app.Owner).installedOn(ctx); {
 		case err == nil:
 			cfg.Discover(app, names)
-			carry(ctx, state.Save(file, discovery{time.Now(), names}), "the next beat lists the App's repositories again")
+			diagnostic.Carry(ctx, state.Save(file, discovery{time.Now(), names}), "the next beat lists the App's repositories again")
 		case known.At.IsZero() || !Is(err, Unanswered, RateLimited):
 			return err
 		default:
-			carry(ctx, err, "the old list of the App's repositories serves")
+			diagnostic.Carry(ctx, err, "the old list of the App's repositories serves")
 		}
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/cli/go-gh/v2/pkg/auth"
 	"github.com/shurcooL/githubv4"
 
+	"hb/internal/diagnostic"
 	"hb/internal/job"
 )
 
@@ -99,7 +100,7 @@ func (c *Client) restJSON(ctx context.Context, kind *call, method, path string, 
 		return err
 	}
 	if err := json.Unmarshal(body, into); err != nil {
-		carry(ctx, err, undecoded)
+		diagnostic.Carry(ctx, err, undecoded)
 		return unanswered("its reply was not JSON")
 	}
 	return nil
@@ -135,6 +136,6 @@ func exchange(ctx context.Context, c *call, do func(context.Context) error) erro
 	case c.noToken != nil:
 		return c.noToken
 	}
-	carry(ctx, err, undecoded)
+	diagnostic.Carry(ctx, err, undecoded)
 	return err
 }

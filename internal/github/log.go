@@ -2,7 +2,6 @@ package github
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"net/http"
 	"slices"
@@ -57,13 +56,6 @@ func (a attempt) log(req *http.Request, c *call, resp *http.Response) {
 var kindNames = map[Kind]string{
 	NotFound: "not-found", Refused: "refused", Unsupported: "unsupported", Unanswered: "unanswered",
 	RateLimited: "rate-limited", MissingScope: "missing-scope", BadToken: "bad-token",
-}
-
-// carry logs an error that hb carries on after, with what follows from it.
-func carry(ctx context.Context, err error, consequence string) {
-	if err != nil {
-		zerolog.Ctx(ctx).Warn().Err(err).Msg(consequence)
-	}
 }
 
 // operation names a request without its arguments, variables or query string.

@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+
+	"hb/internal/diagnostic"
 )
 
 // field is part of a request that is put together at run time, which struct
@@ -59,7 +61,7 @@ func (c *Client) queryPlain(ctx context.Context, fields []field, v vars) error {
 	q, call := reflect.New(shape(fields)), &call{graphQL: true, plain: true}
 	err := exchange(ctx, call, func(ctx context.Context) error { return c.graphQL.Query(ctx, q.Interface(), v) })
 	if malformed := json.Unmarshal(call.reply, &struct{ Data any }{q.Interface()}); err == nil {
-		carry(ctx, malformed, undecoded)
+		diagnostic.Carry(ctx, malformed, undecoded)
 		err = malformed
 	}
 	scatter(q.Elem(), fields)

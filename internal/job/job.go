@@ -79,6 +79,8 @@ type Job struct {
 	OnDefault bool   `json:"on_default,omitempty"`
 	Column    string `json:"column"` // where the card was
 	Chore     Chore  `json:"chore,omitempty"`
+	// Note is what the report must say of how the job began.
+	Note string `json:"note,omitempty"`
 
 	IsPull bool `json:"is_pull,omitempty"` // Ref is a pull request
 	// Pull is the pull request that the job is about, and Head the ref of its commits if Branch is not on GitHub.

@@ -18,7 +18,9 @@ type Run struct {
 	Attempt  *Attempt `json:"attempt,omitempty"`
 	Stop     Stop     `json:"stop,omitempty"`
 	Verify   *Verify  `json:"verify,omitempty"`
-	Work     Work     `json:"work,omitzero"`
+	// VerifyFixed means that hb committed what verify changed in the work's files.
+	VerifyFixed bool `json:"verify_fixed,omitempty"`
+	Work        Work `json:"work,omitzero"`
 
 	// RefusedHosts are those that the sandbox did not let the session reach.
 	RefusedHosts []string `json:"refused_hosts,omitempty"`
@@ -70,6 +72,8 @@ type Work struct {
 	Clutter string `json:"clutter,omitempty"`
 	// Refused says why the work is not on the issue's branch.
 	Refused string `json:"refused,omitempty"`
+	// GivenUp means that Refused is about a failure, which assessing the work again would only hide.
+	GivenUp bool `json:"given_up,omitempty"`
 	// Note names work that no push can carry, and where it is kept.
 	Note string `json:"note,omitempty"`
 }

@@ -34,6 +34,14 @@ func worldVerbs() map[string]verb {
 			a.weather.largestPush, err = strconv.ParseInt(a.word(0), 10, 64)
 			return err
 		},
+		"drop-pushes on|off": func(a *action) error {
+			a.weather.dropsWork = a.word(0) == "on"
+			return nil
+		},
+		"refuse-pulls REASON|off": func(a *action) error {
+			a.weather.refusesPulls = strings.TrimPrefix(a.word(0), "off")
+			return nil
+		},
 		"lag on|off": func(a *action) error {
 			a.frozen = nil
 			if a.word(0) == "on" {

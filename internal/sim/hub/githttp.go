@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/textproto"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -34,9 +35,11 @@ func (h *Hub) git(req *http.Request, name, endpoint string, body []byte) reply {
 		by        *account
 		granted   level
 		protected []string
+		dropsWork bool
 	)
 	h.locked(func() {
 		h.gitTrips++
+		dropsWork = h.weather.dropsWork
 		r, by = h.repo(name), h.bearer(token)
 		if r != nil {
 			granted, protected = r.levelOf(cmp.Or(by, &account{})), r.protected
@@ -58,6 +61,9 @@ func (h *Hub) git(req *http.Request, name, endpoint string, body []byte) reply {
 	refs := pushedRefs(body)
 	if endpoint != receivePack || len(refs) == 0 { // Before a large push, git probes with an empty one.
 		return r.backend(req, endpoint, body, protected)
+	}
+	if dropsWork && slices.ContainsFunc(refs, func(ref string) bool { return strings.HasPrefix(ref, "refs/heads/") }) {
+		return reply{}
 	}
 	return h.watched(Write{Login: by.login, Name: "push", Refs: refs}, func() reply {
 		answer := r.backend(req, endpoint, body, protected)

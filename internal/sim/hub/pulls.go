@@ -66,6 +66,8 @@ func (c *call) openPull(r *repo, p *pull, title, body string) (*issue, error) {
 	}
 	head, base := p.headRepo.tips[p.head], r.tips[p.base]
 	switch {
+	case c.weather.refusesPulls != "":
+		return nil, unprocessable("%s", c.weather.refusesPulls)
 	case head == "":
 		return nil, unprocessable("Head sha can't be blank, Base sha can't be blank, No commits between %s and %s, Head ref must be a branch", p.base, p.head)
 	case base == "":

@@ -9,13 +9,15 @@ import (
 
 // weather is what goes wrong between a client and GitHub.
 type weather struct {
-	latency     time.Duration
-	down        bool
-	largestPush int64         // in bytes, 0 for any
-	hang        chan struct{} // closed when the hang ends
-	dice        *rand.Rand
-	rate        float64
-	faults      []string
+	latency      time.Duration
+	down         bool
+	largestPush  int64         // in bytes, 0 for any
+	dropsWork    bool          // a push to a branch ends without an answer
+	refusesPulls string        // why no pull request can be opened
+	hang         chan struct{} // closed when the hang ends
+	dice         *rand.Rand
+	rate         float64
+	faults       []string
 }
 
 var faultKinds = [...]string{"502", "reset", "unanswered", "primary", "secondary"}

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"hb/heartbeat"
-	"hb/heartbeat/machine"
 	"hb/heartbeat/status"
 	"hb/internal/config"
 	"hb/internal/diagnostic"
@@ -111,7 +110,7 @@ func (s *Server) beat(ctx context.Context) (e ending) {
 	for line := range bytes.Lines(stdout.Bytes()) {
 		var report heartbeat.Report
 		if err := json.Unmarshal(line, &report); err != nil {
-			machine.Carry(ctx, err, "a line of a beat's output is passed over")
+			diagnostic.Carry(ctx, err, "a line of a beat's output is passed over")
 			continue
 		}
 		text := cmp.Or(report.Why, "nothing to do")
