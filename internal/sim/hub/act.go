@@ -34,6 +34,8 @@ type verb func(*action) error
 func (h *Hub) Act(login string, args ...string) (string, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	h.runWorkflows(true) // people are slower than workflows
+	defer h.runWorkflows(true)
 	a := &action{call: h.as(login), in: h.repos[0]}
 	if len(args) > 1 && args[0] == "in" {
 		a.in = h.repo(args[1])
@@ -137,7 +139,7 @@ var verbs = sync.OnceValue(func() map[string]verb {
 			}
 			return a.made(a.openPull(a.in, &pull{headRepo: r, head: branch, base: a.in.defaultBranch}, a.word(1), a.word(2)))
 		},
-		"review PR approve|changes|comment BODY [PATH LINE TEXT]": (*action).submitReview,
+		"review PR approve|changes|comment|pending BODY [PATH LINE TEXT]": (*action).submitReview,
 		"reply PR INDEX TEXT": func(a *action) error {
 			return a.inThread(func(t *reviewThread) error {
 				_, err := a.replyIn(t, a.word(1))
@@ -197,6 +199,7 @@ func (a *action) choose(fieldName string) error {
 	if err != nil {
 		return err
 	}
+	a.runWorkflows(true)
 	if f.issueField != nil {
 		return a.updateIssueField(a.issue, f, o.id)
 	}
@@ -221,7 +224,7 @@ func (a *action) submitReview() error {
 		}
 		notes = []lineNote{{path: a.word(2), side: "RIGHT", line: line, body: a.word(4)}}
 	}
-	state := map[string]string{"approve": "APPROVED", "changes": "CHANGES_REQUESTED", "comment": "COMMENTED"}[a.word(0)]
+	state := map[string]string{"approve": "APPROVED", "changes": "CHANGES_REQUESTED", "comment": "COMMENTED", "pending": "PENDING"}[a.word(0)]
 	_, err := a.review(a.issue, "", state, a.word(1), notes)
 	return err
 }

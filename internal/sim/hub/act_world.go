@@ -11,7 +11,10 @@ import (
 // worldVerbs change GitHub itself, whoever says them.
 func worldVerbs() map[string]verb {
 	return map[string]verb{
-		"protect BRANCH-GLOB":    func(a *action) error { return a.in.protect(a.word(0)) },
+		"protect BRANCH-GLOB": func(a *action) error {
+			a.in.protected = append(a.in.protected, a.word(0))
+			return nil
+		},
 		"permission LOGIN LEVEL": func(a *action) error { return a.grant(a.word(0), a.word(1)) },
 		"unprotect BRANCH-GLOB": func(a *action) error {
 			a.in.protected = without(a.in.protected, a.word(0))
@@ -40,6 +43,20 @@ func worldVerbs() map[string]verb {
 		},
 		"refuse-pulls REASON|off": func(a *action) error {
 			a.weather.refusesPulls = strings.TrimPrefix(a.word(0), "off")
+			return nil
+		},
+		"workflows hold|run": func(a *action) error {
+			a.automations.held = a.word(0) == "hold"
+			return nil
+		},
+		"token classic|fine-grained": func(a *action) error {
+			a.fineGrained = a.word(0) == "fine-grained"
+			return nil
+		},
+		"rename-repo OWNER/NAME": func(a *action) error {
+			owner, name, _ := strings.Cut(a.word(0), "/")
+			r := a.in
+			r.formerName, r.nameWithOwner, r.owner, r.name = r.nameWithOwner, a.word(0), a.account(owner), name
 			return nil
 		},
 		"lag on|off": func(a *action) error {

@@ -21,7 +21,7 @@ type Board struct {
 	Project     string              `yaml:"project"`      // its title, or none
 	Fields      map[string][]string `yaml:"fields"`       // single-select fields; Status always exists
 	IssueFields []string            `yaml:"issue_fields"` // those of Fields whose values live on the issues
-	Workflows   []string            `yaml:"workflows"`    // of closed, merged and linked; default the first two
+	Workflows   []string            `yaml:"workflows"`    // keys of builtInWorkflows, or KEY=COLUMN; default all
 	QueuedBy    string              `yaml:"queued_by"`    // the default for the issues
 	Issues      []BoardIssue        `yaml:"issues"`       // in board order
 }

@@ -54,6 +54,9 @@ func (k checker) selections(set ast.SelectionSet, at place) error {
 		}
 		var err error
 		if f, condition, inner := k.unfold(selection); f == nil {
+			if k.oldServer && strings.Contains(condition, "IssueField") { // as before Enterprise Server 3.23
+				return malformed("undefinedType", "No such type %s, so it can't be a fragment condition", condition)
+			}
 			within := at
 			within.kind = cmp.Or(condition, at.kind)
 			err = k.selections(inner, within)
@@ -112,7 +115,7 @@ func (k checker) field(f *ast.Field, at place) error {
 
 func (k checker) shape(f *ast.Field, def *fieldDef, a args) error {
 	for name := range a {
-		if !slices.Contains(def.params, name) || k.oldServer && f.Name == "items" && name == "query" {
+		if !slices.Contains(def.params, name) {
 			return &apiError{
 				Message:    fmt.Sprintf("Field '%s' doesn't accept argument '%s'", f.Name, name),
 				Extensions: &extensions{Code: "argumentNotAccepted", Name: f.Name, ArgumentName: name},
@@ -140,7 +143,7 @@ func (k checker) scope(kind, name string) error {
 	case strings.HasPrefix(kind, "ProjectV2") && !slices.Contains(k.scopes, "project"):
 		needed = "read:project"
 	}
-	if needed == "" || k.by.kind == "Bot" || slices.Contains(k.scopes, needed) {
+	if needed == "" || k.by.kind == "Bot" || k.fineGrained || slices.Contains(k.scopes, needed) {
 		return nil
 	}
 	return failure("INSUFFICIENT_SCOPES", "Your token has not been granted the required scopes to execute this query. "+

@@ -132,10 +132,10 @@ func defineEvents(s *schema) {
 		"previousTitle": func(e *event, _ *call) any { return e.from },
 		"currentTitle":  func(e *event, _ *call) any { return e.to },
 	})
+	s.constant("ProjectV2ItemStatusChangedEvent", false, "wasAutomated") // only the actor tells
 	define(s, "ProjectV2ItemStatusChangedEvent", fields[*event]{
 		"previousStatus":     func(e *event, _ *call) any { return e.from },
 		"status":             func(e *event, _ *call) any { return e.to },
-		"wasAutomated":       func(e *event, _ *call) any { return e.actor.login == automation },
 		"project: ProjectV2": func(e *event, _ *call) any { return e.project },
 	})
 }

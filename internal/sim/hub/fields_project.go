@@ -54,13 +54,16 @@ func defineProjects(s *schema) {
 		"repositories: RepositoryConnection":                           func(p *project, _ *call) any { return p.repos },
 		"fields: ProjectV2FieldConfigurationConnection":                func(p *project, _ *call) any { return p.fields },
 		"items(query orderBy archivedStates): ProjectV2ItemConnection": func(p *project, c *call) any { return c.filterItems(p) },
+		"workflows: ProjectV2WorkflowConnection":                       func(p *project, _ *call) any { return p.workflows },
 		"field(name): ProjectV2FieldConfiguration": func(p *project, c *call) any {
-			if f := p.field(c.args.text("name")); f != nil {
+			if f := p.fieldSpelled(c.args.text("name")); f != nil {
 				return f
 			}
 			return notFound("a Unions::ProjectV2FieldConfiguration with the name %s", c.args.text("name"))
 		},
 	})
+	define(s, "ProjectV2Workflow", fields[workflow]{"name": func(w workflow, _ *call) any { return w.name }})
+	s.constant("ProjectV2Workflow", true, "enabled")
 	s.constant("ProjectV2", false, "closed")
 	s.constant("ProjectV2", true, "public")
 	s.constant("ProjectV2", nil, "shortDescription", "readme")
@@ -77,7 +80,12 @@ func defineColumns(s *schema) {
 		"project: ProjectV2":      func(f *field, _ *call) any { return f.project },
 	})
 	define(s, "ProjectV2SingleSelectField", fields[*field]{
-		"options: ProjectV2SingleSelectFieldOption": func(f *field, _ *call) any { return f.options },
+		"options: ProjectV2SingleSelectFieldOption": func(f *field, _ *call) any {
+			if f.issueField != nil { // they are under issueField
+				return []*option{}
+			}
+			return f.options
+		},
 	})
 	define(s, "ProjectV2SingleSelectFieldOption", fields[*option]{
 		"id":          func(o *option, _ *call) any { return o.id },
@@ -120,7 +128,7 @@ func defineItems(s *schema) {
 			return it.content
 		},
 		"fieldValueByName(name): ProjectV2ItemFieldValue": func(it *item, c *call) any {
-			return c.fieldValue(it, it.project.field(c.args.text("name")))
+			return c.fieldValue(it, it.project.fieldSpelled(c.args.text("name")))
 		},
 		"fieldValues: ProjectV2ItemFieldValueConnection": func(it *item, c *call) any {
 			return without(mapped(it.project.fields, func(f *field) *record { return c.fieldValue(it, f) }), nil)

@@ -10,7 +10,7 @@ func definePulls(s *schema) {
 	define(s, "PullRequest", fields[*issue]{
 		"isDraft":                              func(pr *issue, _ *call) any { return pr.pull.draft },
 		"merged":                               func(pr *issue, _ *call) any { return pr.state == "MERGED" },
-		"mergeable":                            func(pr *issue, c *call) any { return either(c.mergeable(pr)) },
+		"mergeable":                            func(pr *issue, c *call) any { return either(c.shownMergeable(pr)) },
 		"headRefName":                          func(pr *issue, _ *call) any { return pr.pull.head },
 		"baseRefName":                          func(pr *issue, _ *call) any { return pr.pull.base },
 		"headRefOid":                           following(func(pr *issue) any { return pr.pull.headOid }),
@@ -38,9 +38,11 @@ func definePulls(s *schema) {
 			return commit{pr.repo, pr.pull.mergeOid}
 		},
 		"reviews(states): PullRequestReviewConnection": func(pr *issue, c *call) any {
-			return where(pr.pull.reviews, func(rv *review) bool { return c.args.allows("states", rv.state) })
+			return where(pr.pull.reviews, func(rv *review) bool { return c.sees(rv) && c.args.allows("states", rv.state) })
 		},
-		"reviewThreads: PullRequestReviewThreadConnection": func(pr *issue, _ *call) any { return pr.pull.threads },
+		"reviewThreads: PullRequestReviewThreadConnection": func(pr *issue, c *call) any {
+			return where(pr.pull.threads, func(t *reviewThread) bool { return len(c.visible(t.comments)) > 0 })
+		},
 	})
 	s.constant("PullRequest", false, "maintainerCanModify")
 	s.constant("PullRequest", nil, "autoMergeRequest: AutoMergeRequest")
@@ -99,7 +101,15 @@ func (k *check) summary() string { return k.name + ": " + strings.ToLower(k.stat
 
 func defineChecks(s *schema) {
 	s.plain("PullRequestCommit", "commit: Commit")
-	s.plain("StatusCheckRollup", "state, commit: Commit, contexts: StatusCheckRollupContextConnection")
+	s.plain("StatusCheckRollup", "state, commit: Commit")
+	define(s, "StatusCheckRollup", fields[record]{
+		"contexts: StatusCheckRollupContextConnection": func(rollup record, c *call) any {
+			if c.fineGrained && c.by.kind != "Bot" && rollup.get("commit").(commit).repo.private {
+				return failure("FORBIDDEN", "Resource not accessible by personal access token")
+			}
+			return rollup.get("contexts")
+		},
+	})
 	define(s, "Commit", fields[commit]{
 		"committedDate": func(at commit, _ *call) any {
 			return either(at.repo.git("log", "-1", "--format=%cI", at.oid))

@@ -1,9 +1,16 @@
 package hub
 
+import "cmp"
+
 func defineReviews(s *schema) {
 	define(s, "PullRequestReview", fields[*review]{
-		"state":          func(rv *review, _ *call) any { return rv.state },
-		"submittedAt":    func(rv *review, _ *call) any { return rv.createdAt },
+		"state": func(rv *review, _ *call) any { return rv.state },
+		"submittedAt": func(rv *review, _ *call) any {
+			if rv.state == "PENDING" {
+				return nil
+			}
+			return rv.createdAt
+		},
 		"commit: Commit": func(rv *review, _ *call) any { return rv.commit },
 
 		"comments: PullRequestReviewCommentConnection": func(rv *review, _ *call) any { return rv.comments },
@@ -16,6 +23,12 @@ func defineReviews(s *schema) {
 
 		"pullRequest: PullRequest":             func(rc *reviewComment, _ *call) any { return rc.thread.pr },
 		"pullRequestReview: PullRequestReview": func(rc *reviewComment, _ *call) any { return rc.review },
+		"state": func(rc *reviewComment, _ *call) any {
+			if rc.review.state == "PENDING" {
+				return "PENDING"
+			}
+			return "SUBMITTED"
+		},
 		"replyTo: PullRequestReviewComment": func(rc *reviewComment, _ *call) any {
 			if first := rc.thread.comments[0]; first != rc {
 				return first
@@ -31,28 +44,27 @@ func defineReviews(s *schema) {
 		"isResolved":       func(t *reviewThread, _ *call) any { return t.resolvedBy != nil },
 		"resolvedBy: User": func(t *reviewThread, _ *call) any { return t.resolvedBy },
 
-		"comments: PullRequestReviewCommentConnection": func(t *reviewThread, _ *call) any { return t.comments },
+		"comments: PullRequestReviewCommentConnection": func(t *reviewThread, c *call) any { return c.visible(t.comments) },
 	})
 	s.constant("PullRequestReviewThread", false, "isOutdated")
-	s.constant("PullRequestReviewComment", "SUBMITTED", "state")
 }
 
 func defineReviewMutations(s *schema) {
 	s.mutation("addPullRequestReview(pullRequestId commitOID event body threads)", "pullRequestReview: PullRequestReview", func(c *call, in input) (values, error) {
 		state := map[string]string{"APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED", "COMMENT": "COMMENTED"}[in.text("event")]
-		if state == "" {
-			return nil, unprocessable("The simulator has no pending reviews: give APPROVE, REQUEST_CHANGES or COMMENT as the event")
-		}
 		notes := mapped(in.objects("threads"), func(m map[string]any) lineNote {
 			t := args(m)
 			return lineNote{t.text("path"), t.textOr("side", "RIGHT"), t.number("startLine"), t.number("line"), t.text("body")}
 		})
-		rv, err := c.review(in.pull(), in.text("commitOID"), state, in.text("body"), notes)
+		rv, err := c.review(in.pull(), in.text("commitOID"), cmp.Or(state, "PENDING"), in.text("body"), notes)
 		return values{"pullRequestReview": rv}, err
 	})
 	s.mutation("addPullRequestReviewThreadReply(pullRequestReviewThreadId body)", "comment: PullRequestReviewComment", func(c *call, in input) (values, error) {
 		rc, err := c.replyIn(load[*reviewThread](c, in.text("pullRequestReviewThreadId"), ""), in.text("body"))
 		return values{"comment": rc}, err
+	})
+	s.mutation("deletePullRequestReviewComment(id)", "clientMutationId", func(c *call, in input) (values, error) {
+		return values{}, c.deleteReviewComment(load[*reviewComment](c, in.text("id"), ""))
 	})
 	s.mutation("resolveReviewThread(threadId)", "thread: PullRequestReviewThread", func(c *call, in input) (values, error) {
 		t := load[*reviewThread](c, in.text("threadId"), "")

@@ -7,7 +7,7 @@ func defineVerdicts(s *schema) {
 		"latestOpinionatedReviews(writersOnly): PullRequestReviewConnection": func(pr *issue, c *call) any {
 			var latest []*review
 			for _, rv := range pr.pull.reviews {
-				if rv.state != "COMMENTED" && (c.args["writersOnly"] != true || pr.repo.levelOf(rv.author) >= write) {
+				if rv.isVerdict() && (c.args["writersOnly"] != true || pr.repo.levelOf(rv.author) >= write) {
 					latest = append(slices.DeleteFunc(latest, func(old *review) bool { return old.author == rv.author }), rv)
 				}
 			}

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -61,7 +62,7 @@ func (r *repo) create() error {
 		return fmt.Errorf("%s exists already: use an empty folder", r.dir)
 	}
 	_, err := output(gitCommand("init", "--quiet", "--bare", "--template=", "--initial-branch", r.defaultBranch, r.dir))
-	return err
+	return cmp.Or(err, r.installHook())
 }
 
 // forkOf returns owner's fork of r, and makes it on first use.
@@ -123,8 +124,9 @@ func (r *repo) mergedTree(base, head string) (string, error) {
 	return tree, nil
 }
 
-// protectHook refuses the branches that match a line of HUB_PROTECTED.
-const protectHook = `#!/bin/sh
+// updateHook refuses the branches that match a line of HUB_PROTECTED. Unless HUB_WORKFLOWS is set, it also refuses
+// a branch whose workflow files are neither the default branch's nor its own so far, even if they are only older.
+const updateHook = `#!/bin/sh
 set -f
 for glob in $HUB_PROTECTED; do
 	case $1 in refs/heads/$glob)
@@ -132,13 +134,19 @@ for glob in $HUB_PROTECTED; do
 		exit 1
 	esac
 done
+case $1 in refs/heads/*) ;; *) exit 0 ;; esac
+if [ -n "$HUB_WORKFLOWS" ] || ! files=$(git rev-parse -q --verify "$3:.github/workflows"); then exit 0; fi
+for tip in HEAD "$2"; do
+	if [ "$files" = "$(git rev-parse -q --verify "$tip:.github/workflows")" ]; then exit 0; fi
+done
+echo "refusing to allow an OAuth App to create or update workflow .github/workflows without workflow scope" >&2
+exit 1
 `
 
-func (r *repo) protect(glob string) error {
+func (r *repo) installHook() error {
 	hooks := filepath.Join(r.dir, "hooks")
 	if err := os.MkdirAll(hooks, 0o755); err != nil {
 		return err
 	}
-	r.protected = append(r.protected, glob)
-	return os.WriteFile(filepath.Join(hooks, "update"), []byte(protectHook), 0o755)
+	return os.WriteFile(filepath.Join(hooks, "update"), []byte(updateHook), 0o755)
 }

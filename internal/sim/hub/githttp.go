@@ -34,7 +34,7 @@ func (h *Hub) git(req *http.Request, name, endpoint string, body []byte) reply {
 		r         *repo
 		by        *account
 		granted   level
-		protected []string
+		rules     []string // for the hook
 		dropsWork bool
 	)
 	h.locked(func() {
@@ -42,7 +42,7 @@ func (h *Hub) git(req *http.Request, name, endpoint string, body []byte) reply {
 		dropsWork = h.weather.dropsWork
 		r, by = h.repo(name), h.bearer(token)
 		if r != nil {
-			granted, protected = r.levelOf(cmp.Or(by, &account{})), r.protected
+			granted, rules = r.levelOf(cmp.Or(by, &account{})), h.pushRules(r, by)
 		}
 	})
 	switch {
@@ -60,13 +60,13 @@ func (h *Hub) git(req *http.Request, name, endpoint string, body []byte) reply {
 	}
 	refs := pushedRefs(body)
 	if endpoint != receivePack || len(refs) == 0 { // Before a large push, git probes with an empty one.
-		return r.backend(req, endpoint, body, protected)
+		return r.backend(req, endpoint, body, rules)
 	}
 	if dropsWork && slices.ContainsFunc(refs, func(ref string) bool { return strings.HasPrefix(ref, "refs/heads/") }) {
 		return reply{}
 	}
 	return h.watched(Write{Login: by.login, Name: "push", Refs: refs}, func() reply {
-		answer := r.backend(req, endpoint, body, protected)
+		answer := r.backend(req, endpoint, body, rules)
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		h.counts.Writes++
@@ -75,6 +75,15 @@ func (h *Hub) git(req *http.Request, name, endpoint string, body []byte) reply {
 		}
 		return answer
 	})
+}
+
+// pushRules are the variables that updateHook reads.
+func (h *Hub) pushRules(r *repo, by *account) []string {
+	rules := []string{"HUB_PROTECTED=" + strings.Join(r.protected, "\n")}
+	if by != nil && by.kind != "Bot" && !h.fineGrained && slices.Contains(h.scopes, "workflow") {
+		rules = append(rules, "HUB_WORKFLOWS=yes")
+	}
+	return rules
 }
 
 // pushedRefs reads the "OLD NEW REF" packets that open a push.
@@ -95,7 +104,7 @@ func pushedRefs(body []byte) (refs []string) {
 
 // backend runs git http-backend to its end even if the client dies, as a
 // server would. net/http/cgi cannot do the job: it refuses chunked bodies.
-func (r *repo) backend(req *http.Request, endpoint string, body []byte, protected []string) reply {
+func (r *repo) backend(req *http.Request, endpoint string, body []byte, rules []string) reply {
 	cmd := gitCommand("-c", "http.receivepack=true", "-c", "receive.hideRefs=refs/pull", "-c", "receive.autogc=false",
 		"-c", "uploadpack.allowFilter=true", "-c", "uploadpack.allowAnySHA1InWant=true", "http-backend")
 	cmd.Stdin = bytes.NewReader(body)
@@ -108,8 +117,8 @@ func (r *repo) backend(req *http.Request, endpoint string, body []byte, protecte
 		"CONTENT_LENGTH="+strconv.Itoa(len(body)),
 		"HTTP_CONTENT_ENCODING="+req.Header.Get("Content-Encoding"),
 		"GIT_PROTOCOL="+req.Header.Get("Git-Protocol"),
-		"HUB_PROTECTED="+strings.Join(protected, "\n"),
 	)
+	cmd.Env = append(cmd.Env, rules...)
 	// A git that fails has usually said why in its reply, which the client should see.
 	out, runErr := cmd.Output()
 	rest := bufio.NewReader(bytes.NewReader(out))

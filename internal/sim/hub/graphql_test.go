@@ -94,7 +94,8 @@ func TestFilters(t *testing.T) {
 	} {
 		w.numbers(itemsMatching(filter), want...)
 	}
-	w.numbers(searchFor("repo:acme/shop repo:acme/other is:open label:bug"), 5, 2)
+	w.numbers(searchFor("(repo:acme/shop OR repo:acme/other) is:open label:bug"), 5, 2)
+	w.numbers(searchFor("repo:acme/shop repo:acme/other is:open label:bug"))
 	w.numbers(searchFor("repo:acme/shop label:bug -project:acme/1"), 5)
 }
 
@@ -127,7 +128,8 @@ issues:
 `)
 	w.expect(inProject(`items(first:9){nodes{type content{...on Issue{number author{__typename login}}}}}`),
 		"[{type:DRAFT_ISSUE,content:{}},{type:REDACTED,content:null},{type:PULL_REQUEST,content:{}},{type:ISSUE,content:{number:10,author:{__typename:Bot,login:helper}}},{type:ISSUE,content:{number:11,")
-	w.expect(inRepo(`defaultBranchRef{name} pullRequest(number:1){mergeable}`), "name:trunk", "MERGEABLE")
+	w.expect(inRepo(`defaultBranchRef{name} pullRequest(number:1){mergeable}`), "name:trunk", "UNKNOWN")
+	w.expect(inRepo(`pullRequest(number:1){mergeable}`), "MERGEABLE")
 	issue := w.id(inRepo(`issue(number:2){id}`))
 	field := `field(name:"Priority"){...on ProjectV2SingleSelectField{issueField{...on IssueFieldSingleSelect{%s}}}}`
 	w.expect(`mutation{setIssueFieldValue(input:{issueId:`+issue+`,issueFields:[{fieldId:`+w.id(inProject(fmt.Sprintf(field, "id")))+

@@ -44,11 +44,13 @@ type Hub struct {
 	points   budget
 	rest     budget
 
-	oldServer  bool
-	onWrite    func(Write)
-	violations []string
-	counts     Counts
-	gitTrips   int
+	automations automations
+	oldServer   bool
+	fineGrained bool // users' tokens are
+	onWrite     func(Write)
+	violations  []string
+	counts      Counts
+	gitTrips    int
 }
 
 // call is one request or action. It runs with the hub's lock held.
@@ -58,6 +60,7 @@ type call struct {
 	args     args // of the field being resolved
 	price    price
 	followed []*repo
+	untested []*issue // whose test merge this request has started
 }
 
 // Token returns a made-up token for login, which need not be on the board.
@@ -123,7 +126,9 @@ func (h *Hub) account(login string) *account {
 }
 
 func (h *Hub) repo(nameWithOwner string) *repo {
-	return find(h.repos, func(r *repo) bool { return strings.EqualFold(r.nameWithOwner, nameWithOwner) })
+	return find(h.repos, func(r *repo) bool {
+		return strings.EqualFold(r.nameWithOwner, nameWithOwner) || strings.EqualFold(r.formerName, nameWithOwner) && nameWithOwner != ""
+	})
 }
 
 // find returns the first match, or nil.

@@ -75,6 +75,8 @@ func (c *call) record(i *issue, e event) {
 	i.events = append(i.events, &e)
 	if e.project == nil {
 		i.updatedAt = e.at
+	} else if c.stopped.IsZero() {
+		e.at = e.at.Add(lateness)
 	}
 }
 
@@ -136,7 +138,7 @@ func (c *call) setClosed(i *issue, reason string) {
 	}
 	i.state, i.stateReason, i.closedAt = "CLOSED", reason, c.now()
 	c.record(i, event{kind: "ClosedEvent", to: reason})
-	c.automate(i, "closed", "Done")
+	c.automate(i, "closed")
 }
 
 func (c *call) close(i *issue, reason string) error {

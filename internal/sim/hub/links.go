@@ -37,6 +37,7 @@ func (c *call) addSubIssue(parent, child *issue, replace bool) error {
 		}
 	}
 	adopt(parent, child)
+	c.autoAddSubIssue(child)
 	return nil
 }
 
@@ -106,7 +107,7 @@ func (h *Hub) linkIssues(pr *issue) {
 	for _, i := range named {
 		if !slices.Contains(i.closedBy, pr) {
 			i.closedBy = append(i.closedBy, pr)
-			h.automate(i, "linked", "In Progress")
+			h.automate(i, "linked")
 		}
 	}
 	pr.pull.closes = named

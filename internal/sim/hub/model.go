@@ -45,6 +45,7 @@ type repo struct {
 	owner         *account
 	name          string
 	nameWithOwner string
+	formerName    string // which still leads here
 	dir           string
 	defaultBranch string
 	private       bool
@@ -119,6 +120,7 @@ type pull struct {
 	head, base       string
 	headOid, baseOid string
 	draft            bool
+	tested           [2]string // the base and head whose test merge has been started
 	mergeOid         string
 	closes           []*issue
 	reviews          []*review

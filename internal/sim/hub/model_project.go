@@ -14,7 +14,7 @@ type project struct {
 	repos     []*repo
 	fields    []*field
 	items     []*item
-	workflows []string
+	workflows []workflow
 }
 
 type field struct {
@@ -59,6 +59,11 @@ func (f *field) typename() string {
 
 func (p *project) field(name string) *field {
 	return find(p.fields, func(f *field) bool { return strings.EqualFold(f.name, name) })
+}
+
+// fieldSpelled minds the case, as GraphQL's arguments do.
+func (p *project) fieldSpelled(name string) *field {
+	return find(p.fields, func(f *field) bool { return f.name == name })
 }
 
 func (f *field) optionNamed(name string) *option {

@@ -107,6 +107,7 @@ func defineIssueMutations(s *schema) {
 		i, err := c.openIssue(in.repo(), in.text("title"), in.text("body"), in.labels(), in.assignees())
 		if err == nil {
 			adopt(parent, i)
+			c.autoAddSubIssue(i)
 		}
 		return values{"issue": i}, err
 	})

@@ -41,15 +41,16 @@ func TestSubIssuesAndBlockers(t *testing.T) {
 		"issue{number assignees(first:1){nodes{login}}}"), "number:6", "login:owner")
 	w.expect(mutate("closeIssue", "issueId:"+w.issueID(3), "issue{stateReason issueDependenciesSummary{blockedBy totalBlockedBy} parent{subIssuesSummary{total completed}}}"),
 		"COMPLETED", "blockedBy:1,totalBlockedBy:2", "total:2,completed:1")
+	w.act("advance", "2s")
 	w.expect(inRepo(`issue(number:3){timelineItems(last:2,itemTypes:[PROJECT_V2_ITEM_STATUS_CHANGED_EVENT]){nodes{...on ProjectV2ItemStatusChangedEvent{status wasAutomated actor{login}}}}}`),
-		"{status:Todo,wasAutomated:false,actor:{login:owner}},{status:Done,wasAutomated:true,")
+		"{status:Todo,wasAutomated:false,actor:{login:owner}},{status:Done,wasAutomated:false,actor:{login:github-project-automation}}")
 }
 
 func TestUpdatedAtAndEdits(t *testing.T) {
 	w := start(t, shop)
 	query := inRepo("issue(number:2){updatedAt}")
 	before := w.ask(query)
-	w.act("move", "2", "Done")
+	w.act("move", "2", "Todo")
 	if after := w.ask(query); after != before {
 		t.Errorf("a move changed %s to %s", before, after)
 	}
@@ -91,11 +92,13 @@ func TestPullRequestLife(t *testing.T) {
 
 	w.as("teammate").act("review", "6", "changes", "No", "a.txt", "2", "Why two?")
 	job := w.act("check", "6", "unit", "failure", "FAIL: TestTwo")
+	w.expect(pr("mergeable"), "UNKNOWN")
 	w.expect(pr("mergeable reviewDecision reviews(last:1){nodes{comments(first:1){nodes{line diffHunk}}}} statusCheckRollup{state contexts(first:9){nodes{...on CheckRun{databaseId conclusion}}}}"),
 		"MERGEABLE", "CHANGES_REQUESTED", `line:2,diffHunk:@@ -0,0 +1,2 @@\n+one\n+two`, "state:FAILURE", "databaseId:"+job)
 	w.contains(w.get("/repos/acme/shop/actions/jobs/"+job+"/logs"), "FAIL: TestTwo")
 
 	w.act("push", "main", "a.txt", "other\n")
+	w.expect(pr("mergeable"), "UNKNOWN")
 	w.expect(pr("mergeable"), "CONFLICTING")
 	if _, err := w.Act("owner", "merge", "6"); err == nil {
 		t.Error("merged a conflict")

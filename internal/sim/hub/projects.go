@@ -3,10 +3,8 @@ package hub
 import (
 	"cmp"
 	"fmt"
-	"slices"
+	"strings"
 )
-
-const automation = "github-project-automation[bot]"
 
 func (p *project) levelOf(a *account) level {
 	if a == p.owner {
@@ -32,7 +30,7 @@ func (h *Hub) projectsOf(owner *account) []*project {
 func (h *Hub) addProject(owner *account, title string) *project {
 	p := &project{
 		identity: h.identify("PVT"), owner: owner, number: len(h.projectsOf(owner)) + 1,
-		title: title, updatedAt: h.now(), workflows: []string{"closed", "merged"},
+		title: title, updatedAt: h.now(), workflows: builtInWorkflows(),
 	}
 	h.projects, h.nodes[p.id] = append(h.projects, p), p
 	h.addField(p, "Title", "TITLE")
@@ -134,6 +132,7 @@ func (h *Hub) putItem(p *project, i *issue) *item {
 		it = &item{identity: h.identify("PVTI"), project: p, content: i, createdAt: now, updatedAt: now}
 		p.items, i.items = append(p.items, it), append(i.items, it)
 		p.updatedAt, h.nodes[it.id] = now, it
+		h.automateItem(it, "added")
 	}
 	return it
 }
@@ -164,6 +163,9 @@ func (c *call) putValue(it *item, f *field, o *option) {
 	}
 	if f.name == "Status" {
 		c.record(it.content, event{kind: "ProjectV2ItemStatusChangedEvent", project: it.project, from: it.valueName(f.name), to: o.name})
+		if strings.EqualFold(o.name, "Done") {
+			c.autoClose(it)
+		}
 	}
 	if f.issueField != nil {
 		putOption(&it.content.values, f, o.id)
@@ -200,14 +202,4 @@ func (c *call) updateIssueField(i *issue, f *field, optionID string) error {
 	}
 	putOption(&i.values, f, optionID)
 	return nil
-}
-
-// automate runs one of the built-in workflows, where it is on.
-func (h *Hub) automate(i *issue, workflow, status string) {
-	for _, it := range i.items {
-		f, o, err := it.project.choice("Status", status)
-		if err == nil && slices.Contains(it.project.workflows, workflow) {
-			h.as(automation).putValue(it, f, o)
-		}
-	}
 }

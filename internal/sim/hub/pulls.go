@@ -116,6 +116,18 @@ func (c *call) mergeable(pr *issue) (string, error) {
 	return "MERGEABLE", nil
 }
 
+// shownMergeable is UNKNOWN in the first request after either branch has moved, which starts the test merge.
+func (c *call) shownMergeable(pr *issue) (string, error) {
+	state, err := c.mergeable(pr)
+	if tips := [2]string{pr.pull.baseOid, pr.pull.headOid}; pr.pull.tested != tips {
+		pr.pull.tested, c.untested = tips, append(c.untested, pr)
+	}
+	if slices.Contains(c.untested, pr) {
+		return "UNKNOWN", err
+	}
+	return state, err
+}
+
 func (c *call) merge(pr *issue, squash bool) error {
 	r, p := pr.repo, pr.pull
 	state, err := c.mergeable(pr)
@@ -145,7 +157,7 @@ func (c *call) merge(pr *issue, squash bool) error {
 	}
 	p.mergeOid, pr.state, pr.closedAt = oid, "MERGED", c.now()
 	c.record(pr, event{kind: "ClosedEvent"})
-	c.automate(pr, "merged", "Done")
+	c.automate(pr, "merged")
 	if p.base == r.defaultBranch {
 		for _, i := range c.namedToClose(r, pr.body+"\n"+messages) {
 			c.setClosed(i, "COMPLETED")
@@ -158,7 +170,7 @@ func (c *call) merge(pr *issue, squash bool) error {
 func reviewDecision(pr *issue) string {
 	verdicts := map[*account]string{}
 	for _, rv := range pr.pull.reviews {
-		if rv.state != "COMMENTED" && pr.repo.levelOf(rv.author) >= write {
+		if rv.isVerdict() && pr.repo.levelOf(rv.author) >= write {
 			verdicts[rv.author] = rv.state
 		}
 	}

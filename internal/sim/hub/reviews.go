@@ -29,6 +29,8 @@ func (c *call) review(pr *issue, oid, state, body string, notes []lineNote) (*re
 		return nil, err
 	}
 	switch {
+	case c.pendingReview(pr) != nil:
+		return nil, unprocessable("User can only have one pending review per pull request")
 	case pr.author == c.by && state == "APPROVED":
 		return nil, unprocessable("Can not approve your own pull request")
 	case pr.author == c.by && state == "CHANGES_REQUESTED":
@@ -70,10 +72,33 @@ func (c *call) putReviewComment(rv *review, t *reviewThread, body string) *revie
 	return rc
 }
 
-// replyIn wraps the reply in a review with no body, as GitHub does.
+func (c *call) pendingReview(pr *issue) *review {
+	return find(pr.pull.reviews, func(rv *review) bool { return rv.state == "PENDING" && rv.author == c.by })
+}
+
+// sees reports whether a review has been submitted, or is the viewer's own.
+func (c *call) sees(rv *review) bool { return rv.state != "PENDING" || rv.author == c.by }
+
+func (c *call) visible(comments []*reviewComment) []*reviewComment {
+	return where(comments, func(rc *reviewComment) bool { return c.sees(rc.review) })
+}
+
+func (c *call) deleteReviewComment(rc *reviewComment) error {
+	if err := c.needOrOwn(&rc.post, write, "DeletePullRequestReviewComment"); err != nil {
+		return err
+	}
+	rc.review.comments, rc.thread.comments = without(rc.review.comments, rc), without(rc.thread.comments, rc)
+	delete(c.nodes, rc.id)
+	return nil
+}
+
+// replyIn adds the reply to its author's pending review. Without one, it wraps it in a review with no body.
 func (c *call) replyIn(t *reviewThread, body string) (*reviewComment, error) {
 	if err := cmp.Or(c.mayJoin(t.pr, "AddPullRequestReviewThreadReply"), checkText("Body", body, maxBody), c.current(t.pr)); err != nil {
 		return nil, err
+	}
+	if pending := c.pendingReview(t.pr); pending != nil {
+		return c.putReviewComment(pending, t, body), nil
 	}
 	return c.putReviewComment(c.putReview(t.pr, t.pr.pull.headOid, "COMMENTED", ""), t, body), nil
 }
@@ -155,3 +180,5 @@ func headerPath(text string) string {
 	}
 	return name[len("a/"):]
 }
+
+func (rv *review) isVerdict() bool { return rv.state == "APPROVED" || rv.state == "CHANGES_REQUESTED" }

@@ -18,10 +18,9 @@ func (c *call) search(query string) ([]*issue, error) {
 	var terms []term
 	var text freeText
 	repos, order := term{key: "repo"}, ""
+	query, repos.values = cutRepoGroup(query)
 	for _, t := range parseTerms(query) {
 		switch {
-		case t.key == "repo" && !t.negated: // Unlike other qualifiers, these add up.
-			repos.values = append(repos.values, t.values...)
 		case t.key == "sort":
 			order = t.values[0]
 		case t.key == "in":
@@ -32,7 +31,7 @@ func (c *call) search(query string) ([]*issue, error) {
 			terms = append(terms, t)
 		}
 	}
-	if text.operators > maxOperators {
+	if text.operators+max(len(repos.values)-1, 0) > maxOperators {
 		return nil, unprocessable("More than five AND / OR / NOT operators were used.")
 	}
 	if len(repos.values) > 0 {
@@ -42,6 +41,16 @@ func (c *call) search(query string) ([]*issue, error) {
 	by, direction, _ := strings.Cut(strings.ToUpper(order)+"-DESC", "-")
 	direction, _, _ = strings.Cut(direction, "-")
 	return thaw(c.Hub, text.matches(sortIssues(list, by+"_AT", direction), order == "")), nil
+}
+
+// cutRepoGroup takes out "(repo:A OR repo:B)". Without the brackets, repeated terms must all match.
+func cutRepoGroup(query string) (rest string, repos []string) {
+	before, group, found := strings.Cut(query, "(repo:")
+	if !found {
+		return query, nil
+	}
+	group, after, _ := strings.Cut(group, ")")
+	return before + after, strings.Split(group, " OR repo:")
 }
 
 func (c *call) searchTest(key, value string) func(*issue) bool {

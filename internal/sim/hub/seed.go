@@ -25,7 +25,7 @@ func New(dir string, b Board) (*Hub, error) {
 		accounts: map[string]*account{},
 		tokens:   map[string]*account{},
 		jobLogs:  map[int]string{},
-		scopes:   []string{"project", "read:org", "repo", "workflow"},
+		scopes:   []string{"project", "read:org", "repo"},
 		// The board is an hour old, so that nothing a test does ties with it.
 		stopped: time.Now().Add(-time.Hour).UTC().Truncate(time.Second),
 	}
@@ -105,12 +105,14 @@ func (h *Hub) seedProject(b Board) error {
 	p := h.addProject(h.repos[0].owner, cmp.Or(b.Project, h.repos[0].name))
 	p.repos = slices.Clone(h.repos)
 	if b.Workflows != nil {
-		p.workflows = b.Workflows
+		p.workflows = nil
 	}
-	for _, w := range p.workflows {
-		if err := oneOf("a workflow", w, "closed", "merged", "linked"); err != nil {
+	for _, text := range b.Workflows {
+		w, err := parseWorkflow(text)
+		if err != nil {
 			return err
 		}
+		p.workflows = append(p.workflows, w)
 	}
 	for _, name := range slices.Sorted(maps.Keys(b.Fields)) {
 		f := p.field(name)

@@ -70,6 +70,7 @@ func (h *Hub) answer(r *http.Request) reply {
 	if err != nil {
 		return reply{}
 	}
+	h.locked(func() { h.runWorkflows(false) })
 	path := r.URL.Path
 	if path == "/_state" {
 		return jsonReply(http.StatusOK, h.State())
@@ -110,7 +111,7 @@ func (h *Hub) api(r *http.Request, body []byte) reply {
 					shown = budget{resetAt: h.now().Add(time.Second)}
 				}
 				shown.describe(answer.header, resource)
-				if by.kind != "Bot" {
+				if by.kind != "Bot" && !h.fineGrained {
 					answer.header.Set("X-Oauth-Scopes", strings.Join(h.scopes, ", "))
 				}
 			})
