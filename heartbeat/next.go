@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"hb/heartbeat/inbox"
@@ -26,6 +27,7 @@ type beat struct {
 	did            map[chore]bool
 	mended         map[job.Repo]bool
 	trouble        []error // with single issues, which holds up no other
+	lost           []error // repositories that are not where the config says
 	lacking        error   // what this machine needs for an item that it passed over
 	rest           Report  // why there is nothing more to do
 }
@@ -63,6 +65,7 @@ func (b *beat) next(ctx context.Context) (*task, error) {
 		return nil, err
 	}
 	defer s.Close(ctx)
+	b.lost = s.Survey().Lost()
 	var t *task
 	err = b.choose(ctx, s, func(c *source.Candidate) (err error) {
 		t, err = take(ctx, b.machine, s, c)
@@ -129,7 +132,7 @@ func (b *beat) end(ctx context.Context, err error) error {
 	if err == nil && ctx.Err() == nil && !b.options.OnlyFinish {
 		err = inbox.Tend(ctx, b.machine)
 	}
-	err = errors.Join(append(b.trouble, err)...)
+	err = errors.Join(slices.Concat(b.lost, b.trouble, []error{err})...)
 	if err == nil && b.jobs == 0 {
 		b.options.Tell(b.rest)
 	}

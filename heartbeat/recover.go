@@ -64,7 +64,7 @@ func takeUp(ctx context.Context, m *machine.Machine, ref job.Ref) (t *task, err 
 		return nil, err
 	}
 	// This sets the clock to GitHub's, by which the lease is about to be judged and renewed.
-	_, err = m.GitHub.Issue(ctx, github.Reading{Ref: ref, Project: e.Board.ID})
+	_, err = m.GitHub.Issue(ctx, github.Reading{Ref: ref})
 	if machine.IsGeneral(err) {
 		return nil, err
 	}

@@ -79,7 +79,9 @@ func (t *task) forget() error { return t.machine.Outbox().Remove(t.run.Job.Ref) 
 
 func (t *task) reading() github.Reading {
 	j := t.run.Job
-	return github.Reading{Ref: j.Ref, IsPull: j.IsPull, Project: t.entry.Board.ID, Branch: j.Branch, Since: t.lease.Record().Since()}
+	reading := github.ReadingOf(j.Ref, t.entry.Board, t.lease.Record())
+	reading.IsPull, reading.Branch = j.IsPull, j.Branch
+	return reading
 }
 
 // logging names the run, the issue and its phase in each line that is logged under the returned context.

@@ -52,7 +52,7 @@ func (t *task) watch(parent context.Context) (_ context.Context, stop func()) {
 				interrupt(job.IssueClosed)
 			case slices.ContainsFunc(flow.Stops(is, t.config.Summons), func(id string) bool { return !slices.Contains(stops, id) }):
 				interrupt(job.Asked)
-			case err == nil && run.Job.Kind.MovesCard() && is.MovedByPerson(t.config.Status.InProgress):
+			case err == nil && run.Job.Kind.MovesCard() && is.MovedByPerson(t.config.Status.InProgress) && !is.MoveIsUnexplained(t.github.Now()):
 				interrupt(job.CardMoved)
 			}
 		}

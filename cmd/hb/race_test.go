@@ -129,12 +129,13 @@ func TestRaceWithdrawnSessionFreesTheDay(t *testing.T) {
 	<-leased
 	_, state := tr.start("b").end()
 	tr.act("close", "1")
-	tr.act("move", "2", "Done")
+	tr.act("close", "2")
 	close(goOn)
 	first.end()
 	if state != "paused" || len(tr.steps("start ")) > 0 {
 		t.Fatalf("the second beat was %q; sessions: %q", state, tr.steps("start "))
 	}
+	tr.act("reopen", "2")
 	tr.act("move", "2", "Todo")
 	tr.start("b").end()
 	tr.wantWorkedOnce(1)

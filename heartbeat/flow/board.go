@@ -167,6 +167,16 @@ func joinBoard(s *step) { s.card.Join, s.card.To = true, s.facts.Config.Status.T
 
 func restoreColumn(s *step) { s.card.From, s.card.To = s.rec.Column, s.rec.Column }
 
+func requeueParts(s *step) {
+	for _, part := range strandedParts(s.facts) {
+		s.parts = append(s.parts, job.PartEffect{Key: part.Body.Key, Title: part.Title, Status: s.facts.Config.Status.Todo[0]})
+	}
+}
+
+func reopen(s *step) {
+	s.card.Reopen, s.card.WhenClosed, s.card.To = true, true, s.facts.Config.Status.InProgress
+}
+
 func park(s *step) {
 	limit := s.facts.Config.Limits.Issue.Reached(s.rec.Tally)
 	s.block("hb has stopped working on this issue: " + limit + ". Reply with what should change, and it carries on with its limits renewed.")
@@ -214,6 +224,12 @@ func complete(s *step) {
 	if !s.inStartedColumn() {
 		s.card.From = s.rec.Column // so that a person's move stands
 	}
+}
+
+func askWhatRemains(s *step) {
+	retireBranch(s)
+	s.block("The pull request was merged, but it no longer closes this issue. Reply with what remains and hb carries on, or close this issue.")
+	s.leaveIfPutAside()
 }
 
 func askAfterClose(s *step) {

@@ -46,9 +46,13 @@ func choreEvent(f Facts, chore job.Chore) Event {
 	if chore == job.Complete && f.Issue.Open && reopening.At.After(f.Record.Touched) {
 		return MoreWanted
 	}
+	if chore == job.Complete && f.Issue.Open && f.Issue.Pull != nil && !f.Issue.Pull.Closes(f.Issue) {
+		return PartlyMerged
+	}
 	return map[job.Chore]Event{
 		job.Enqueue: Labelled, job.Repair: CardDisplaced, job.Park: LimitReached, job.TakeOver: RunnerDied,
 		job.Complete: PullMerged, job.Abandon: PullClosed, job.Attach: PersonLeft, job.Decline: SummonsRefused,
+		job.Requeue: PartsDisplaced, job.Reopen: FollowedUp,
 	}[chore]
 }
 

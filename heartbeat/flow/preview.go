@@ -13,7 +13,7 @@ func Preview(is job.Issue, effects []job.Effect, now time.Time) job.Issue {
 		switch {
 		case e.Pull != nil && is.Pull == nil:
 			is.Pull = &job.Pull{PullState: job.PullState{Open: true}}
-		case e.Part != nil:
+		case e.Part != nil && !slices.ContainsFunc(is.SubIssues, func(l job.Linked) bool { return l.Body.Key == e.Part.Key }):
 			is.Children++
 			is.OpenChildren++
 		case e.Comment != nil && !is.Has(e.Comment.Key):
@@ -50,6 +50,7 @@ func previewCard(is job.Issue, e job.CardEffect, now time.Time) job.Issue {
 		is.Status = e.To
 		change(job.Moved, e.To)
 	}
-	is.Open = is.Open && !(moves && e.Close) //nolint:staticcheck // clearer than its negation
+	closes := moves && e.Close
+	is.Open = e.Reopen || is.Open && !closes
 	return is
 }

@@ -24,12 +24,15 @@ const SessionStarted Event = "session"
 
 // Events that a job without a session settles.
 const (
-	Labelled       Event = "labelled"       // it has the queue's label, and is not on the board
-	CardDisplaced  Event = "card displaced" // by the Project's automation
+	Labelled       Event = "labelled"        // it has the queue's label, and is not on the board
+	CardDisplaced  Event = "card displaced"  // by the Project's automation
+	PartsDisplaced Event = "parts displaced" // likewise
+	FollowedUp     Event = "reply after auto-close"
 	LimitReached   Event = "limit"
 	RunnerDied     Event = "runner died"
 	PullMerged     Event = "merged"
 	MoreWanted     Event = "merged and reopened"
+	PartlyMerged   Event = "merged as a part" // a person took the closing keyword out
 	PullClosed     Event = "closed unmerged"
 	PullRefused    Event = "pull request refused" // GitHub will not open it
 	PersonLeft     Event = "person left"          // after `hb attach`
@@ -129,12 +132,15 @@ func Table(kind job.Kind) []Row {
 
 			{From: in(ready), On: PullRefused, To: asking, Reason: job.Continue, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: askAboutPull},
 			{On: Labelled, Outcome: job.Queued, do: joinBoard},
-			{From: in(ready), On: CardDisplaced, Outcome: job.Repaired, do: restoreColumn},
+			{From: in(queued, retrying, asking, planned, split, ready), On: CardDisplaced, Outcome: job.Repaired, do: restoreColumn},
+			{From: in(split), On: PartsDisplaced, Outcome: job.Repaired, do: requeueParts},
+			{From: in(answered), On: FollowedUp, To: queued, Reason: job.Replied, Outcome: job.Repaired, do: reopen},
 			{From: in(queued, retrying), On: LimitReached, To: asking, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: park},
 			{From: in(working), On: RunnerDied, To: retrying, Outcome: job.Failed, do: countDeadSession},
 			{On: RunnerDied, Outcome: job.Repaired, do: closeDeadSession},
 			{On: PullMerged, To: done, Reason: fulfilled, Outcome: job.Merged, do: complete},
 			{On: MoreWanted, To: queued, Reason: fulfilled, Outcome: job.Merged, do: retireBranch},
+			{On: PartlyMerged, To: asking, Reason: fulfilled, Outcome: job.Merged, Notice: job.NoticeBlocked, do: askWhatRemains},
 			{On: PullClosed, To: asking, Reason: fulfilled, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: askAfterClose},
 		}
 	case job.SummonsJob:

@@ -25,23 +25,18 @@ func Owed(f Facts) (job.Chore, *job.Skip) {
 		return job.TakeOver, nil
 	case proposed && is.Pull.Merged:
 		return job.Complete, nil
+	case isFollowedUp(f):
+		return job.Reopen, nil
 	case !is.Open:
 		return "", nil
 	case proposed && !is.Pull.Open:
 		return job.Abandon, nil
-	case isDisplaced(f):
+	case needsRepair(f):
 		return job.Repair, nil
+	case len(strandedParts(f)) > 0:
+		return job.Requeue, nil
 	}
 	return "", nil
-}
-
-// isDisplaced reports whether the Project's automation has moved a card back from where hb left it.
-func isDisplaced(f Facts) bool {
-	is, rec := f.Issue, f.Record
-	_, applies := find(job.BoardJob, PhaseOf(rec), CardDisplaced)
-	move, _ := is.LastMove()
-	movedBack := rec.Column != "" && f.Config.Status.Workable(is.Status) && !job.SameName(is.Status, rec.Column)
-	return applies && movedBack && move.Automated && !is.MovedByPerson(rec.Column)
 }
 
 // BranchUsedUp returns the record with its next branch, if the pull request of this one ended before the record began.
@@ -62,14 +57,11 @@ func Accept(rec job.Record, is job.Issue) job.Record {
 // Wake returns the record of an issue that needs a session, in the phase queued
 // and with what woke it used up, or says what the issue waits for.
 func Wake(f Facts) (job.Record, *job.Skip) {
-	is, phase := f.Issue, PhaseOf(f.Record)
+	is := f.Issue
 	if !wakesInColumn(f) {
 		return f.Record, job.InWrongColumn(is.Item)
 	}
-	events := slices.DeleteFunc(news(f), func(e Event) bool {
-		_, applies := find(job.BoardJob, phase, e)
-		return !applies
-	})
+	events := wakers(f)
 	if stop, said := lastStop(f); said && (!slices.Contains(events, Released) || stop.At.After(lastChangeByPerson(f))) {
 		return f.Record, job.NeedsPerson.Because("a person said `/hb stop`; it carries on after a reply")
 	}
@@ -83,11 +75,24 @@ func Wake(f Facts) (job.Record, *job.Skip) {
 	return hearAll(s.rec, is), nil
 }
 
+// wakers is the news that the issue's phase has a row for.
+func wakers(f Facts) []Event {
+	return slices.DeleteFunc(news(f), func(e Event) bool {
+		_, applies := find(job.BoardJob, PhaseOf(f.Record), e)
+		return !applies
+	})
+}
+
+// newReplies are the trusted comments on the issue that no session has seen.
+func newReplies(f Facts) []job.Post {
+	return slices.DeleteFunc(f.Record.Heard.Unheard(f.Issue.Posts), func(p job.Post) bool { return isAside(f, p) })
+}
+
 // news lists what has happened that no session has seen, the most pressing first.
 func news(f Facts) []Event {
 	is, rec := f.Issue, f.Record
 	isAside := func(p job.Post) bool { return isAside(f, p) }
-	replies := slices.DeleteFunc(rec.Heard.Unheard(is.Posts), isAside)
+	replies := newReplies(f)
 	pull := cmp.Or(is.Pull, &job.Pull{})
 	var events []Event
 	for _, c := range []struct {
@@ -131,7 +136,7 @@ func hearAll(rec job.Record, is job.Issue) job.Record {
 func wakesInColumn(f Facts) bool {
 	column, phase := f.Issue.Status, PhaseOf(f.Record)
 	switch {
-	case f.Config.Status.Workable(column):
+	case f.Config.Status.Workable(column), isDisplaced(f):
 		return true
 	case phase == job.PhaseQueued || phase == job.PhaseWorking || column == "":
 		return false
@@ -156,14 +161,16 @@ func isReleased(f Facts) bool {
 
 // Queues reports whether a change is a trusted person's way of saying "work on this".
 func Queues(f Facts, c job.Change) bool {
-	if !c.Trusted || c.Automated {
+	if !isByPerson(f, c) {
 		return false
 	}
 	switch c.Kind {
 	case job.Labeled:
 		return job.SameName(c.Name, f.Config.Queue.Label) || f.Team.HasLabel(c.Name)
 	case job.Moved:
-		return f.Config.Status.Workable(c.Name)
+		// Moves are dated loosely, but they are in order, and a later one overrules this.
+		last, _ := f.Issue.Last(func(c job.Change) bool { return c.Kind == job.Moved && !c.Automated })
+		return f.Config.Status.Workable(c.Name) && c == last
 	}
 	return c.Kind == job.Assigned
 }
@@ -199,6 +206,6 @@ func lastStop(f Facts) (stop job.Post, said bool) {
 
 // lastChangeByPerson is the latest time at which a person can have released the issue.
 func lastChangeByPerson(f Facts) time.Time {
-	change, _ := f.Issue.Last(func(c job.Change) bool { return c.Trusted && !c.Automated })
+	change, _ := f.Issue.Last(func(c job.Change) bool { return isByPerson(f, c) })
 	return change.At
 }

@@ -21,7 +21,7 @@ func IsOutage(err error) bool {
 
 // IsGeneral reports whether err would befall any other issue too.
 func IsGeneral(err error) bool {
-	return IsOutage(err) || github.Is(err, github.BadToken, github.MissingScope) ||
+	return IsOutage(err) || github.Is(err, github.BadToken, github.MissingScope, github.Unsupported) ||
 		errors.Is(err, syscall.ENOSPC) || errors.Is(err, context.Canceled)
 }
 

@@ -10,7 +10,7 @@ import (
 
 func (s *Sender) card(ctx context.Context, e job.CardEffect) (err error) {
 	is := s.Issue
-	edit := github.Edit{Issue: is.ID, Card: is.Card}
+	edit := github.Edit{Issue: is.ID, Card: is.Card, Reopen: e.Reopen && !is.Open}
 	has := func(label string) bool { return job.HasName(is.Labels, label) }
 	edit.Add, err = s.labelIDs(ctx, slices.DeleteFunc(slices.Clone(e.Add), has))
 	if err != nil {
@@ -26,7 +26,8 @@ func (s *Sender) card(ctx context.Context, e job.CardEffect) (err error) {
 		if err != nil {
 			return err
 		}
-		move = is.Status == ""
+		last, _ := is.LastMove()
+		move = is.Status == "" || last.Automated
 	}
 	if move {
 		edit.Status, edit.Close = option(s.Board.Status, is.Status, e.To), e.Close && is.Open
@@ -104,7 +105,7 @@ func (s *Sender) part(ctx context.Context, e job.PartEffect) error {
 
 func (s *Sender) createPart(ctx context.Context, e job.PartEffect) (part job.Issue, err error) {
 	if existing, found := s.findPart(e.Key); found {
-		return s.GitHub.Issue(ctx, github.Reading{Ref: existing.Ref, Project: s.Board.ID})
+		return s.GitHub.Issue(ctx, github.ReadingOf(existing.Ref, s.Board, job.Record{}))
 	}
 	labels, err := s.labelIDs(ctx, e.Labels)
 	if err != nil {

@@ -64,7 +64,7 @@ func (s *Sender) confirm(ctx context.Context) error {
 
 // Refused reports whether err is GitHub saying no to a write, and not failing to answer.
 func Refused(err error) bool {
-	return github.Is(err, github.Refused, github.NotFound, github.Unsupported)
+	return github.Is(err, github.Refused, github.NotFound)
 }
 
 func (s *Sender) apply(ctx context.Context, e job.Effect) error {
@@ -112,18 +112,26 @@ func (s *Sender) comment(ctx context.Context, e job.CommentEffect) error {
 	if pull := s.Issue.Pull; pull != nil {
 		e.Text = strings.ReplaceAll(e.Text, job.PullLink, pull.URL)
 	}
-	if e.Thread != "" {
+	if e.Thread != "" && !s.isDrafting() {
 		if err := s.GitHub.Reply(ctx, e.Thread, job.Mark(e.Key, e.Text)); !Refused(err) { // the thread may have been deleted
 			return err
 		}
 	}
+	if asked, found := s.Issue.LastIn(e.Thread); found {
+		e.Text = "In reply to " + asked.URL + "\n\n" + e.Text
+	}
 	return s.GitHub.Comment(ctx, cmp.Or(e.Subject, s.Issue.ID), job.Mark(e.Key, e.Text))
 }
+
+func (s *Sender) isDrafting() bool { return s.Issue.Pull != nil && s.Issue.Pull.Drafting }
 
 // review loses no point: if GitHub refuses a line or the commit, they all go in the body.
 func (s *Sender) review(ctx context.Context, e job.ReviewEffect) error {
 	if s.Issue.Has(e.Key) || s.Issue.Pull == nil {
 		return nil
+	}
+	if s.isDrafting() { // an account can have only one review under way
+		return s.GitHub.Comment(ctx, s.Issue.Pull.ID, job.Mark(e.Key, cmp.Or(e.Whole, e.Body)))
 	}
 	e.Body, e.Inline = job.Mark(e.Key, e.Body), slices.Clone(e.Inline)
 	for i, remark := range e.Inline {

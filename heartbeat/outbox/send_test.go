@@ -39,9 +39,10 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	t.Helper()
 	h, err := hub.New(t.TempDir(), hub.Board{
-		Repo:   shop.String(),
-		Fields: map[string][]string{"Status": {"Todo", "In Progress", "In Review", "Done"}, "Priority": {"High", "Low"}},
-		Issues: []hub.BoardIssue{{Title: "Task", Status: "In Progress", Labels: []string{"working"}}},
+		Repo:      shop.String(),
+		Fields:    map[string][]string{"Status": {"Todo", "In Progress", "In Review", "Done"}, "Priority": {"High", "Low"}},
+		Workflows: []string{},
+		Issues:    []hub.BoardIssue{{Title: "Task", Status: "In Progress", Labels: []string{"working"}}},
 	})
 	must(t, err)
 	server := httptest.NewServer(h)
@@ -146,7 +147,7 @@ func TestSendMakesEachEffectOnce(t *testing.T) {
 		},
 		{"review", openPull, []job.Effect{review(1)}, untouched + "; #2 pull; review Short with 1 inline"},
 		{"review of a line outside the diff", openPull, []job.Effect{review(99)}, untouched + "; #2 pull; review Whole with 0 inline"},
-		{"close", nil, []job.Effect{{Close: true}}, "#1 closed Done [working]"},
+		{"close", nil, []job.Effect{{Close: true}}, "#1 closed In Progress [working]"},
 		{"reaction to a deleted post", nil, []job.Effect{{React: "gone"}}, untouched},
 	} {
 		for _, loses := range []string{"nothing", "a request", "a reply"} {

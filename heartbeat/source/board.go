@@ -115,6 +115,9 @@ func (b board) Admit(f Facts) Decision {
 		return d
 	}
 	if skip := cmp.Or(survey.Screen(is.Item, f.Config), screenInFull(f), screenOutsider(f)); skip != nil {
+		if flow.MayStrandParts(f.Flow()) {
+			skip = skip.LookAgainAt(f.Now)
+		}
 		return f.skip(skip)
 	}
 	j, based := f.newJobOnBase(b.Kind())

@@ -2,9 +2,10 @@ package source
 
 import (
 	"fmt"
-	"hb/internal/job"
 	"slices"
 	"time"
+
+	"hb/internal/job"
 
 	"pgregory.net/rapid"
 )
@@ -119,7 +120,7 @@ func (h *history) apply(branch string, effects ...job.Effect) {
 	for _, e := range effects {
 		switch {
 		case e.Pull != nil && h.pulls[branch] == nil:
-			h.pulls[branch] = &job.Pull{ID: h.id(), PullState: job.PullState{Open: true, Head: h.id()}}
+			h.pulls[branch] = &job.Pull{PullState: job.PullState{ID: h.id(), Open: true, Head: h.id()}}
 		case e.Part != nil:
 			h.is.Children, h.is.OpenChildren = h.is.Children+1, h.is.OpenChildren+1
 		case e.Comment != nil:

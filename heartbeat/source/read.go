@@ -15,7 +15,9 @@ import (
 
 // Reading is how to read an item that has this record.
 func (s *Search) Reading(it job.Item, rec job.Record) github.Reading {
-	return github.Reading{Ref: it.Ref, IsPull: it.IsPull, Project: s.board.ID, Branch: rec.Branch(it.Number), Since: rec.Since()}
+	reading := github.ReadingOf(it.Ref, s.board, rec)
+	reading.IsPull = it.IsPull
+	return reading
 }
 
 // readNew reads an item as one that has no record.

@@ -59,7 +59,8 @@ type Candidate struct {
 // IsNews reports whether people would want to hear of the candidate. Most
 // changes in a repository ask for nothing, but every item on the board has a standing.
 func (c Candidate) IsNews() bool {
-	return c.Source.Kind().MovesCard() || c.Looked && (c.Skip == nil || c.Skip.Standing != job.Skipped)
+	surveyed := c.Item.Activity.Number == 0
+	return surveyed || c.Looked && (c.Skip == nil || c.Skip.Standing != job.Skipped)
 }
 
 // Options say how to search.

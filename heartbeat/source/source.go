@@ -38,9 +38,9 @@ type Source interface {
 // last, unless it has waited its turn among the day's sessions.
 func All(day []job.Session) []Source {
 	if triageIsDue(day) {
-		return []Source{summons{}, triage{}, board{}}
+		return []Source{summons{}, triage{}, followUps{}, board{}}
 	}
-	return []Source{summons{}, board{}, triage{}}
+	return []Source{summons{}, followUps{}, board{}, triage{}}
 }
 
 // Only narrows a beat, as its flags do. It may be zero.

@@ -29,13 +29,15 @@ func (summons) Kind() job.Kind { return job.SummonsJob }
 
 func (m summons) interest(cfg *config.Config) *survey.Interest {
 	return &survey.Interest{
-		Kind:   m.Kind(),
-		Covers: func(job.Repo) bool { return cfg.Summons.Enabled },
-		From: func(sofar, began, setUp time.Time) time.Time {
-			return cmp.Or(sofar, job.Later(cmp.Or(setUp, began), began.Add(-lookBack)))
-		},
+		Kind:    m.Kind(),
+		Covers:  func(job.Repo) bool { return cfg.Summons.Enabled },
+		From:    sinceSetUp,
 		Ignores: func(a job.Activity, from time.Time) bool { return a.Posts == 0 && a.Created.Before(from) }, // it has no place for a new summons
 	}
+}
+
+func sinceSetUp(sofar, began, setUp time.Time) time.Time {
+	return cmp.Or(sofar, job.Later(cmp.Or(setUp, began), began.Add(-lookBack)))
 }
 
 func (m summons) items(_ context.Context, s *Search) iter.Seq2[job.Item, error] { return s.unread(m) }

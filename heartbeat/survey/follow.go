@@ -2,8 +2,10 @@ package survey
 
 import (
 	"context"
+	"errors"
 	"slices"
 
+	"hb/internal/config"
 	"hb/internal/github"
 	"hb/internal/job"
 )
@@ -39,6 +41,10 @@ func (s *Survey) follow(ctx context.Context) error {
 	}
 	for pair := range slices.Chunk(pages, 2) {
 		repo := pair[0].Repo
+		if err := CheckName(s.config, repo, pair[0].Name); err != nil {
+			s.lost = append(s.lost, err)
+			continue
+		}
 		var feeds []*feed
 		for _, in := range s.interestsIn(repo) {
 			feeds = append(feeds, s.notes.openFeed(in, repo, pair[0].Labelled, s.github.Now()))
@@ -56,6 +62,27 @@ func (s *Survey) follow(ctx context.Context) error {
 				s.notes.cursorsChanged = true
 			}
 		}
+	}
+	if len(s.lost) == len(s.config.Repos) {
+		return errors.Join(s.lost...)
+	}
+	return nil
+}
+
+// Lost has an error for each repository that is not where the config says. With no other left, Open fails instead.
+func (s *Survey) Lost() []error { return s.lost }
+
+// CheckName fails unless GitHub's name for a repository is the config's. GitHub answers to an old name, but the board's items carry the new one.
+func CheckName(cfg *config.Config, repo job.Repo, name string) error {
+	key := "repo"
+	if len(cfg.Repos) > 1 {
+		key = "repos"
+	}
+	switch {
+	case name == "":
+		return &config.Error{File: cfg.File, Key: key, Problem: "GitHub shows this token no repository " + repo.String(), Remedy: "check the name, and that the token can reach it"}
+	case !repo.Is(name):
+		return &config.Error{File: cfg.File, Key: key, Problem: repo.String() + " is now " + name, Remedy: "write the new name"}
 	}
 	return nil
 }

@@ -39,6 +39,8 @@ type cache struct {
 	Items map[string]note `json:"items"`
 	// Pulls are the ids of open pull requests that GitHub does not link to their issues, by the key of the issue's note.
 	Pulls map[string]string `json:"pulls,omitempty"`
+	// Priority is how the Project spells that field, if that is not as usual.
+	Priority string `json:"priority,omitempty"`
 	// Day is all machines' sessions, as of this machine's last look at the records.
 	Day []job.Session `json:"day"`
 }
@@ -70,7 +72,7 @@ func NewNotes() *Notes {
 func LoadNotes(dir string, cfg *config.Config, team persona.Team) (*Notes, error) {
 	n := NewNotes()
 	cached, cacheErr := state.Load[cache](filepath.Join(dir, cacheFile))
-	n.cache.Rules, n.cache.Day = digest(cfg, team), cached.Day
+	n.cache.Rules, n.cache.Day, n.cache.Priority = digest(cfg, team), cached.Day, cached.Priority
 	if cached.Rules == n.cache.Rules && cached.Items != nil {
 		n.cache.Items, n.cache.Pulls = cached.Items, cached.Pulls
 	}
@@ -146,7 +148,7 @@ func (n *Notes) AsSurveyed(is job.Issue) job.Item {
 		return it
 	}
 	delete(n.cache.Pulls, it.Key())
-	if pull == nil || !pull.Open || is.IsPull || isLinked(it, pull.PullState) {
+	if pull == nil || !pull.Open || is.IsPull || it.Links(pull.PullState) {
 		return it
 	}
 	if n.cache.Pulls == nil {
@@ -155,10 +157,6 @@ func (n *Notes) AsSurveyed(is job.Issue) job.Item {
 	n.cache.Pulls[it.Key()] = pull.ID
 	it.Pulls = append(slices.Clip(it.Pulls), pull.PullState)
 	return it
-}
-
-func isLinked(it job.Item, pull job.PullState) bool {
-	return slices.ContainsFunc(it.Pulls, func(p job.PullState) bool { return p.Number == pull.Number })
 }
 
 // Forget drops the verdict on an item.

@@ -3,6 +3,7 @@
 package survey
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,6 +37,7 @@ type Survey struct {
 	todo    []*lane // one, or one for each priority in order
 	split   bool    // splitting by priority has been tried
 	rest    []job.Item
+	lost    []error // see Lost
 }
 
 type lane struct {
@@ -63,6 +65,7 @@ func Open(ctx context.Context, gh *github.Client, cfg *config.Config, notes *Not
 func (s *Survey) openBoard(ctx context.Context, explain bool) error {
 	cfg := s.config
 	s.ask = github.Survey{Owner: cfg.Project.Owner, Project: cfg.Project.Number, Filter: github.Filter{Label: cfg.Queue.Label, Assignee: cfg.Queue.Assignee}}
+	s.ask.Priority = cmp.Or(s.notes.cache.Priority, "Priority")
 	s.started = &lane{Lane: github.Lane{Columns: cfg.Status.Started(), Size: startedPage}}
 	s.todo = []*lane{{Lane: github.Lane{Columns: cfg.Status.Todo, OpenOnly: true, Size: todoPage}}}
 	for _, repo := range cfg.Repos {
@@ -78,16 +81,15 @@ func (s *Survey) openBoard(ctx context.Context, explain bool) error {
 	}
 	var err error
 	s.found, err = s.read(ctx, first, lanes...)
-	if github.Is(err, github.Unsupported) {
-		// An older Enterprise server cannot filter items, so all are read.
-		s.started, s.todo = unfiltered, nil
-		s.found, err = s.read(ctx, first, unfiltered)
-	}
 	if err != nil {
 		return err
 	}
 	if err := checkBoard(s.found.Board, cfg); err != nil {
 		return err
+	}
+	if spelled := s.found.Board.Priority.Name; spelled != "" && spelled != s.ask.Priority {
+		s.notes.cache.Priority, s.notes.cacheChanged = spelled, true
+		return s.openBoard(ctx, explain)
 	}
 	for !s.started.done {
 		if _, err := s.read(ctx, s.ask, s.started); err != nil {
@@ -100,7 +102,7 @@ func (s *Survey) openBoard(ctx context.Context, explain bool) error {
 		}
 	}
 	s.rest = unfiltered.items
-	return nil
+	return s.awaitTestMerges(ctx)
 }
 
 func (s *Survey) read(ctx context.Context, ask github.Survey, lanes ...*lane) (github.Surveyed, error) {
@@ -176,7 +178,7 @@ func (s *Survey) Snapshot() Snapshot {
 	add(s.found.Strays, false)
 	for i := 0; len(s.found.Pulls) > 0 && i < len(snapshot.Items); i++ {
 		it := &snapshot.Items[i]
-		if pull, found := s.found.Pulls[s.notes.cache.Pulls[it.Key()]]; found && !isLinked(*it, pull) {
+		if pull, found := s.found.Pulls[s.notes.cache.Pulls[it.Key()]]; found && !it.Links(pull) {
 			it.Pulls = append(slices.Clip(it.Pulls), pull)
 		}
 	}
@@ -187,6 +189,20 @@ func (s *Survey) Snapshot() Snapshot {
 func (s *Survey) WatchesClosed() bool {
 	closed := func(it job.Item) bool { return !it.Open }
 	return slices.ContainsFunc(s.found.Cards, closed) || slices.ContainsFunc(s.started.items, closed)
+}
+
+// Shows reports whether an issue is among the items that have been read so far.
+func (s *Survey) Shows(ref job.Ref) bool {
+	lists := [][]job.Item{s.started.items, s.found.Cards}
+	for _, l := range s.todo {
+		lists = append(lists, l.items)
+	}
+	for _, items := range lists {
+		if slices.ContainsFunc(items, func(it job.Item) bool { return it.Number == ref.Number && it.Repo.Is(ref.Repo.String()) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // Board is the Project, or zero without one.

@@ -139,6 +139,9 @@ func (s Site) chooseTarget(ctx context.Context, run job.Run, t tips, work *job.W
 	if work.Clutter == "" {
 		found, err = s.inspect(ctx, t, work.Head)
 	}
+	if err == nil && found.barred == "" && t.remote == "" {
+		work.Head, err = s.withNewWorkflows(ctx, work.Head, t.base, run.Job.Base)
+	}
 	branch, side := run.Job.Branch, SideBranch(run)
 	switch {
 	case err != nil:

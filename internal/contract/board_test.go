@@ -54,6 +54,7 @@ func moves(w *world) {
 	})
 	w.tick()
 	w.edit(it, github.Edit{Close: true})
+	w.tick()
 	w.eventually(`the move by the workflow "Item closed": column, automated`, []any{w.done.Name, true}, func() any {
 		move, _ := w.read(it).LastMove()
 		return []any{move.Name, move.Automated}

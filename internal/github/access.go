@@ -15,6 +15,7 @@ func (c *Client) Access(ctx context.Context, repo job.Repo, labels []Label) (fou
 	var permission string
 	v, ids := repoVars(repo), make([]struct{ ID string }, len(labels))
 	fields := []field{
+		{expr: "nameWithOwner", into: &found.Name},
 		{expr: "hasIssuesEnabled", into: &found.HasIssues},
 		{expr: "viewerPermission", into: &permission},
 		{expr: "defaultBranchRef", fields: []field{{expr: "name", into: &found.DefaultBranch}}},

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -135,6 +136,8 @@ func exchange(ctx context.Context, c *call, do func(context.Context) error) erro
 		return c.failure
 	case c.noToken != nil:
 		return c.noToken
+	case err != nil && slices.Contains(c.tolerated, err.Error()): // the library has decoded the rest
+		return nil
 	}
 	diagnostic.Carry(ctx, err, undecoded)
 	return err

@@ -19,7 +19,7 @@ type Kind int
 const (
 	NotFound     Kind = iota + 1
 	Refused           // GitHub understood and said no
-	Unsupported       // the server lacks a field or an argument
+	Unsupported       // the server is too old
 	Unanswered        // no usable reply: a write may or may not have been applied
 	RateLimited       // nothing was applied; try again at RetryAt
 	MissingScope      // the token cannot reach this
@@ -52,9 +52,9 @@ type envelope struct {
 	Message string   `json:"message"`
 	Data    *present `json:"data"`
 	Errors  []struct {
-		Type    string `json:"type"`
-		Message string `json:"message"`
-		Path    any    `json:"path"`
+		Type    string            `json:"type"`
+		Message string            `json:"message"`
+		Path    []json.RawMessage `json:"path"` // names and indexes
 	} `json:"errors"`
 }
 
@@ -64,7 +64,7 @@ func (reply envelope) details() (details []string) {
 	for _, e := range reply.Errors[:min(len(reply.Errors), most)] {
 		where := cmp.Or(e.Type, "untyped")
 		if e.Path != nil {
-			where += fmt.Sprintf(" at %v", e.Path)
+			where += fmt.Sprintf(" at %v", steps(e.Path))
 		}
 		details = append(details, where+": "+e.Message)
 	}
@@ -81,8 +81,8 @@ func (*present) UnmarshalJSON([]byte) error { return nil }
 
 // classify finds the failure in a reply, if any. GraphQL reports most of them
 // inside HTTP 200, some beside partial data.
-func (t *transport) classify(resp *http.Response, body []byte, graphQL bool) *Error {
-	if !graphQL && resp.StatusCode < http.StatusBadRequest {
+func (t *transport) classify(resp *http.Response, body []byte, c *call) *Error {
+	if !c.graphQL && resp.StatusCode < http.StatusBadRequest {
 		return nil
 	}
 	var reply envelope
@@ -107,6 +107,10 @@ func (t *transport) classify(resp *http.Response, body []byte, graphQL bool) *Er
 	for _, e := range reply.Errors {
 		failure := &Error{Kind: Refused, Message: "GitHub: " + e.Message}
 		switch {
+		case e.Type == "FORBIDDEN" && reply.Data != nil && optionalField(steps(e.Path)) != "":
+			t.withhold(optionalField(steps(e.Path)))
+			c.tolerated = append(c.tolerated, e.Message)
+			continue
 		case strings.HasPrefix(e.Type, "RATE_LIMIT"), mentionsLimit(e.Message):
 			failure = t.rateLimited(resp.Header, e.Message)
 		case e.Type == "NOT_FOUND":
@@ -115,8 +119,9 @@ func (t *transport) classify(resp *http.Response, body []byte, graphQL bool) *Er
 			failure = t.missingScope(e.Message)
 		case e.Type == "FORBIDDEN" && strings.Contains(e.Message, "not accessible by"):
 			failure.Message += "; the token needs write access to contents, issues, pull requests and the Project (the GITHUB_TOKEN of Actions cannot reach Projects)"
-		case strings.Contains(e.Message, "doesn't accept argument"), strings.Contains(e.Message, "doesn't exist on type"):
+		case reply.Data == nil && mentionsUnknown(e.Message):
 			failure.Kind = Unsupported
+			failure.Message += "; hb needs github.com, or GitHub Enterprise Server " + oldestServer + " or later"
 		case e.Type == "" && reply.Data != nil, e.Type == "INTERNAL", e.Type == "SERVICE_UNAVAILABLE",
 			e.Type == "RESOURCE_LIMITS_EXCEEDED", strings.HasPrefix(e.Message, "Something went wrong"):
 			failure = unanswered(e.Message)
@@ -129,6 +134,18 @@ func (t *transport) classify(resp *http.Response, body []byte, graphQL bool) *Er
 		worst.details = reply.details()
 	}
 	return worst
+}
+
+// oldestServer is the first Enterprise Server that has all that hb asks for. Issue fields came last.
+const oldestServer = "3.23"
+
+func mentionsUnknown(message string) bool {
+	phrases := []string{"doesn't accept argument", "doesn't exist on type", "No such type", "isn't a defined input type", "has an invalid value"}
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
+}
+
+func steps(path []json.RawMessage) []string {
+	return convert(path, func(step json.RawMessage) string { return strings.Trim(string(step), `"`) })
 }
 
 func mentionsLimit(message string) bool {

@@ -6,9 +6,17 @@ import (
 	"hb/internal/job"
 )
 
+// automation is the actor of a Project's own workflows. Nothing else tells their changes from a person's.
+const automation = "github-project-automation"
+
 type event struct {
 	CreatedAt time.Time
 	Actor     actor
+}
+
+func (e event) change(kind job.ChangeKind, name string) job.Change {
+	login := e.Actor.login()
+	return job.Change{Kind: kind, Name: name, Actor: login, At: e.CreatedAt, Automated: login == automation || login == automation+"[bot]"}
 }
 
 type labelEvent struct {
@@ -23,31 +31,23 @@ type timelineItem struct {
 	Assigned  event      `graphql:"... on AssignedEvent"`
 	Renamed   event      `graphql:"... on RenamedTitleEvent"`
 	Reopened  event      `graphql:"... on ReopenedEvent"`
-	Moved     struct {
-		event
-		Status       string
-		WasAutomated bool
-		Project      struct{ ID string }
-	} `graphql:"... on ProjectV2ItemStatusChangedEvent"`
+	Closed    event      `graphql:"... on ClosedEvent"`
 }
 
-func (n timelineItem) convert(project string) (job.Change, bool) {
-	change := func(kind job.ChangeKind, e event, name string) job.Change {
-		return job.Change{Kind: kind, Name: name, Actor: e.Actor.login(), At: e.CreatedAt}
-	}
+func (n timelineItem) convert() job.Change {
 	switch n.Typename {
 	case "LabeledEvent":
-		return change(job.Labeled, n.Labeled.event, n.Labeled.Label.Name), true
+		return n.Labeled.change(job.Labeled, n.Labeled.Label.Name)
 	case "UnlabeledEvent":
-		return change(job.Unlabeled, n.Unlabeled.event, n.Unlabeled.Label.Name), true
+		return n.Unlabeled.change(job.Unlabeled, n.Unlabeled.Label.Name)
 	case "AssignedEvent":
-		return change(job.Assigned, n.Assigned, ""), true
+		return n.Assigned.change(job.Assigned, "")
 	case "ReopenedEvent":
-		return change(job.Reopened, n.Reopened, ""), true
+		return n.Reopened.change(job.Reopened, "")
+	case "ClosedEvent":
+		return n.Closed.change(job.Closed, "")
 	case "RenamedTitleEvent":
-		return change(job.Renamed, n.Renamed, ""), true
+		return n.Renamed.change(job.Renamed, "")
 	}
-	moved := change(job.Moved, n.Moved.event, n.Moved.Status)
-	moved.Automated = n.Moved.WasAutomated
-	return moved, n.Moved.Project.ID == project
+	return job.Change{}
 }

@@ -12,14 +12,24 @@ import (
 
 // Reading names an issue and what to read with it.
 type Reading struct {
-	Ref     job.Ref
-	IsPull  bool
-	Project string // the id of the Project whose card is wanted
-	Branch  string // whose pull request is wanted
+	Ref      job.Ref
+	IsPull   bool
+	Project  string // the id of the Project whose card is wanted. Without one, the token needs no access to Projects
+	Priority string // how the Project spells that field
+	Parts    bool   // where the Project's workflows have put its sub-issues
+	Branch   string // whose pull request is wanted
 	// Since asks for all comments back to then, not just the last hundred.
 	Since time.Time
 	// TrustSelf trusts the token's own account whatever its access.
 	TrustSelf bool
+}
+
+// ReadingOf reads all that a job needs of an issue with this record.
+func ReadingOf(ref job.Ref, board job.Board, rec job.Record) Reading {
+	return Reading{
+		Ref: ref, Project: board.ID, Priority: board.Priority.Name,
+		Parts: rec.Phase == job.PhaseSplit, Branch: rec.Branch(ref.Number), Since: rec.Since(),
+	}
 }
 
 // mostCommentPages bounds how far back comments are read.
@@ -49,11 +59,7 @@ type fullIssue struct {
 	Locked    bool
 	Assignees nodes[struct{ Login string }] `graphql:"assignees(first: 10)"`
 	Comments  commentPage                   `graphql:"comments(last: 100)"`
-	Cards     nodes[struct {
-		card
-		Project struct{ ID string }
-	}] `graphql:"projectItems(first: 50)"`
-	History nodes[timelineItem] `graphql:"history: timelineItems(last: 100, itemTypes: [LABELED_EVENT, UNLABELED_EVENT, ASSIGNED_EVENT, REOPENED_EVENT, PROJECT_V2_ITEM_STATUS_CHANGED_EVENT])"`
+	History   nodes[timelineItem]           `graphql:"history: timelineItems(last: 100, itemTypes: [LABELED_EVENT, UNLABELED_EVENT, ASSIGNED_EVENT, REOPENED_EVENT, CLOSED_EVENT])"`
 	// Apart from the history, so that an outsider cannot bury a new title under other events.
 	Renames nodes[timelineItem] `graphql:"renames: timelineItems(last: 1, itemTypes: [RENAMED_TITLE_EVENT])"`
 	Parent  *struct {
@@ -84,36 +90,50 @@ func (c *Client) Issue(ctx context.Context, r Reading) (job.Issue, error) {
 	if r.IsPull {
 		return c.pullAsIssue(ctx, r.Ref)
 	}
-	var q struct {
-		Viewer     struct{ Login string }
-		Repository struct {
-			home
-			Issue fullIssue       `graphql:"issue(number: $number)"`
-			Pulls nodes[fullPull] `graphql:"pullRequests(headRefName: $branch, first: 3, orderBy: {field: CREATED_AT, direction: DESC})"`
-		} `graphql:"repository(owner: $owner, name: $name)"`
-	}
+	var (
+		viewer string
+		repo   home
+		full   fullIssue
+		board  onBoard
+		pulls  nodes[fullPull]
+	)
 	v := issueVars(r.Ref)
 	v["branch"] = githubv4.String(r.Branch)
-	if err := c.query(ctx, &q, v); err != nil && (q.Repository.Issue.ID == "" || !Is(err, NotFound)) {
+	issue := []field{{expr: "issue(number: $number)", into: &full}}
+	if r.Project != "" {
+		v["priority"] = priorityVariable(r.Priority)
+		issue = append(issue, field{expr: "board: issue(number: $number)", into: &board})
+	}
+	err := c.queryFields(ctx, []field{
+		{expr: "viewer", fields: []field{{expr: "login", into: &viewer}}},
+		{expr: "home: repository(owner: $owner, name: $name)", into: &repo},
+		{expr: "repository(owner: $owner, name: $name)", fields: append(issue,
+			field{expr: "pullRequests(headRefName: $branch, first: 3, orderBy: {field: CREATED_AT, direction: DESC})", into: &pulls})},
+	}, v)
+	if err != nil && (full.ID == "" || !Is(err, NotFound)) {
 		return job.Issue{}, err
 	}
-	repo := q.Repository
-	is := c.convertIssue(repo.Issue, r.Project)
+	is := c.convertIssue(full, board, r.Project)
 	is.Ref = r.Ref // as the config spells it
 	is.Home = repo.convert()
 	// A fork's branch can have the same name.
-	if i := slices.IndexFunc(repo.Pulls.Nodes, func(p fullPull) bool { return !p.IsCrossRepository }); i >= 0 {
-		is.Pull = repo.Pulls.Nodes[i].convert()
+	if i := slices.IndexFunc(pulls.Nodes, func(p fullPull) bool { return !p.IsCrossRepository }); i >= 0 {
+		is.Pull = pulls.Nodes[i].convert()
 	}
-	earlier, err := c.earlierComments(ctx, r, repo.Issue.Comments)
+	earlier, err := c.earlierComments(ctx, r, full.Comments)
 	if err != nil {
 		return is, err
 	}
-	is.Posts, is.Unread = convert(earlier, comment.convert), max(0, repo.Issue.Comments.TotalCount-len(earlier))
+	is.Posts, is.Unread = convert(earlier, comment.convert), max(0, full.Comments.TotalCount-len(earlier))
+	if r.Parts && r.Project != "" {
+		if err := c.readParts(ctx, r.Project, is.SubIssues); err != nil {
+			return is, err
+		}
+	}
 	if r.TrustSelf {
 		repo.ViewerPermission = "WRITE"
 	}
-	return is, c.vetIssue(ctx, &is, access{q.Viewer.Login, repo.ViewerPermission})
+	return is, c.vetIssue(ctx, &is, access{viewer, repo.ViewerPermission})
 }
 
 func issueVars(ref job.Ref) vars {
@@ -143,20 +163,18 @@ func (c *Client) earlierComments(ctx context.Context, r Reading, page commentPag
 	return all, nil
 }
 
-func (c *Client) convertIssue(full fullIssue, project string) job.Issue {
-	var on card
-	for _, n := range full.Cards.Nodes {
-		if n.Project.ID == project {
-			on = n.card
-		}
-	}
+func (c *Client) convertIssue(full fullIssue, board onBoard, project string) job.Issue {
+	on := board.cardIn(project)
 	link := func(l linked) job.Linked {
 		return job.Linked{Ref: c.ref(l.Repository, l.Number), ID: l.ID, Title: l.Title, Open: !l.Closed, Body: l.post(l.ID)}
+	}
+	links := func(list nodes[linked]) []job.Linked { // one that the token may not see is null
+		return slices.DeleteFunc(convert(list.Nodes, link), func(l job.Linked) bool { return l.ID == "" })
 	}
 	is := job.Issue{
 		Item: c.item(full.issueState, on), URL: full.URL, Locked: full.Locked, Body: full.post(full.ID),
 		Assignees: convert(full.Assignees.Nodes, func(u struct{ Login string }) string { return u.Login }),
-		SubIssues: convert(full.SubIssues.Nodes, link), BlockedBy: convert(full.BlockedBy.Nodes, link),
+		SubIssues: links(full.SubIssues), BlockedBy: links(full.BlockedBy),
 	}
 	if parent := full.Parent; parent != nil {
 		is.Parent, is.Depth = new(link(parent.linked)), 1
@@ -170,11 +188,7 @@ func (c *Client) convertIssue(full fullIssue, project string) job.Issue {
 			}
 		}
 	}
-	for _, n := range slices.Concat(full.Renames.Nodes, full.History.Nodes) {
-		if change, ok := n.convert(project); ok {
-			is.History = append(is.History, change)
-		}
-	}
+	is.History = slices.Concat(convert(full.Renames.Nodes, timelineItem.convert), convert(full.History.Nodes, timelineItem.convert), board.movesIn(project))
 	slices.SortStableFunc(is.History, func(a, b job.Change) int { return a.At.Compare(b.At) })
 	return is
 }

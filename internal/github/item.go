@@ -2,7 +2,10 @@ package github
 
 import (
 	"cmp"
+	"slices"
 	"time"
+
+	"github.com/shurcooL/githubv4"
 
 	"hb/internal/job"
 )
@@ -27,6 +30,7 @@ type issueState struct {
 type repoName struct{ NameWithOwner string }
 
 type pullState struct {
+	ID           string
 	Number       int
 	State        string
 	HeadRefOid   string
@@ -43,7 +47,12 @@ type card struct {
 	IsArchived bool
 	UpdatedAt  time.Time
 	Status     choice `graphql:"status: fieldValueByName(name: \"Status\")"`
-	Priority   choice `graphql:"priority: fieldValueByName(name: \"Priority\")"`
+	Priority   choice `graphql:"priority: fieldValueByName(name: $priority)"`
+}
+
+// priorityVariable is what card needs. GitHub finds a field only by its exact name.
+func priorityVariable(spelled string) githubv4.String {
+	return githubv4.String(cmp.Or(spelled, "Priority"))
 }
 
 type choice struct {
@@ -71,14 +80,14 @@ func (c *Client) item(s issueState, on card) job.Item {
 		Blockers: s.IssueDependenciesSummary.BlockedBy,
 		Children: s.SubIssuesSummary.Total, OpenChildren: s.SubIssuesSummary.Total - s.SubIssuesSummary.Completed,
 		UpdatedAt: s.UpdatedAt, CardUpdatedAt: on.UpdatedAt, Comments: s.CommentCount.TotalCount,
-		Pulls: convert(s.Pulls.Nodes, pullState.convert),
+		Pulls: slices.DeleteFunc(convert(s.Pulls.Nodes, pullState.convert), func(p job.PullState) bool { return p.ID == "" }),
 	}
 }
 
 func (p pullState) convert() job.PullState {
 	return job.PullState{
-		Number: p.Number, Open: p.State == "OPEN", Merged: p.State == "MERGED", Head: p.HeadRefOid,
-		Conflicts:    p.Mergeable == "CONFLICTING",
+		ID: p.ID, Number: p.Number, Open: p.State == "OPEN", Merged: p.State == "MERGED", Head: p.HeadRefOid,
+		Conflicts: p.Mergeable == "CONFLICTING", Untested: p.State == "OPEN" && p.Mergeable == "UNKNOWN",
 		ChecksFailed: p.Rollup.State == "FAILURE" || p.Rollup.State == "ERROR",
 		UpdatedAt:    p.UpdatedAt, Posts: p.CommentCount.TotalCount + p.ReviewCount.TotalCount,
 	}

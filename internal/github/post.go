@@ -84,6 +84,7 @@ func (c *Client) vet(ctx context.Context, repo job.Repo, self access, posts []*j
 		}
 	}
 	for i := range changes {
+		changes[i].Self = job.SameName(changes[i].Actor, self.viewer)
 		changes[i].Trusted = *writes[changes[i].Actor] && !job.IsBot(changes[i].Actor)
 	}
 	return nil

@@ -13,8 +13,7 @@ import (
 
 type fullPull struct {
 	pullState
-	ID                       string
-	URL                      string
+	URL, Title, Body         string
 	IsCrossRepository        bool
 	IsDraft                  bool
 	HeadRefName, BaseRefName string
@@ -56,11 +55,12 @@ type check struct {
 
 func (p fullPull) convert() *job.Pull {
 	pull := &job.Pull{
-		PullState: p.pullState.convert(), ID: p.ID, URL: p.URL, Comments: convert(p.Comments.Nodes, comment.convert),
+		PullState: p.pullState.convert(), URL: p.URL, Title: p.Title, Body: p.Body, Comments: convert(p.Comments.Nodes, comment.convert),
 		Branch: p.HeadRefName, Base: p.BaseRefName, Fork: p.IsCrossRepository, Draft: p.IsDraft,
 	}
 	for _, r := range p.Reviews.Nodes {
-		if r.SubmittedAt != nil && r.State != "DISMISSED" { // the token's owner sees their own drafts
+		pull.Drafting = pull.Drafting || r.State == "PENDING" // only its author is shown one
+		if r.SubmittedAt != nil && r.State != "DISMISSED" {
 			post := r.convert()
 			post.At = *r.SubmittedAt
 			pull.Reviews = append(pull.Reviews, job.Review{Post: post, Approves: r.State == "APPROVED", Inline: r.Comments.TotalCount})
@@ -104,7 +104,6 @@ func (c *Client) pullAsIssue(ctx context.Context, ref job.Ref) (job.Issue, error
 			Pull struct {
 				fullPull
 				text
-				Title   string
 				Locked  bool
 				Labels  nodes[named] `graphql:"labels(first: 100)"`
 				Commits nodes[struct {

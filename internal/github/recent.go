@@ -22,6 +22,7 @@ type Recent struct {
 // RecentPage answers a Recent, which it moves on to the next page. After is empty on the last.
 type RecentPage struct {
 	Recent
+	Name     string // of the repository as it is now; empty if the token cannot see it
 	Changes  []job.Activity
 	Labelled time.Time // when the label was made; zero if there is none
 }
@@ -61,6 +62,7 @@ func (r Recent) field(n int, v vars) (field, func() RecentPage) {
 		issues pageOf[changedIssue]
 		pulls  pageOf[changedPull]
 		label  struct{ CreatedAt time.Time }
+		name   string
 	)
 	variable := func(name, value string) string {
 		name = fmt.Sprint("recent", name, n)
@@ -71,7 +73,7 @@ func (r Recent) field(n int, v vars) (field, func() RecentPage) {
 	if r.After != "" {
 		args += ", after: " + variable("After", r.After)
 	}
-	fields := []field{{expr: "issues" + args + ")", into: &issues}}
+	fields := []field{{expr: "issues" + args + ")", into: &issues}, {expr: "nameWithOwner", into: &name}}
 	if r.Pulls {
 		fields[0] = field{expr: "pullRequests" + args + ")", into: &pulls}
 	}
@@ -81,7 +83,7 @@ func (r Recent) field(n int, v vars) (field, func() RecentPage) {
 	expr := fmt.Sprintf("recent%d: repository(owner: %s, name: %s)", n, variable("Owner", r.Repo.Owner), variable("Name", r.Repo.Name))
 	return field{expr: expr, fields: fields}, func() RecentPage {
 		r.After = issues.next() + pulls.next()
-		return RecentPage{r, append(convert(issues.Nodes, changedIssue.convert), convert(pulls.Nodes, changedPull.convert)...), label.CreatedAt}
+		return RecentPage{r, name, append(convert(issues.Nodes, changedIssue.convert), convert(pulls.Nodes, changedPull.convert)...), label.CreatedAt}
 	}
 }
 

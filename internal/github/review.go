@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/shurcooL/githubv4"
@@ -15,11 +16,19 @@ func (c *Client) React(ctx context.Context, post string) error {
 	return c.send(ctx, b)
 }
 
-// Reply posts in a review thread.
+// Reply posts in a review thread. If the account has a review pending, GitHub
+// hides the reply in that. Reply then takes it out again, and fails as Refused.
 func (c *Client) Reply(ctx context.Context, thread, body string) error {
+	var m struct {
+		Reply struct{ Comment struct{ ID, State string } } `graphql:"addPullRequestReviewThreadReply(input: $input)"`
+	}
+	err := c.mutate(ctx, &m, githubv4.AddPullRequestReviewThreadReplyInput{PullRequestReviewThreadID: thread, Body: githubv4.String(body)}, nil)
+	if err != nil || m.Reply.Comment.State != "PENDING" {
+		return err
+	}
 	var b batch
-	b.add("addPullRequestReviewThreadReply", githubv4.AddPullRequestReviewThreadReplyInput{PullRequestReviewThreadID: thread, Body: githubv4.String(body)})
-	return c.send(ctx, b)
+	b.add("deletePullRequestReviewComment", githubv4.DeletePullRequestReviewCommentInput{ID: m.Reply.Comment.ID})
+	return cmp.Or[error](c.send(ctx, b), &Error{Kind: Refused, Message: "the reply joined a pending review"})
 }
 
 // Review submits a review, whole or not at all.

@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/shurcooL/githubv4"
 
@@ -12,6 +13,7 @@ import (
 // SetupRepo is what setting hb up needs to know of a repository.
 type SetupRepo struct {
 	ID, OwnerID   string
+	Name          string // as it is now; only Access reads it
 	Viewer        string
 	DefaultBranch string // empty before the first push
 	HasIssues     bool
@@ -32,6 +34,7 @@ type SetupProject struct {
 	Closed         bool
 	Items          int
 	Fields         []SelectField
+	Workflows      []string // the names of those that are on
 }
 
 // SelectField is a single-select field, with its options in column order.
@@ -52,7 +55,7 @@ type SelectOption struct {
 // Field returns the field with that name, or the zero field.
 func (p SetupProject) Field(name string) SelectField {
 	for _, f := range p.Fields {
-		if job.SameName(f.Name, name) {
+		if job.SameName(strings.TrimSpace(f.Name), name) {
 			return f
 		}
 	}
@@ -121,6 +124,10 @@ type setupProjectNode struct {
 			Select SelectField `graphql:"... on ProjectV2SingleSelectField"`
 		}
 	} `graphql:"fields(first: 100)"`
+	Workflows nodes[struct {
+		Name    string
+		Enabled bool
+	}] `graphql:"workflows(first: 50)"`
 }
 
 func (n setupProjectNode) project() SetupProject {
@@ -128,6 +135,11 @@ func (n setupProjectNode) project() SetupProject {
 	for _, field := range n.Fields.Nodes {
 		if field.Select.ID != "" {
 			p.Fields = append(p.Fields, field.Select)
+		}
+	}
+	for _, w := range n.Workflows.Nodes {
+		if w.Enabled {
+			p.Workflows = append(p.Workflows, w.Name)
 		}
 	}
 	return p

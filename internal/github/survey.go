@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/shurcooL/githubv4"
@@ -14,12 +15,14 @@ import (
 type Survey struct {
 	Owner   string // of the Project
 	Project int    // zero for none
-	Recent  []Recent
-	Filter  Filter
-	Lanes   []Lane
-	Cards   []string // read by id, whatever their column
-	Pulls   []string // pull requests to read by id
-	Strays  bool     // look for issues that have the filter's label and are not on the board
+	// Priority is how the Project spells that field. If the Board in the answer spells it otherwise, the items have none.
+	Priority string
+	Recent   []Recent
+	Filter   Filter
+	Lanes    []Lane
+	Cards    []string // read by id, whatever their column
+	Pulls    []string // pull requests to read by id
+	Strays   bool     // look for issues that have the filter's label and are not on the board
 }
 
 // Filter narrows every lane. GitHub may ignore it without a word, so the caller checks again.
@@ -62,9 +65,8 @@ type boardItem struct {
 	}
 }
 
-type followedPull struct {
-	ID string
-	pullState
+type stray struct {
+	issueState `graphql:"... on Issue"`
 }
 
 type itemPage struct {
@@ -72,41 +74,55 @@ type itemPage struct {
 	TotalCount int
 }
 
-type selectField struct {
+type boardField struct {
 	singleSelect `graphql:"... on ProjectV2SingleSelectField"`
 }
 
 type singleSelect struct {
-	ID           string
-	IsIssueField bool
-	Options      []job.Option
+	selectOptions
+	Name       string
+	IssueField struct {
+		selectOptions `graphql:"... on IssueFieldSingleSelect"`
+	}
 }
 
-func (f singleSelect) convert() job.Field {
-	return job.Field{ID: f.ID, Options: f.Options, OnIssue: f.IsIssueField}
+type selectOptions struct {
+	ID      string
+	Options []job.Option
+}
+
+// findField finds a field in any spelling. One that shows an organisation's issue field has no options of its own.
+func findField(fields []boardField, name string) job.Field {
+	i := slices.IndexFunc(fields, func(f boardField) bool { return job.SameName(strings.TrimSpace(f.Name), name) })
+	if i < 0 {
+		return job.Field{}
+	}
+	f := fields[i]
+	if f.IssueField.ID != "" {
+		return job.Field{ID: f.IssueField.ID, Name: f.Name, Options: f.IssueField.Options, OnIssue: true}
+	}
+	return job.Field{ID: f.ID, Name: f.Name, Options: f.Options}
 }
 
 // Survey reads the board. The index behind it can lag by hours, so an item's
 // presence proves little and its absence nothing.
 func (c *Client) Survey(ctx context.Context, s Survey) (Surveyed, error) {
 	var (
-		out              Surveyed
-		status, priority selectField
-		pages            = make([]itemPage, len(s.Lanes))
-		cards            []struct {
+		out         Surveyed
+		boardFields nodes[boardField]
+		pages       = make([]itemPage, len(s.Lanes))
+		cards       []struct {
 			boardItem `graphql:"... on ProjectV2Item"`
 		}
 		pulls []struct {
-			followedPull `graphql:"... on PullRequest"`
+			pullState `graphql:"... on PullRequest"`
 		}
-		strays nodes[struct {
-			issueState `graphql:"... on Issue"`
-		}]
+		strays []nodes[stray]
 	)
 	v := vars{"owner": githubv4.String(s.Owner), "project": githubv4.Int(s.Project)}
 	project := []field{
 		{expr: "id", into: &out.Board.ID}, {expr: "title", into: &out.Board.Title}, {expr: "url", into: &out.Board.URL},
-		{expr: `status: field(name: "Status")`, into: &status}, {expr: `priority: field(name: "Priority")`, into: &priority},
+		{expr: "fields(first: 100)", into: &boardFields},
 	}
 	for i, lane := range s.Lanes {
 		args := fmt.Sprint("first: ", lane.Size)
@@ -126,6 +142,9 @@ func (c *Client) Survey(ctx context.Context, s Survey) (Surveyed, error) {
 	if s.Project == 0 {
 		fields, v = nil, vars{}
 	}
+	if len(s.Lanes)+len(s.Cards) > 0 {
+		v["priority"] = priorityVariable(s.Priority)
+	}
 	var recent []func() RecentPage
 	for i, r := range s.Recent {
 		f, answer := r.field(i, v)
@@ -139,19 +158,22 @@ func (c *Client) Survey(ctx context.Context, s Survey) (Surveyed, error) {
 		v["pulls"] = ids(s.Pulls)
 		fields = append(fields, field{expr: "followed: nodes(ids: $pulls)", into: &pulls})
 	}
-	if s.Strays {
-		v["strays"] = githubv4.String(s.strayQuery())
-		fields = append(fields, field{expr: "search(query: $strays, type: ISSUE, first: 5)", into: &strays})
+	queries := s.strayQueries()
+	strays = make([]nodes[stray], len(queries))
+	for i, query := range queries {
+		name := fmt.Sprint("strays", i)
+		v[name] = githubv4.String(query)
+		fields = append(fields, field{expr: name + ": search(query: $" + name + ", type: ISSUE_ADVANCED, first: 5)", into: &strays[i]})
 	}
 	if len(fields) == 0 {
 		return out, nil
 	}
-	// A Project with no Priority, or a deleted card, is NOT_FOUND beside the rest.
+	// A deleted card is NOT_FOUND beside the rest.
 	if err := c.queryPlain(ctx, fields, v); err != nil && !Is(err, NotFound) {
 		return out, err
 	}
 
-	out.Board.Status, out.Board.Priority = status.convert(), priority.convert()
+	out.Board.Status, out.Board.Priority = findField(boardFields.Nodes, "Status"), findField(boardFields.Nodes, "Priority")
 	for _, p := range pages {
 		page := Page{Items: make([]job.Item, 0, len(p.Nodes)), Total: p.TotalCount, Next: p.next()}
 		for _, n := range p.Nodes {
@@ -172,9 +194,11 @@ func (c *Client) Survey(ctx context.Context, s Survey) (Surveyed, error) {
 			out.Pulls[n.ID] = n.convert()
 		}
 	}
-	for _, n := range strays.Nodes {
-		if n.ID != "" {
-			out.Strays = append(out.Strays, c.item(n.issueState, card{}))
+	for _, page := range strays {
+		for _, n := range page.Nodes {
+			if n.ID != "" {
+				out.Strays = append(out.Strays, c.item(n.issueState, card{}))
+			}
 		}
 	}
 	return out, nil
@@ -200,12 +224,16 @@ func (f Filter) query(lane Lane) string {
 	return join(terms)
 }
 
-func (s Survey) strayQuery() string {
-	terms := []string{"is:issue is:open", term("label", s.Filter.Label), term("assignee", s.Filter.Assignee), fmt.Sprintf("-project:%s/%d", s.Owner, s.Project)}
-	for _, repo := range s.Filter.Repos {
-		terms = append(terms, "repo:"+repo.String())
+func (s Survey) strayQueries() (queries []string) {
+	const mostRepos = 6 // GitHub takes five operators
+	if !s.Strays {
+		return nil
 	}
-	return join(terms)
+	for repos := range slices.Chunk(s.Filter.Repos, mostRepos) {
+		within := "(repo:" + strings.Join(convert(repos, job.Repo.String), " OR repo:") + ")"
+		queries = append(queries, join([]string{"is:issue is:open", term("label", s.Filter.Label), term("assignee", s.Filter.Assignee), fmt.Sprintf("-project:%s/%d", s.Owner, s.Project), within}))
+	}
+	return queries
 }
 
 // term matches any of values. The syntax has no escapes, so a value that would

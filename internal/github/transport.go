@@ -36,12 +36,13 @@ func readQuota(header http.Header) (Quota, bool) {
 // call travels with a request. The GraphQL library reduces errors to their
 // text, so the transport leaves the typed one here.
 type call struct {
-	graphQL bool
-	write   bool
-	plain   bool // the caller decodes reply itself, and the library gets nothing
-	reply   []byte
-	failure *Error
-	noToken error // why nothing was sent
+	graphQL   bool
+	write     bool
+	plain     bool // the caller decodes reply itself, and the library gets nothing
+	reply     []byte
+	failure   *Error
+	tolerated []string // the errors in the reply that are about something optional
+	noToken   error    // why nothing was sent
 
 	shownPath string // stands in the log for a path that holds a secret
 }
@@ -56,8 +57,9 @@ type transport struct {
 	// refused, if set, is told of a bad token, and token then has another.
 	refused func(ctx context.Context, token string)
 
-	mu    sync.Mutex
-	quota Quota
+	mu       sync.Mutex
+	quota    Quota
+	withheld []Withheld
 }
 
 // RoundTrip repeats a read until it is answered. It repeats a write only when
@@ -127,7 +129,7 @@ func (t *transport) send(original *http.Request, token string, c *call) (_ *http
 		c.reply, resp.Body = body, io.NopCloser(strings.NewReader("{}"))
 	}
 	points = t.observe(resp.Header, c.graphQL)
-	return resp, points, t.classify(resp, body, c.graphQL)
+	return resp, points, t.classify(resp, body, c)
 }
 
 // readTail keeps the last MiB or two. Only logs are longer, and their end is what matters.

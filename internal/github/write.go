@@ -32,7 +32,7 @@ func (c *Client) OpenPull(ctx context.Context, repoID, head string, pull job.Pul
 		Title: githubv4.String(pull.Title), Body: new(githubv4.String(pull.Body)),
 	}, nil)
 	created := m.CreatePullRequest.PullRequest
-	return job.Pull{ID: created.ID, URL: created.URL}, err
+	return job.Pull{PullState: job.PullState{ID: created.ID}, URL: created.URL}, err
 }
 
 // RepoID looks up what NewIssue needs of a repository.
@@ -94,7 +94,18 @@ type Edit struct {
 	Add, Remove      []string // labels
 	BlockedBy        []string
 	Priority, Status string // options
-	Close            bool
+	Close, Reopen    bool
+}
+
+// SetIssueFieldValueInput is missing from the library. It takes its GraphQL type from its name.
+type SetIssueFieldValueInput struct {
+	IssueID string            `json:"issueId"`
+	Values  []issueFieldValue `json:"issueFields"`
+}
+
+type issueFieldValue struct {
+	Field  string `json:"fieldId"`
+	Option string `json:"singleSelectOptionId"`
 }
 
 // Edit sends the changes in one request, the status last.
@@ -120,13 +131,19 @@ func (c *Client) Edit(ctx context.Context, board job.Board, e Edit) error {
 	if e.Close {
 		b.add("closeIssue", githubv4.CloseIssueInput{IssueID: e.Issue})
 	}
+	if e.Reopen {
+		b.add("reopenIssue", githubv4.ReopenIssueInput{IssueID: e.Issue})
+	}
+	if board.Priority.OnIssue && e.Priority != "" {
+		b.add("setIssueFieldValue", SetIssueFieldValueInput{e.Issue, []issueFieldValue{{board.Priority.ID, e.Priority}}})
+	}
 	if c.forBoard() != c { // the card is another identity's, and takes a request of its own
 		if err := c.send(ctx, b); err != nil {
 			return err
 		}
 		c, b = c.forBoard(), batch{}
 	}
-	if !board.Priority.OnIssue { // an organisation's own field is not hb's to set
+	if !board.Priority.OnIssue {
 		set(board.Priority, e.Priority)
 	}
 	set(board.Status, e.Status)

@@ -94,6 +94,7 @@ type CardEffect struct {
 	Close bool   `json:"close,omitempty"`
 	// WhenClosed moves the card of a closed issue too.
 	WhenClosed bool `json:"when_closed,omitempty"`
+	Reopen     bool `json:"reopen,omitempty"`
 	Join       bool `json:"join,omitempty"` // put the issue on the board first
 }
 

@@ -63,6 +63,8 @@ type Linked struct {
 	Title string
 	Open  bool
 	Body  Post
+	// AutomatedStatus is the column of a sub-issue that one of the Project's workflows was the last to move. It is read only on request.
+	AutomatedStatus string
 }
 
 // ChangeKind sorts an issue's history.
@@ -76,6 +78,7 @@ const (
 	Renamed
 	Reopened
 	Moved
+	Closed
 )
 
 // Change is one event in an issue's history.
@@ -85,7 +88,8 @@ type Change struct {
 	Actor     string
 	At        time.Time
 	Trusted   bool
-	Automated bool
+	Automated bool // one of the Project's workflows made it
+	Self      bool // the account that hb uses made it, which may be a person's too
 }
 
 // Last returns the newest change for which match holds.
@@ -112,6 +116,15 @@ func (is Issue) MovedByPerson(column string) bool {
 	return !SameName(is.Status, column) && (!move.Automated || !SameName(move.Name, is.Status))
 }
 
+// MoveIsUnexplained reports whether the card has only just changed column, and its history does not yet say who moved it.
+func (is Issue) MoveIsUnexplained(now time.Time) bool {
+	move, _ := is.LastMove()
+	return !SameName(move.Name, is.Status) && now.Sub(is.CardUpdatedAt) < Lateness
+}
+
+// Lateness is the longest that a Project's workflows, and the events in an issue's history, are taken to trail their cause.
+const Lateness = 30 * time.Second
+
 // Digest identifies the wording of the request.
 func (is Issue) Digest() string {
 	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(is.Title+"\x00"+is.Body.Text)))
@@ -133,4 +146,14 @@ func (is Issue) AllPosts() []Post {
 // Has reports whether hb has written the post with that key.
 func (is Issue) Has(key string) bool {
 	return slices.ContainsFunc(is.AllPosts(), func(p Post) bool { return p.Key == key })
+}
+
+// LastIn returns the newest post in a review thread.
+func (is Issue) LastIn(thread string) (Post, bool) {
+	for _, p := range slices.Backward(is.AllPosts()) {
+		if thread != "" && p.Thread == thread {
+			return p, true
+		}
+	}
+	return Post{}, false
 }

@@ -35,13 +35,20 @@ type Item struct {
 
 // PullState is the part of a pull request whose change can wake its issue.
 type PullState struct {
+	ID           string
 	Number       int
 	Open, Merged bool
 	Head         string
 	Conflicts    bool
+	Untested     bool // GitHub has yet to find out whether it conflicts
 	ChecksFailed bool
 	UpdatedAt    time.Time
 	Posts        int
+}
+
+// Links reports whether GitHub lists the pull request among those that would close the issue.
+func (it Item) Links(pull PullState) bool {
+	return slices.ContainsFunc(it.Pulls, func(p PullState) bool { return p.Number == pull.Number })
 }
 
 // Fingerprint changes whenever something happens that could make the item
@@ -69,8 +76,9 @@ type Board struct {
 // Field is a single-select field.
 type Field struct {
 	ID      string
+	Name    string `json:",omitempty"` // as the Project spells it
 	Options []Option
-	OnIssue bool // the organisation's issue field, shown as a column
+	OnIssue bool // it is the organisation's issue field, shown as a column
 }
 
 // Option is one value of a Field.

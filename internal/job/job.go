@@ -54,6 +54,8 @@ const (
 	Complete Chore = "complete" // the pull request was merged
 	Abandon  Chore = "abandon"  // the pull request was closed unmerged
 	Repair   Chore = "repair"   // undo a move by the Project's automation
+	Requeue  Chore = "requeue"  // the same for its sub-issues
+	Reopen   Chore = "reopen"   // a person has replied on an issue that the automation closed
 	Decline  Chore = "decline"  // tell a person why their summons gets no session
 	Park     Chore = "park"     // a limit is reached
 	Attach   Chore = "attach"   // a person has the workspace
@@ -64,7 +66,7 @@ func (c Chore) Words() string {
 	return map[Chore]string{
 		Enqueue: "put it on the board", Resend: "deliver its report", TakeOver: "take it over from a runner that died",
 		Complete: "its pull request was merged", Abandon: "its pull request was closed", Repair: "put its card back", Park: "park it: a limit is reached",
-		Decline: "decline a summons",
+		Decline: "decline a summons", Requeue: "put its sub-issues back in the queue", Reopen: "reopen it for a reply",
 	}[c]
 }
 

@@ -1,6 +1,8 @@
 package job
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
 	"time"
 )
@@ -8,11 +10,12 @@ import (
 // Pull is a pull request with its discussion.
 type Pull struct {
 	PullState
-	ID           string
 	URL          string
+	Title, Body  string
 	Branch, Base string
 	Committed    time.Time // its head, by the author's clock; only read for a pull request by itself
 	Fork, Draft  bool
+	Drafting     bool // the token's account has a review pending, which would swallow what hb adds
 	Comments     []Post
 	Reviews      []Review
 	Threads      []Thread // the unresolved ones
@@ -66,4 +69,10 @@ func (p *Pull) Feedback(aside func(Post) bool) []Post {
 	}
 	slices.SortStableFunc(posts, Post.Compare)
 	return posts
+}
+
+// Closes reports whether the pull request is meant to close the issue.
+func (p *Pull) Closes(is Issue) bool {
+	keyword := regexp.MustCompile(fmt.Sprintf(`(?i)\b(close[sd]?|fix(e[sd])?|resolve[sd]?):?\s+#%d\b`, is.Number))
+	return is.Links(p.PullState) || keyword.MatchString(p.Body)
 }

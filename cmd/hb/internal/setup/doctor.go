@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"hb/heartbeat/machine"
+	"hb/heartbeat/survey"
 	"hb/internal/config"
 	"hb/internal/github"
 	"hb/internal/job"
@@ -103,6 +104,7 @@ func (d *doctor) passes(name string, err error, fix string) bool {
 
 func (d *doctor) checkGitHub(ctx context.Context) {
 	labels, scoped := Labels(d.config, d.machine.Team), map[*github.Client]bool{}
+	var reached []job.Repo
 	for _, repo := range d.config.Repos {
 		client := d.machine.GitHub.For(repo.Owner)
 		remote, missing, err := client.Access(ctx, repo.Repo, labels)
@@ -120,6 +122,9 @@ func (d *doctor) checkGitHub(ctx context.Context) {
 		if !d.passes("repository", usable(repo.Repo, remote, err), "give the token access to "+repo.String()) {
 			continue
 		}
+		if !d.passes("repository", survey.CheckName(d.config, repo.Repo, remote.Name), "") {
+			continue
+		}
 		if remote.DefaultBranch == "" {
 			d.note(Fail, "repository", repo.String()+" has no commits", "push one")
 		} else {
@@ -130,12 +135,16 @@ func (d *doctor) checkGitHub(ctx context.Context) {
 		} else {
 			d.ok("labels", "%s has all %d", repo.Repo, len(labels))
 		}
+		reached = append(reached, repo.Repo)
 		d.checkRecords(ctx, repo)
 		if d.run && remote.DefaultBranch != "" {
 			d.checkRun(ctx, repo, remote.DefaultBranch)
 		}
 	}
-	d.checkProject(ctx)
+	board := d.checkProject(ctx)
+	for _, repo := range reached {
+		d.checkReading(ctx, repo, board)
+	}
 }
 
 func (d *doctor) checkToken(ctx context.Context, client *github.Client, viewer string) {
@@ -143,6 +152,7 @@ func (d *doctor) checkToken(ctx context.Context, client *github.Client, viewer s
 		d.ok("token", "acts as the App %s, which has permissions instead of scopes", viewer)
 	} else if d.config.Project == nil || d.passes("token", client.CheckScopes(ctx), "run `gh auth status`") {
 		d.ok("token", "acts as %s", viewer)
+		d.note(Warn, "author", ownPulls(viewer), "if a rule asks for an approval, have a teammate give it, or run hb as an App: `hb app create`")
 	}
 }
 
@@ -155,20 +165,5 @@ func (d *doctor) checkRecords(ctx context.Context, repo config.Repo) {
 		d.passes("records", err, "")
 	default:
 		d.note(Fail, "records", fmt.Sprintf("%s in %s: %v", d.config.RecordRefs, repo.Repo, err), fix)
-	}
-}
-
-func (d *doctor) checkProject(ctx context.Context) {
-	if d.config.Project == nil {
-		d.ok("project", "none is configured, so no work comes from a board")
-		return
-	}
-	b, err := readBoard(ctx, d.machine.GitHub.For(d.config.Project.Owner), *d.config.Project, config.Error{File: d.config.File, Key: "project"})
-	if !d.passes("project", err, "give the token access to the Project") {
-		return
-	}
-	d.ok("project", "%s, %q", d.config.Project, b.Title)
-	if d.passes("columns", b.checkColumns(d.config.File, d.config.Status), "add the column, or correct `status` in the config") {
-		d.ok("columns", "%s", strings.Join(b.Field("Status").Names(), ", "))
 	}
 }

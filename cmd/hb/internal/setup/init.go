@@ -75,7 +75,7 @@ func Init(ctx context.Context, src config.Source, opts Options, ask Asker) (Repo
 	if err != nil {
 		return Report{}, err
 	}
-	if err := r.connect(ctx, &config.Config{Repos: []config.Repo{{Repo: repo}}}); err != nil {
+	if err := r.connect(ctx, &config.Config{Repos: []config.Repo{{Repo: repo}}}, !r.NoProject); err != nil {
 		return Report{}, err
 	}
 	r.adoptBoard()
@@ -117,7 +117,7 @@ func (r *run) repair(ctx context.Context) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	if err := r.connect(ctx, c.config); err != nil {
+	if err := r.connect(ctx, c.config, c.config.Project != nil); err != nil {
 		return Report{}, err
 	}
 	var b board
@@ -133,12 +133,16 @@ func (r *run) repair(ctx context.Context) (Report, error) {
 	return r.finish(ctx, b, c)
 }
 
-func (r *run) connect(ctx context.Context, cfg *config.Config) (err error) {
+func (r *run) connect(ctx context.Context, cfg *config.Config, withProject bool) (err error) {
 	repo := cfg.Repos[0].Repo
 	r.repo = repo
 	r.client, err = github.Open(cfg)
 	if err != nil {
 		return err
+	}
+	if !withProject {
+		r.remote, _, err = r.client.For(repo.Owner).Access(ctx, repo, nil)
+		return usable(repo, r.remote, err)
 	}
 	r.remote, err = r.client.SetupRepo(ctx, repo)
 	if err := usable(repo, r.remote, err); err != nil || r.isApp() { // an App has permissions instead of scopes

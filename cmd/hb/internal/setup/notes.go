@@ -28,6 +28,7 @@ func (r *run) notes(ctx context.Context, b board, c contents) (notes []string) {
 	note(cfg.Project != nil && cfg.Status.InReview == "", "No column is set for work in review. If you add one, name it in status.in_review.")
 	note(cfg.Project != nil && !b.fresh && b.Field("Priority").ID == "", "The Project has no Priority field, so issues are taken in board order.")
 	note(cfg.Repos[0].Verify == "", "No verify command is set, so hb opens pull requests without running your tests.")
+	note(!r.isApp(), "With this token, %s. An App avoids this: see `hb app create`.", ownPulls(r.remote.Viewer))
 	note(main == "", "%s has no commits yet. Push one before the first beat.", r.repo)
 	branch, err := git.Repo{Dir: r.src.Checkout}.Run(ctx, "branch", "--show-current")
 	note(err == nil && main != "" && branch != main && r.src.Name == config.DirName,
@@ -36,6 +37,10 @@ func (r *run) notes(ctx context.Context, b board, c contents) (notes []string) {
 	unnamed := !slices.ContainsFunc(c.team, func(p persona.Persona) bool { return p.Models[name] != "" })
 	note(unnamed && slices.Contains(openHarnesses(), name), "No persona names a model for %s, so even routing uses its default one. Name a cheap one under `models`.", name)
 	return append(notes, harnessNotes(cfg.Repos[0])...)
+}
+
+func ownPulls(viewer string) string {
+	return "hb's pull requests are " + viewer + "'s own, so " + viewer + " cannot approve them"
 }
 
 // harnessNotes says what stands between the configured harness and a first session.
