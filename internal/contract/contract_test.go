@@ -33,6 +33,7 @@ func TestContract(t *testing.T) {
 		{"pending_review", pendingReview},
 		{"unlinked_pull", unlinkedPull},
 		{"names", names},
+		{"narrow_token", narrowToken},
 		{"field_options", fieldOptions},
 		{"survey_cost", surveyCost},
 		{"board_filter", boardFilter},

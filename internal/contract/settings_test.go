@@ -19,10 +19,12 @@ type settings struct {
 	repo            job.Repo
 	project         config.Project
 	token, outsider string
-	pace            time.Duration // between writes
-	patience        time.Duration // for a write to show
-	network         http.RoundTripper
-	tick            func() // lets GitHub's clock reach another second
+	// narrowToken returns one with only the scope repo, good until the test ends, or "" if there is none.
+	narrowToken func(*testing.T) string
+	pace        time.Duration // between writes
+	patience    time.Duration // for a write to show
+	network     http.RoundTripper
+	tick        func() // lets GitHub's clock reach another second
 }
 
 // readSettings takes the token from a variable of its own, so that no login that happens to be there is used.
@@ -49,6 +51,7 @@ func readSettings(getenv func(string) string) (s settings, err error) {
 		return s, errors.New("set HB_CONTRACT_PATIENCE to a time such as 20m")
 	}
 	s.token, s.outsider = get("TOKEN"), get("OUTSIDER_TOKEN")
+	s.narrowToken = func(*testing.T) string { return get("NARROW_TOKEN") }
 	s.pace, s.network, s.tick = time.Second, http.DefaultTransport, func() { time.Sleep(2 * time.Second) }
 	return s, nil
 }

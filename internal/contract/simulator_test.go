@@ -40,15 +40,21 @@ func simulator(t *testing.T) settings {
 			t.Error(violation)
 		}
 	})
+	act := func(words ...string) {
+		if _, err := h.Act("owner", words...); err != nil {
+			t.Error(err)
+		}
+	}
 	proxy, _ := url.Parse(server.URL)
 	return settings{
 		repo: job.ParseRepo(hub.Host, repo), project: config.Project{Owner: "acme", Number: 1},
 		token: h.Token("owner"), outsider: h.Token("stranger"),
 		network: &http.Transport{Proxy: http.ProxyURL(proxy)},
-		tick: func() {
-			if _, err := h.Act("owner", "advance", "2s"); err != nil {
-				t.Error(err)
-			}
+		tick:    func() { act("advance", "2s") },
+		narrowToken: func(t *testing.T) string {
+			act("scopes", "repo")
+			t.Cleanup(func() { act("scopes", "repo,project") })
+			return h.Token("owner")
 		},
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"hb/internal/git"
 	"hb/internal/github"
 	"hb/internal/job"
 )
@@ -74,4 +75,30 @@ func names(w *world) {
 	loud := w.repo
 	loud.Name = strings.ToUpper(loud.Name)
 	w.equal("the repository's name", w.survey(github.Survey{Recent: []github.Recent{{Repo: loud, Size: 1}}}).Recent[0].Name, w.repo.String())
+}
+
+// With only the scope repo, one field of a Project fails a whole read, and a branch with other workflow files is refused.
+func narrowToken(w *world) {
+	it, ref := w.issue(github.NewIssue{}), w.namespace("refs/heads")+"/work"
+	token := w.narrowToken(w.T)
+	if token == "" {
+		w.Skip("HB_CONTRACT_NARROW_TOKEN is not set")
+	}
+	w.Setenv("GH_TOKEN", token)
+	w.Setenv("GH_ENTERPRISE_TOKEN", token)
+	narrow, err := github.Connect(w.repo.Host)
+	w.must(err)
+	_, err = narrow.Issue(w.ctx, github.Reading{Ref: it.Ref})
+	w.must(err)
+	_, err = narrow.Issue(w.ctx, github.Reading{Ref: it.Ref, Project: w.board.ID})
+	w.equal("a read with the card lacks a scope", github.Is(err, github.MissingScope), true)
+
+	mirror := git.NewMirror(w.mirror.Dir, w.mirror.URL, narrow.Token)
+	local := "refs/made/" + unique()
+	stream := fmt.Sprintf("commit %s\ncommitter hb <hb@invalid> 1 +0000\ndata 3\nAdd\nfrom refs/heads/%s^0\nM 644 inline .github/workflows/%s.yml\ndata 0\n",
+		local, w.home.DefaultBranch, unique())
+	_, err = mirror.Feed(w.ctx, stream, "fast-import", "--quiet")
+	w.must(err)
+	err = mirror.Push(w.ctx, git.Update{Ref: ref, To: local})
+	w.equal("the push is refused for its workflow", err != nil && strings.Contains(err.Error(), "workflow"), true)
 }
