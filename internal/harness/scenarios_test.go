@@ -181,6 +181,13 @@ var scenarios = map[string]func(x *subject){
 		x.play("fail credit")
 		x.contains(x.run(job.NoCredit, "").Detail, "add credit")
 	},
+	"account refused with a 400": func(x *subject) {
+		x.needs(x.info.Login != "")
+		x.play("fail 400 You have reached your specified API usage limits.")
+		x.contains(x.run(job.NoCredit, "").Detail, "raise the spending limit")
+		x.play("fail 400 This organization has been disabled.")
+		x.contains(x.run(job.BadLogin, "").Detail, "restore the account")
+	},
 	"usage limit": func(x *subject) {
 		x.play("shell true", "fail limit")
 		a := x.run(job.ModelBusy, "")

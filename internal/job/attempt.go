@@ -25,8 +25,8 @@ const (
 	HitLimit    Ending = "limit"        // time, silence, turns, tokens or dollars
 	Interrupted Ending = "interrupted"  // hb was told to stop it
 	ModelBusy   Ending = "model-busy"   // a usage limit or an outage, which will pass
-	BadLogin    Ending = "bad-login"    // a person must log in again, or correct the model's name
-	NoCredit    Ending = "out-of-money" // a person must add credit
+	BadLogin    Ending = "bad-login"    // a person must log in again, correct the model's name, or see to the account
+	NoCredit    Ending = "out-of-money" // a person must add credit, or raise a spending limit
 )
 
 // Native identifies a session in its harness's own store, on one machine.

@@ -17,6 +17,7 @@ type event struct {
 	SessionID     string `json:"session_id"`
 	Subagent      string `json:"parent_tool_use_id"`
 	Error         string
+	ErrorKind     string `json:"api_error"`
 	Message       struct {
 		ID, Model string
 		Content   []claudeBlock
@@ -72,10 +73,10 @@ func (Adapter) Reader(_ adapter.Turn, s *adapter.Stream) adapter.Reader {
 
 type reader struct {
 	adapter.LineReader
-	messages []string // the latest ids: each block of a message repeats its usage, and subagents interleave
-	counted  int64    // the tokens that result events have given
-	paid     float64  // the dollars that they have given
-	apiError string
+	messages []string      // the latest ids: each block of a message repeats its usage, and subagents interleave
+	counted  int64         // the tokens that result events have given
+	paid     float64       // the dollars that they have given
+	refusal  adapter.Cause // of the last request that failed, by its codes
 	resetsAt time.Time
 }
 
@@ -108,7 +109,7 @@ func (r *reader) line(line []byte) {
 
 func (r *reader) assistant(e event) {
 	if e.Message.Model == "<synthetic>" { // Claude Code's words for a failed request
-		r.apiError = e.Error
+		r.refusal = cmp.Or(causeOfCode(e.ErrorKind), causeOfCode(e.Error))
 		return
 	}
 	if !slices.Contains(r.messages, e.Message.ID) {
@@ -186,7 +187,8 @@ func (r *reader) result(e event) {
 	case e.Subtype == "error_max_structured_output_retries":
 		s.Stop = &adapter.Stop{Ending: job.Finished}
 	case e.IsError:
-		s.Fail(ending(r.apiError, e.Status), cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype))
+		message := cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype)
+		s.Fail(cmp.Or(adapter.CauseInWords(message), causeOfCode(e.ErrorKind), r.refusal, adapter.CauseOfStatus(e.Status)), message)
 		if s.Stop.Ending == job.ModelBusy {
 			s.Stop.RetryAt = r.resetsAt
 		}
@@ -195,14 +197,27 @@ func (r *reader) result(e event) {
 	}
 }
 
-func ending(code string, status int) job.Ending {
+// causeOfCode knows both an error's code and the finer kind that some errors have.
+func causeOfCode(code string) adapter.Cause {
 	switch code {
-	case "authentication_failed", "model_not_found":
-		return job.BadLogin
-	case "billing_error":
-		return job.NoCredit
-	case "rate_limit", "server_error", "overloaded":
-		return job.ModelBusy
+	case "authentication_failed", "model_not_found", "stored_login_refused", "invalid_credential_header", "gateway_signin_required", "gateway_session_expired":
+		return adapter.BadLogin
+	case "billing_error", "model_requires_usage_credits", "long_context_credits_required":
+		return adapter.NoCredit
+	case "account_on_hold", "org_disabled_credential":
+		return adapter.Suspended
+	case "verification_required":
+		return adapter.Unverified
+	case "oauth_org_not_allowed", "api_key_auth_disabled":
+		return adapter.NotAllowed
+	case "cloud_credential_error":
+		return adapter.CloudLogin
+	case "network_edge_blocked":
+		return adapter.WrongRegion
+	case "claude_code_version_too_old":
+		return adapter.Outdated
+	case "rate_limit", "server_error", "overloaded", "connection_failed":
+		return adapter.Busy
 	}
-	return adapter.EndingOfStatus(status)
+	return adapter.Unknown
 }

@@ -87,7 +87,7 @@ func (r *reader) line(line []byte) {
 		s.Usage = r.ownShare(e.Usage.tokens())
 		s.Done()
 	case "turn.failed":
-		s.Fail(ending(e.Error.Message), e.Error.Message)
+		s.Fail(cause(e.Error.Message), e.Error.Message)
 		s.Stop.RetryAt = retryAt(e.Error.Message, time.Now())
 	}
 }
@@ -182,27 +182,36 @@ func (r *reader) record(line []byte) {
 	}
 }
 
-// ending sorts a failure by its words, since Codex gives no code.
-func ending(message string) job.Ending {
+// cause sorts a failure by its words, since Codex gives no code.
+func cause(message string) adapter.Cause {
+	if known := adapter.CauseInWords(message); known != adapter.Unknown {
+		return known
+	}
 	switch {
 	case adapter.Says(message, "usage limit", "rate limit"):
-		return job.ModelBusy
-	case adapter.Says(message, "quota exceeded", "insufficient_quota", "out of credits"):
-		return job.NoCredit
+		return adapter.Busy
+	case adapter.Says(message, "quota exceeded"):
+		return adapter.NoCredit
 	case adapter.Says(message, "missing environment variable", "sign in again", "log in again", "model_not_found", "model is not supported"):
-		return job.BadLogin
+		return adapter.BadLogin
+	case adapter.Says(message, "routing discovery unauthorized", "missing from routing discovery", "requires a chatgpt account id"):
+		return adapter.BadLogin
+	case adapter.Says(message, "routing discovery"): // a ChatGPT login's first request
+		return adapter.Busy
+	case adapter.Says(message, "requires a newer version of codex"):
+		return adapter.Outdated
 	case adapter.Says(message, "/oauth/token"):
 		// Codex tries to renew a login that was refused, which the sandbox does not allow.
-		return job.BadLogin
+		return adapter.BadLogin
 	}
 	if m := regexp.MustCompile(`status:? (\d{3})`).FindStringSubmatch(message); m != nil {
 		status, _ := strconv.Atoi(m[1])
-		return adapter.EndingOfStatus(status)
+		return adapter.CauseOfStatus(status)
 	}
-	if adapter.Says(message, "high demand", "at capacity", "overloaded", "stream disconnected", "idle timeout", "error sending request", "connection failed") {
-		return job.ModelBusy
+	if adapter.Says(message, "high demand", "at capacity", "capacity is unavailable", "overloaded", "stream disconnected", "idle timeout", "error sending request", "connection failed") {
+		return adapter.Busy
 	}
-	return job.Crashed
+	return adapter.Unknown
 }
 
 // retryAt reads "try again at 6:55 PM" and "try again at Jan 3rd, 2027 6:55 PM".

@@ -84,7 +84,7 @@ func (r *reader) End(exit int) {
 	r.lines.Flush()
 	r.parse()
 	if exit == exitBusy {
-		r.s.Fail(job.ModelBusy, "exit status 75 says that its model is out of reach")
+		r.s.Fail(adapter.Busy, "exit status 75 says that its model is out of reach")
 	}
 }
 

@@ -137,10 +137,10 @@ func (r *reader) End(exit int) {
 	r.Poll(0)
 	switch {
 	case r.failure != "":
-		r.S.Fail(ending(r.failure, exit), r.failure)
+		r.S.Fail(cause(r.failure, exit), r.failure)
 		r.S.Stop.RetryAt = retryAt(r.failure, time.Now())
 	case exit == exitNoLogin:
-		r.S.Fail(job.BadLogin, "it has no login that works")
+		r.S.Fail(adapter.BadLogin, "it has no login that works")
 	}
 }
 
@@ -180,17 +180,15 @@ func (r *reader) recorded() job.Usage {
 	return sum
 }
 
-// ending sorts a failure by its words, or else by the exit status, which is the HTTP status modulo 256.
-func ending(message string, exit int) job.Ending {
-	switch {
-	case adapter.Says(message, "credits are depleted", "credits_balance", "spending cap"):
-		return job.NoCredit
-	case adapter.Says(message, "api key not valid", "api key expired", "invalid_grant"):
-		return job.BadLogin
-	case adapter.Says(message, "quota", "exhausted", "overloaded", "fetch failed"):
-		return job.ModelBusy
+// cause sorts a failure by its words, or else by the exit status, which is the HTTP status modulo 256.
+func cause(message string, exit int) adapter.Cause {
+	if known := adapter.CauseInWords(message); known != adapter.Unknown {
+		return known
 	}
-	return adapter.EndingOfStatus(exit + 256)
+	if adapter.Says(message, "quota", "exhausted", "overloaded", "fetch failed") {
+		return adapter.Busy
+	}
+	return adapter.CauseOfStatus(exit + 256)
 }
 
 // retryAt reads "retry after 3600s", "retry in 41.5s" and "reset after 1h2m3s".

@@ -113,10 +113,10 @@ func (r *reader) take(report openclawReport) {
 	case report.Status == "timeout" && timeout > 0 && time.Since(r.started) >= timeout:
 		s.Stop = adapter.TimeLimit(s.Limits)
 	case report.Status == "timeout":
-		s.Fail(job.ModelBusy, message)
+		s.Fail(adapter.Busy, message)
 	default:
 		s.Offer([]byte(r.said)) // a failed tool call can mark a finished run as failed
-		s.Fail(ending(message), message)
+		s.Fail(cause(message), message)
 		if m := regexp.MustCompile(`Retry-After: (\d{1,7}) seconds`).FindStringSubmatch(message); m != nil {
 			seconds, _ := strconv.Atoi(m[1])
 			s.Stop.RetryAt = time.Now().Add(time.Duration(seconds) * time.Second)
@@ -124,22 +124,25 @@ func (r *reader) take(report openclawReport) {
 	}
 }
 
-// ending sorts a failure by its words, which are the provider's or OpenClaw's own.
-func ending(message string) job.Ending {
+// cause sorts a failure by its words, which are the provider's or OpenClaw's own.
+func cause(message string) adapter.Cause {
+	if known := adapter.CauseInWords(message); known != adapter.Unknown {
+		return known
+	}
 	switch {
 	case adapter.Says(message, "temporarily disabled"): // it rests a key after a refusal, and no longer says which kind
-		return job.ModelBusy
-	case adapter.Says(message, "credit balance", "insufficient_quota", "billing"):
-		return job.NoCredit
+		return adapter.Busy
+	case adapter.Says(message, "billing"):
+		return adapter.NoCredit
 	case adapter.Says(message, "no api key", "authentication", "unknown model"):
-		return job.BadLogin
+		return adapter.BadLogin
 	}
 	if m := regexp.MustCompile(`(?:^|HTTP )([45]\d\d)\b`).FindStringSubmatch(message); m != nil {
 		status, _ := strconv.Atoi(m[1])
-		return adapter.EndingOfStatus(status)
+		return adapter.CauseOfStatus(status)
 	}
 	if adapter.Says(message, "rate limit", "usage limit", "overloaded", "connection", "fetch failed") {
-		return job.ModelBusy
+		return adapter.Busy
 	}
-	return job.Crashed
+	return adapter.Unknown
 }

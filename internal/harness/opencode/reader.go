@@ -81,11 +81,11 @@ func (r *reader) line(line []byte) {
 	case "hb_retry":
 		s.Emit(job.Info, "Trying again after: "+e.Message)
 	case "hb_limit":
-		s.Fail(job.ModelBusy, e.Message)
+		s.Fail(cmp.Or(adapter.CauseInWords(e.Message), adapter.Busy), e.Message)
 		s.Stop.RetryAt = time.UnixMilli(e.Next)
 	case "error":
 		if s.Stop == nil { // a vaguer one may follow
-			s.Fail(e.Error.ending(), cmp.Or(e.Error.Data.Message, e.Error.Name))
+			s.Fail(e.Error.cause(), cmp.Or(e.Error.Data.Message, e.Error.Name))
 		}
 	}
 }
@@ -105,15 +105,16 @@ func (r *reader) finished(step part) {
 	}
 }
 
-func (e opencodeError) ending() job.Ending {
+func (e opencodeError) cause() adapter.Cause {
 	words := e.Data.Message + e.Data.ResponseBody
-	switch {
-	case adapter.Says(words, "credit balance", "insufficient_quota", "insufficient balance"):
-		return job.NoCredit
-	case e.Name == "ProviderAuthError", adapter.Says(words, "model not found"):
-		return job.BadLogin
-	case e.Data.IsRetryable, adapter.Says(words, "timed out"):
-		return job.ModelBusy
+	if known := adapter.CauseInWords(words); known != adapter.Unknown {
+		return known
 	}
-	return adapter.EndingOfStatus(e.Data.StatusCode)
+	switch {
+	case e.Name == "ProviderAuthError", adapter.Says(words, "model not found"):
+		return adapter.BadLogin
+	case e.Data.IsRetryable, adapter.Says(words, "timed out"):
+		return adapter.Busy
+	}
+	return adapter.CauseOfStatus(e.Data.StatusCode)
 }

@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -18,7 +19,7 @@ const (
 	Result Verb = "result" // JSON: give the result, in the way that the harness asks for it
 	Loop   Verb = "loop"   // [CMD]: call the shell tool until a request offers none, as in a wrap-up
 	Stall  Verb = "stall"  // never answer this one request
-	Fail   Verb = "fail"   // login, limit, credit or outage: refuse every request from here on
+	Fail   Verb = "fail"   // login, limit, credit, outage or STATUS MESSAGE: refuse every request from here on
 )
 
 // The arguments of Fail.
@@ -45,7 +46,7 @@ func Parse(script string) ([]Step, error) {
 		}
 		step := Step{Verb(verb), strings.TrimSpace(arg)}
 		if !step.valid() {
-			return nil, fmt.Errorf("line %d: %q is none of: say TEXT, shell CMD, mcp SERVER TOOL, call TOOL JSON, result JSON, loop [CMD], stall, fail login|limit|credit|outage",
+			return nil, fmt.Errorf("line %d: %q is none of: say TEXT, shell CMD, mcp SERVER TOOL, call TOOL JSON, result JSON, loop [CMD], stall, fail login|limit|credit|outage, fail STATUS MESSAGE",
 				i+1, strings.TrimSpace(line))
 		}
 		steps = append(steps, step)
@@ -66,10 +67,21 @@ func (s Step) valid() bool {
 	case Stall:
 		return s.Arg == ""
 	case Fail:
-		return slices.Contains([]string{BadLogin, UsageLimit, NoCredit, Outage}, s.Arg)
+		status, _ := s.refusal()
+		return status != 0 || slices.Contains([]string{BadLogin, UsageLimit, NoCredit, Outage}, s.Arg)
 	}
 	return false
 }
 
 // tool is an MCP step's server and tool as one name.
 func (s Step) tool(separator string) string { return strings.Join(strings.Fields(s.Arg), separator) }
+
+// refusal reads a Fail step that gives its own status and message. For any other the status is 0.
+func (s Step) refusal() (status int, message string) {
+	number, message, _ := strings.Cut(s.Arg, " ")
+	status, err := strconv.Atoi(number)
+	if err != nil || status < 400 || status > 599 || message == "" {
+		return 0, ""
+	}
+	return status, message
+}

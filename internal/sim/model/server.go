@@ -111,10 +111,20 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	case Stall:
 		<-req.Context().Done()
 	case Fail:
-		p.refuse(w, step.Arg)
+		refuse(w, p, step)
 	default:
 		p.answer(w, r, step, fmt.Sprintf("%04d", n))
 	}
+}
+
+func refuse(w http.ResponseWriter, p protocol, step Step) {
+	status, message := step.refusal()
+	if status == 0 {
+		p.refuse(w, step.Arg)
+		return
+	}
+	// The clients of all three protocols can read this shape.
+	sendError(w, status, fmt.Sprintf(`{"type":"error","error":{"type":"invalid_request_error","message":%s}}`, quote(message)))
 }
 
 func readRequest(body io.Reader) (Request, error) {

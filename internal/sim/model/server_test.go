@@ -8,7 +8,7 @@ import (
 )
 
 func TestParseRefusesMistakes(t *testing.T) {
-	for _, line := range []string{"shel ls", "shell", "fail badly", "mcp server", "stall now"} {
+	for _, line := range []string{"shel ls", "shell", "fail badly", "fail 400", "fail 200 fine", "mcp server", "stall now"} {
 		if _, err := Parse("# a comment\r\n\r\n" + line); err == nil || !strings.HasPrefix(err.Error(), "line 3") {
 			t.Errorf("%q: got %v", line, err)
 		}
