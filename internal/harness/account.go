@@ -3,7 +3,6 @@ package harness
 import (
 	"context"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -21,18 +20,13 @@ func Account(ctx context.Context, name string, env environ.List) (string, error)
 	if err != nil {
 		return "", err
 	}
-	info := a.Info()
-	for _, variable := range slices.Concat(info.Keys, info.Secrets) {
-		if paid := slices.Contains(info.Keys, variable); paid && env.Get(variable) != "" {
-			return "the API key in " + variable, nil
-		} else if !paid && os.Getenv(variable) != "" {
-			return "the login in " + variable, nil
-		}
-	}
 	if asked, ok := a.(adapter.AccountTeller); ok {
 		ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 		defer cancel()
 		return asked.Account(ctx, env)
+	}
+	if account := adapter.AccountInVariables(a.Info(), env); account != "" {
+		return account, nil
 	}
 	for _, path := range a.Logins(env) {
 		if _, err := os.Stat(path); err == nil && !strings.Contains(path[strings.LastIndex(path, "/"):], "mcp-") {

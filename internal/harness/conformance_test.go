@@ -19,6 +19,7 @@ type subject struct {
 	*trial
 	info  Info
 	model *model.Server
+	url   string // of the model
 	setup
 }
 
@@ -45,6 +46,7 @@ func newSubject(t *testing.T, name string) *subject {
 	}
 	server := httptest.NewServer(x.model)
 	t.Cleanup(server.Close)
+	x.url = server.URL
 	if info.Program == "" {
 		x.Command = scriptedAgent(t, server.URL)
 	} else {

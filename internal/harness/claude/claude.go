@@ -3,9 +3,6 @@ package claude
 
 import (
 	"cmp"
-	"context"
-	"encoding/json"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -15,24 +12,6 @@ import (
 	"hb/internal/harness/adapter"
 	"hb/internal/job"
 )
-
-func (Adapter) Account(ctx context.Context, env environ.List) (string, error) {
-	env = slices.Concat(environ.Own("CLAUDE_CONFIG_DIR"), env, []string{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"})
-	out, err := adapter.AskStatus(ctx, env, "claude", "auth", "status")
-	var s struct{ AuthMethod, APIProvider, APIKeySource, Email, SubscriptionType string }
-	_ = json.NewDecoder(strings.NewReader(out[max(strings.Index(out, "{"), 0):])).Decode(&s) // the exit status is the verdict
-	switch {
-	case err != nil:
-		return "", err
-	case s.APIProvider != "" && s.APIProvider != "firstParty":
-		return "your account at " + s.APIProvider, nil
-	case s.APIKeySource != "":
-		return "the API key from " + s.APIKeySource, nil
-	case s.SubscriptionType != "":
-		return fmt.Sprintf("the %s subscription of %s", s.SubscriptionType, cmp.Or(s.Email, "its login")), nil
-	}
-	return "its own login (" + cmp.Or(s.Email, s.AuthMethod, "unnamed") + ")", nil
-}
 
 // Attach leaves the permissions to the user's settings, since they are there to be asked.
 func (c Adapter) Attach(t adapter.Turn) (adapter.Launch, error) {

@@ -172,14 +172,8 @@ func (c Adapter) storedLogin(t *adapter.Turn, env environ.List) (adapter.Login, 
 // claudeLent keeps the access tokens that the session needs.
 func claudeLent(t *adapter.Turn, original []byte, unused bool) (lent []byte, expiry time.Time) {
 	stored, kept := adapter.ObjectOf(original), adapter.JSONObject{}
-	if own := adapter.ObjectOf(stored["claudeAiOauth"]); len(own) > 0 && !unused {
-		var milliseconds int64
-		adapter.DecodeEvent(own["expiresAt"], &milliseconds)
-		if milliseconds > 0 && len(own["refreshToken"]) > len("null") {
-			expiry = time.UnixMilli(milliseconds)
-		}
-		delete(own, "refreshToken")
-		kept["claudeAiOauth"] = json.RawMessage(adapter.ToJSON(own))
+	if !unused {
+		kept, expiry = withoutRefreshToken(stored)
 	}
 	servers := map[string]adapter.JSONObject{}
 	for key, entry := range adapter.ObjectOf(stored["mcpOAuth"]) {
@@ -190,6 +184,21 @@ func claudeLent(t *adapter.Turn, original []byte, unused bool) (lent []byte, exp
 	}
 	kept["mcpOAuth"] = json.RawMessage(adapter.ToJSON(servers))
 	return []byte(adapter.ToJSON(kept)), expiry
+}
+
+// withoutRefreshToken keeps only the account's own login. The expiry is zero if it cannot be renewed.
+func withoutRefreshToken(stored adapter.JSONObject) (kept adapter.JSONObject, expiry time.Time) {
+	own := adapter.ObjectOf(stored["claudeAiOauth"])
+	if len(own) == 0 {
+		return adapter.JSONObject{}, expiry
+	}
+	var milliseconds int64
+	adapter.DecodeEvent(own["expiresAt"], &milliseconds)
+	if milliseconds > 0 && len(own["refreshToken"]) > len("null") {
+		expiry = time.UnixMilli(milliseconds)
+	}
+	delete(own, "refreshToken")
+	return adapter.JSONObject{"claudeAiOauth": json.RawMessage(adapter.ToJSON(own))}, expiry
 }
 
 // storage is the folder that the user has named for their login, if they have.

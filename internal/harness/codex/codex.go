@@ -2,7 +2,6 @@
 package codex
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,22 +11,6 @@ import (
 	"hb/internal/harness/adapter"
 	"hb/internal/job"
 )
-
-func (Adapter) Account(ctx context.Context, env environ.List) (string, error) {
-	out, err := adapter.AskStatus(ctx, append(environ.Own("CODEX_HOME"), env...), "codex", "login", "status")
-	settings := string(adapter.ReadState(codexFile(env)))
-	switch {
-	case strings.Contains(settings, "model_provider") && err != nil: // another provider needs no login
-		return "", adapter.ErrLoginUnknown
-	case err != nil:
-		return "", err
-	case strings.Contains(out, "API key"): // which it goes on to quote in part
-		return "the API key that `codex login` stored", nil
-	case strings.Contains(out, "ChatGPT"):
-		return "the ChatGPT plan of its login", nil
-	}
-	return "its own login", nil
-}
 
 // Attach keeps clear of a shared Codex daemon, which would run commands outside the sandbox.
 func (c Adapter) Attach(t adapter.Turn) (adapter.Launch, error) {
@@ -94,6 +77,7 @@ func (c Adapter) Launch(t adapter.Turn) (adapter.Launch, error) {
 	return adapter.Launch{
 		Argv:  append(argv, "-"),
 		Stdin: prompt,
+		Env:   keyVariable(t.Sandbox.Env),
 		Pass:  append(t.ServerVariables(), "CODEX_HOME", "CODEX_ACCESS_TOKEN", "OPENAI_BASE_URL"),
 	}, nil
 }
@@ -124,6 +108,9 @@ func (c Adapter) settings(t adapter.Turn, user codexConfig) []string {
 	}
 	if system, _ := c.Input(t); system != "" {
 		settings = append(settings, "developer_instructions="+TomlString(adapter.Paragraphs(user.Instructions, system)))
+	}
+	if address := keyAddress(t.Sandbox.Env, user); address != "" {
+		settings = append(settings, "openai_base_url="+TomlString(address))
 	}
 	if t.Effort != "" {
 		settings = append(settings, "model_reasoning_effort="+TomlString(t.Effort))

@@ -23,12 +23,15 @@ func (Adapter) Reserved() []string {
 // codexConfig is the part of the user's and the persona's settings that hb's overrides build on.
 type codexConfig struct {
 	Instructions string `toml:"developer_instructions"`
+	Provider     string `toml:"model_provider"`
+	BaseURL      string `toml:"openai_base_url"`
 	Servers      map[string]struct {
 		Approval string `toml:"default_tools_approval_mode"`
 		adapter.MCPSwitch
 	} `toml:"mcp_servers"`
 	Providers map[string]struct {
-		Key string `toml:"env_key"`
+		Key       string `toml:"env_key"`
+		UsesLogin bool   `toml:"requires_openai_auth"`
 	} `toml:"model_providers"`
 }
 

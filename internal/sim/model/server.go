@@ -30,6 +30,7 @@ type Server struct {
 
 // A Request is what reached the model.
 type Request struct {
+	Key   string // the credential that came with it
 	Model string
 	Tools []string // the names of the tools on offer
 	Body  string   // the JSON as it was sent, with the whole conversation
@@ -85,6 +86,10 @@ type protocol interface {
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	if req.Header.Get("Upgrade") != "" { // Codex then does without a WebSocket
+		w.WriteHeader(http.StatusUpgradeRequired)
+		return
+	}
 	var p protocol
 	named, isGoogle := googleModel(req.URL.Path)
 	switch req.URL.Path {
@@ -104,6 +109,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
+	r.Key = cmp.Or(strings.TrimPrefix(req.Header.Get("Authorization"), "Bearer "), req.Header.Get("X-Api-Key"), req.Header.Get("X-Goog-Api-Key"))
 	if isGoogle {
 		r.Model, r.Tools = named, googleTools(r.Body)
 	}
