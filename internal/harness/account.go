@@ -20,6 +20,9 @@ func Account(ctx context.Context, name string, env environ.List) (string, error)
 	if err != nil {
 		return "", err
 	}
+	if p := adapter.ProviderOf(a, env); p != nil {
+		return "your account at " + p.Name, nil
+	}
 	if asked, ok := a.(adapter.AccountTeller); ok {
 		ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 		defer cancel()
@@ -43,4 +46,19 @@ func LoginGap(name string, env environ.List) error {
 		return hider.LoginGap(env)
 	}
 	return nil
+}
+
+// ProviderOf is the cloud or other provider that the named harness is set to use, or nil if it uses its own login.
+func ProviderOf(name string, env environ.List) *Provider {
+	a, _ := find(name)
+	return adapter.ProviderOf(a, env)
+}
+
+// ProviderVariables names the variables in hb's environment that lead a harness to a cloud. None is secret.
+func ProviderVariables() []string {
+	var names []string
+	for _, a := range adapters() {
+		names = append(names, adapter.ProviderOf(a, environ.Own("HOME")).Passed()...)
+	}
+	return names
 }

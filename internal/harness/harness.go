@@ -26,10 +26,11 @@ import (
 
 // The types that callers share with the adapters.
 type (
-	Request = adapter.Request
-	Limits  = adapter.Limits
-	Pricing = adapter.Pricing
-	Info    = adapter.Info
+	Request  = adapter.Request
+	Limits   = adapter.Limits
+	Pricing  = adapter.Pricing
+	Info     = adapter.Info
+	Provider = adapter.Provider
 )
 
 func adapters() []adapter.Adapter {

@@ -67,6 +67,9 @@ func (s *Stream) answer(cause Cause) (ending job.Ending, remedy string) {
 }
 
 func (s *Stream) loginRemedy() string {
+	if s.provider != nil {
+		return "check your credentials for " + s.provider.Name + ", and " + s.provider.Remedy()
+	}
 	return fmt.Sprintf("run `%s`, or name %s under `env` in the config", s.info.Login, s.info.Keys[0])
 }
 

@@ -6,15 +6,21 @@ import (
 	"hb/internal/environ"
 )
 
+// AWSRegion is the region that env names, or else the usual one.
+func AWSRegion(env environ.List) string {
+	return cmp.Or(env.Get("AWS_REGION"), env.Get("AWS_DEFAULT_REGION"), "us-east-1")
+}
+
 // BedrockHosts serve models at Amazon, in the region that env names.
 func BedrockHosts(env environ.List) []string {
-	region := cmp.Or(env.Get("AWS_REGION"), env.Get("AWS_DEFAULT_REGION"), "us-east-1")
+	region := AWSRegion(env)
 	return []string{"bedrock-runtime." + region + ".amazonaws.com", "bedrock." + region + ".amazonaws.com", "sts." + region + ".amazonaws.com"}
 }
 
 // VertexHosts serve models at Google Cloud.
 func VertexHosts(region string) []string {
-	return []string{"aiplatform.googleapis.com", cmp.Or(region, "us-east5") + "-aiplatform.googleapis.com", "oauth2.googleapis.com"}
+	region = cmp.Or(region, "us-east5")
+	return []string{"aiplatform.googleapis.com", region + "-aiplatform.googleapis.com", "aiplatform." + region + ".rep.googleapis.com", "oauth2.googleapis.com"}
 }
 
 // ProviderHosts are where a harness that works with many providers finds the one of that name.
@@ -42,4 +48,9 @@ func ProviderHosts(name string, env environ.List) []string {
 		"cerebras":       {"api.cerebras.ai"},
 		"togetherai":     {"api.together.xyz"},
 	}[name]
+}
+
+// GoogleLoginFiles are where Google's libraries look for a login, in the form of Provider.Files.
+func GoogleLoginFiles() []string {
+	return []string{"GOOGLE_APPLICATION_CREDENTIALS", "~/.config/gcloud/application_default_credentials.json"}
 }

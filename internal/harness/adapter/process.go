@@ -45,6 +45,7 @@ func RunTurn(ctx context.Context, a Adapter, t Turn, earlier job.Usage) Verdict 
 	}
 
 	s := NewStream(t, a.Info())
+	s.provider = ProviderOf(a, t.Sandbox.Env)
 	w := &watcher{stream: s, parser: a.Reader(t, s), cancel: cancel, earlier: earlier, heard: time.Now()}
 	stderrTail := Tail{Max: maxDetail}
 	stderrLines := Lines{Stream: s, Each: func(line []byte) { s.Emit(job.Output, string(line)) }}

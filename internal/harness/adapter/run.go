@@ -3,6 +3,7 @@ package adapter
 import (
 	"time"
 
+	"hb/internal/environ"
 	"hb/internal/job"
 )
 
@@ -23,6 +24,7 @@ func (l Limits) After(used job.Usage) (left Limits, some bool) {
 func Replay(a Adapter, r Request, output []byte) job.Attempt {
 	t := Turn{Request: r}
 	s := NewStream(t, a.Info())
+	s.provider = ProviderOf(a, environ.Own("HOME"))
 	parser := a.Reader(t, s)
 	_, _ = parser.Write(output) // a reader never fails
 	parser.End(0)

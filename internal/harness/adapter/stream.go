@@ -11,7 +11,8 @@ import (
 // A Stream is what a reader has learnt of one process so far.
 type Stream struct {
 	Turn
-	info Info
+	info     Info
+	provider *Provider // nil if the harness uses its own login
 
 	Id    string    // of the native session
 	Usage job.Usage // of this process alone

@@ -67,7 +67,8 @@ func (c Adapter) Launch(t adapter.Turn) (adapter.Launch, error) {
 	if err != nil {
 		return adapter.Launch{}, err
 	}
-	shellFile, err := t.WriteTemp("shell-*.sh", "unset "+strings.Join(append(c.Info().Secrets, t.ServerVariables()...), " ")+"\n")
+	hidden := slices.Concat(c.Info().Secrets, providerKeys(), t.ServerVariables())
+	shellFile, err := t.WriteTemp("shell-*.sh", "unset "+strings.Join(hidden, " ")+"\n")
 	if err != nil {
 		return adapter.Launch{}, err
 	}
@@ -101,7 +102,10 @@ func (c Adapter) Launch(t adapter.Turn) (adapter.Launch, error) {
 		},
 		Pass: append(t.ServerVariables(), "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_BASE_URL", "ANTHROPIC_MODEL"),
 	}
+	provider := c.Provider(t.Sandbox.Env)
+	l.Pass = append(l.Pass, provider.Passed()...)
 	if t.Access == job.Untrusted {
+		l.Env = append(l.Env, providerVariables(provider, t.Sandbox.Env)...)
 		l.Env = append(l.Env, "CLAUDE_CODE_DISABLE_ATTACHMENTS=1") // such as a CLAUDE.md beside a file that is read
 	}
 	// The default of ten spends three minutes on a bad key.

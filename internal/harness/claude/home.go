@@ -31,7 +31,7 @@ func (c Adapter) Furnish(t *adapter.Turn) (adapter.Home, error) {
 	t.Lend(users, folder, "rules skills agents commands hooks output-styles keybindings.json")
 	t.LendPlugins(users, folder)
 	t.LendSharedSkills()
-	settings := adapter.ObjectOf([]byte(textfile.Decode(adapter.ReadState(filepath.Join(users, "settings.json")))))
+	settings := userSettings(t.Sandbox.Env)
 	showLocalPlugins(t, users, adapter.ObjectOf(settings["enabledPlugins"]))
 	env := claudeVariables(t, settings)
 	h := adapter.Home{Copies: []string{t.InHome(folder)}, Env: environ.List{
@@ -50,7 +50,8 @@ func (c Adapter) Furnish(t *adapter.Turn) (adapter.Home, error) {
 	text := adapter.ToJSON(settings)
 	t.ShowHooks(text)
 	t.AllowModelsIn(text)
-	t.Sandbox.Allow(claudeHosts(env)...)
+	t.Sandbox.Allow("api.anthropic.com")
+	t.Sandbox.Allow(providerHosts(c.Provider(t.Sandbox.Env))...)
 	return h, errors.Join(
 		t.Sandbox.WriteFile(folder+"/settings.json", text),
 		t.Sandbox.WriteFile(folder+"/.claude.json", claudeState(t)),
@@ -85,33 +86,34 @@ func showLocalPlugins(t *adapter.Turn, users string, enabled adapter.JSONObject)
 // claudeVariables takes other services' secrets out of the settings' env, and
 // the user's proxy, to which hb's own passes on. It returns all variables that the harness will have.
 func claudeVariables(t *adapter.Turn, settings adapter.JSONObject) environ.List {
+	all := variablesIn(settings)
 	variables := adapter.ObjectOf(settings["env"])
-	var all environ.List
-	maps.DeleteFunc(variables, func(name string, raw json.RawMessage) bool {
-		value := strings.Trim(string(raw), `"`)
-		adapter.DecodeEvent(raw, &value)
-		all = append(all, name+"="+value)
+	maps.DeleteFunc(variables, func(name string, _ json.RawMessage) bool {
 		isProxy := slices.Contains(strings.Fields(sandbox.ProxyVariables), name)
-		return isProxy && t.Sandbox.Filtered() || !adapter.Harmless(name, value, "ANTHROPIC_", "CLAUDE_", "AWS_BEARER_TOKEN_BEDROCK")
+		return isProxy && t.Sandbox.Filtered() || !harmless(name, all.Get(name))
 	})
 	settings["env"] = json.RawMessage(adapter.ToJSON(variables))
 	t.Sandbox.UseProxy(all)
 	return slices.Concat(environ.Own("CLAUDE_CODE_OAUTH_TOKEN"), t.Sandbox.Env, all)
 }
 
-// claudeHosts are where the model is, unless an address is configured.
-func claudeHosts(env environ.List) []string {
-	hosts := []string{"api.anthropic.com"}
-	if env.Get("CLAUDE_CODE_USE_BEDROCK") != "" {
-		hosts = append(hosts, adapter.BedrockHosts(env)...)
+func userSettings(env environ.List) adapter.JSONObject {
+	file := filepath.Join(claudeFolder(env), "settings.json")
+	return adapter.ObjectOf([]byte(textfile.Decode(adapter.ReadState(file))))
+}
+
+func variablesIn(settings adapter.JSONObject) environ.List {
+	var all environ.List
+	for name, raw := range adapter.ObjectOf(settings["env"]) {
+		value := strings.Trim(string(raw), `"`)
+		adapter.DecodeEvent(raw, &value)
+		all = append(all, name+"="+value)
 	}
-	if env.Get("CLAUDE_CODE_USE_VERTEX") != "" {
-		hosts = append(hosts, adapter.VertexHosts(env.Get("CLOUD_ML_REGION"))...)
-	}
-	if resource := env.Get("ANTHROPIC_FOUNDRY_RESOURCE"); resource != "" {
-		hosts = append(hosts, strings.ToLower(resource)+".services.ai.azure.com")
-	}
-	return hosts
+	return all
+}
+
+func harmless(name, value string) bool {
+	return adapter.Harmless(name, value, "ANTHROPIC_", "CLAUDE_", "AWS_BEARER_TOKEN_BEDROCK")
 }
 
 // claudeState is the part of ~/.claude.json that a session needs. The rest is
@@ -158,7 +160,8 @@ func (c Adapter) storedLogin(t *adapter.Turn, env environ.List) (adapter.Login, 
 	if err != nil {
 		return nil, err
 	}
-	unused := slices.ContainsFunc(c.Info().Secrets, func(name string) bool { return env.Get(name) != "" })
+	hasKey := slices.ContainsFunc(c.Info().Secrets, func(name string) bool { return env.Get(name) != "" })
+	unused := hasKey || c.Provider(t.Sandbox.Env) != nil
 	return &adapter.LentLogin{
 		File: filepath.Join(t.Login, ".credentials.json"), Read: read, Forget: forget, Reveal: t.Reveal,
 		Folder: cmp.Or(storage(users), claudeFolder(users)),

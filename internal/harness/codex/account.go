@@ -41,6 +41,17 @@ func (c codexConfig) otherProvider() string {
 	return c.Provider
 }
 
+// Provider is nil for one that takes no key from a variable, since hb then has nothing to pass.
+func (Adapter) Provider(env environ.List) *adapter.Provider {
+	config := readCodexConfig(env, "")
+	name := config.otherProvider()
+	key := config.Providers[name].Key
+	if key == "" {
+		return nil
+	}
+	return &adapter.Provider{Name: name, Key: key, Env: env}
+}
+
 func (c Adapter) Account(ctx context.Context, env environ.List) (string, error) {
 	config := readCodexConfig(env, "")
 	if name := config.otherProvider(); name != "" {

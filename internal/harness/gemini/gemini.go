@@ -29,6 +29,17 @@ func (Adapter) Logins(env environ.List) []string {
 	return paths.Under(geminiFolder(env), loginFiles)
 }
 
+func (Adapter) Provider(env environ.List) *adapter.Provider {
+	vertex := adapter.Provider{
+		Name:     "Vertex AI",
+		Switch:   "GOOGLE_GENAI_USE_VERTEXAI",
+		Settings: []string{"GOOGLE_VERTEX_BASE_URL", "GOOGLE_CLOUD_PROJECT_ID"},
+		Key:      "GOOGLE_API_KEY",
+		Files:    adapter.GoogleLoginFiles(),
+	}
+	return adapter.ChosenProvider([]adapter.Provider{vertex}, env)
+}
+
 // Reserved has each flag in both of the spellings that Gemini CLI takes.
 func (Adapter) Reserved() []string {
 	return strings.Fields(`-p --prompt -i --prompt-interactive --promptInteractive -o --output-format --outputFormat
@@ -97,6 +108,7 @@ func (g Adapter) start(t adapter.Turn) (l adapter.Launch, policies []string, err
 		Pass: append(t.ServerVariables(), "GEMINI_MODEL", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_GENAI_USE_GCA",
 			"GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION"),
 	}
+	l.Pass = append(l.Pass, g.Provider(t.Sandbox.Env).Passed()...)
 	if !t.Sandbox.Policy.Disabled {
 		l.Env = append(l.Env, "GEMINI_SANDBOX=false") // its own cannot start inside hb's
 	}

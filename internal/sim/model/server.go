@@ -92,17 +92,16 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	}
 	var p protocol
 	named, isGoogle := googleModel(req.URL.Path)
-	switch req.URL.Path {
-	case "/v1/messages":
+	switch path := req.URL.Path; {
+	case path == "/v1/messages":
 		p = anthropic{}
-	case "/v1/responses":
+	case path == "/v1/responses":
 		p = openAI{}
-	default:
-		if !isGoogle {
-			http.NotFound(w, req)
-			return
-		}
+	case isGoogle:
 		p = google{}
+	default:
+		http.NotFound(w, req)
+		return
 	}
 	r, err := readRequest(req.Body)
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 	"hb/internal/harness"
 	"hb/internal/job"
 	"hb/internal/notify"
+	"hb/internal/paths"
 	"hb/internal/sandbox"
 	"hb/persona"
 )
@@ -82,6 +83,10 @@ func (d *doctor) checkLogin(ctx context.Context, name string, repo config.Repo) 
 	if _, err := exec.LookPath(info.Program); err != nil {
 		return // the command harness has no login, and a missing program is among the tools
 	}
+	if provider := harness.ProviderOf(name, sandbox.Environ(repo.Env...)); provider != nil {
+		d.checkProvider(name, *provider)
+		return
+	}
 	fix := fmt.Sprintf("run `%s`", info.Login)
 	var unused string
 	for _, key := range info.Keys {
@@ -102,6 +107,23 @@ func (d *doctor) checkLogin(ctx context.Context, name string, repo config.Repo) 
 	default:
 		d.ok("login", "%s is paid for by %s%s", name, payer, unused)
 	}
+}
+
+// checkProvider only warns of a missing login, since a cloud's own machines may need none.
+func (d *doctor) checkProvider(name string, p harness.Provider) {
+	files := p.LoginFiles()
+	open := func(file string) bool {
+		return !d.config.Sandbox.Enabled || paths.WithinAny(file, d.config.Sandbox.Readable)
+	}
+	if p.LoginInVariables() || slices.ContainsFunc(files, open) {
+		d.ok("login", "%s is paid for by your account at %s", name, p.Name)
+		return
+	}
+	problem := fmt.Sprintf("%s uses %s, but hb passes it no credentials", name, p.Name)
+	if len(files) > 0 {
+		problem += ", and the sandbox does not open " + strings.Join(files, " or ")
+	}
+	d.note(Warn, "login", problem, p.Remedy())
 }
 
 func (d *doctor) checkSandbox(ctx context.Context) {
