@@ -75,7 +75,7 @@ func TestGeminiStaysReadOnlyWhateverTheUserAllows(t *testing.T) {
 	x.Access, x.Sandbox.Policy.Disabled = job.Read, true
 	x.write(x.userHome, ".gemini/policies/mine.toml", "[[rule]]\ntoolName = '*'\ndecision = 'allow'\npriority = 999\n")
 	x.play("shell touch changed", "result "+doneResult)
-	x.run(job.Finished, job.Done)
+	x.run(job.Finished, job.Blocked)
 	x.absent("changed")
 	for _, tool := range []string{"write_file", "replace", "enter_plan_mode", "invoke_agent"} {
 		if slices.Contains(x.last().Tools, tool) {

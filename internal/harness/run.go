@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"hb/internal/harness/adapter"
@@ -21,6 +22,29 @@ const (
 // The attempt's Ending says why the session stopped, and a Result counts with
 // any of them: after a limit and a good wrap-up, both are set.
 func Run(ctx context.Context, r Request) job.Attempt {
+	return doubtDone(runTurns(ctx, r), r.Choices)
+}
+
+// doubtDone does not let a session pass for done if none of its tool calls ran. On an
+// outsider's code the denials are hb's own, and the prompt has enough for an answer.
+func doubtDone(a job.Attempt, choices job.Choices) job.Attempt {
+	if a.Result == nil || a.Result.Outcome != job.Done || !a.Calls.AllDenied() || a.Calls.Untrusted {
+		return a
+	}
+	const why = "every tool call was denied, so nothing was done"
+	if !slices.Contains(choices.Outcomes, job.Blocked) {
+		a.Result, a.Detail = nil, why
+		return a
+	}
+	a.Result = &job.Result{
+		Outcome:  job.Blocked,
+		Summary:  "The agent reported that it was done, but " + why + ". It said:\n\n" + a.Result.Summary,
+		Question: "Can you allow the tool calls that were denied?",
+	}
+	return a
+}
+
+func runTurns(ctx context.Context, r Request) job.Attempt {
 	a, err := find(r.Harness)
 	if err != nil {
 		return adapter.Crashed(r, err)
@@ -51,9 +75,10 @@ func Run(ctx context.Context, r Request) job.Attempt {
 	// A new token can come just too late for a harness whose old one has been refused.
 	if again, ok := afterNewLogin(r, first, time.Since(began)); ok {
 		r.Emit(job.Info, "Carrying on, now that the login has been renewed")
-		earlier := first.Usage
-		first = adapter.RunTurn(ctx, a, again, earlier)
-		first.Usage = earlier.Plus(first.Usage)
+		earlier := first
+		first = adapter.RunTurn(ctx, a, again, earlier.Usage)
+		first.Usage = earlier.Usage.Plus(first.Usage)
+		first.Calls = earlier.Calls.Plus(first.Calls)
 	}
 	wrapUp, ok := wrapUpAfter(r, info, first)
 	if !ok {
@@ -102,6 +127,7 @@ func wrapUpAfter(r Request, info Info, first adapter.Verdict) (adapter.Turn, boo
 func combine(first, wrapUp job.Attempt) job.Attempt {
 	sum := wrapUp
 	sum.Usage = first.Usage.Plus(wrapUp.Usage)
+	sum.Calls = first.Calls // hb itself denies those of a wrap-up
 	// A limit stays the cause even if the model then went out of reach, so that it counts as a failure.
 	if first.Ending == job.HitLimit && wrapUp.Ending != job.Interrupted {
 		sum.Ending, sum.Detail, sum.RetryAt = first.Ending, first.Detail, time.Time{}
@@ -112,7 +138,7 @@ func combine(first, wrapUp job.Attempt) job.Attempt {
 }
 
 // Salvage reads what a session left in r.Spool when hb died under it. It uses
-// only Harness, Choices, Model, Pricing, Resume and Spool.
+// only Harness, Access, Choices, Model, Pricing, Resume and Spool.
 func Salvage(r Request) job.Attempt {
 	a, err := find(r.Harness)
 	if err != nil {
@@ -122,10 +148,10 @@ func Salvage(r Request) job.Attempt {
 	if output, err := sandbox.ReadSpool(r.Spool); err != nil {
 		salvaged = adapter.Crashed(r, fmt.Errorf("hb died during the session, whose output is lost: %w", err))
 	} else {
-		salvaged = adapter.Replay(a, Request{Choices: r.Choices, Model: r.Model, Pricing: r.Pricing, Resume: r.Resume}, output)
+		salvaged = adapter.Replay(a, Request{Access: r.Access, Choices: r.Choices, Model: r.Model, Pricing: r.Pricing, Resume: r.Resume}, output)
 	}
 	salvaged.Usage = adapter.SalvageUsage(r.Spool, salvaged.Usage)
-	return salvaged
+	return doubtDone(salvaged, r.Choices)
 }
 
 // Discard removes what a session has left for Salvage.

@@ -146,8 +146,8 @@ var scenarios = map[string]func(x *subject){
 	"read-only without hb's sandbox": func(x *subject) {
 		x.needs(x.info.Program != "")
 		x.Access, x.Sandbox.Policy.Disabled = job.Read, true
-		x.play("shell touch changed", "result "+doneResult)
-		x.run(job.Finished, job.Done)
+		x.play("shell touch changed", "result "+halfResult)
+		x.run(job.Finished, job.Progress)
 		x.absent("changed")
 	},
 	"untrusted": func(x *subject) {

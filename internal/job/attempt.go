@@ -1,6 +1,10 @@
 package job
 
 import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -45,6 +49,69 @@ type Attempt struct {
 	RetryAt time.Time `json:"retry_at,omitzero"` // with ModelBusy, if the provider said when
 	Usage   Usage     `json:"usage"`
 	Native  Native    `json:"native,omitzero"`
+	Calls   ToolCalls `json:"tool_calls,omitzero"`
+}
+
+// ToolCalls counts what an agent asked of its tools, apart from giving its result.
+type ToolCalls struct {
+	Made int `json:"made,omitempty"`
+	// Denied counts, by tool, the calls that the harness did not allow, or had no tool on offer for.
+	Denied map[string]int `json:"denied,omitempty"`
+	// Untrusted means that the session read an outsider's code, where no setting can allow more.
+	Untrusted bool `json:"untrusted,omitempty"`
+}
+
+// Plus adds the calls of a later turn.
+func (c ToolCalls) Plus(later ToolCalls) ToolCalls {
+	sum := ToolCalls{Made: c.Made + later.Made, Untrusted: c.Untrusted || later.Untrusted}
+	for _, denied := range []map[string]int{c.Denied, later.Denied} {
+		for tool, count := range denied {
+			sum.Deny(tool, count)
+		}
+	}
+	return sum
+}
+
+// Deny records that some calls of a tool were denied.
+func (c *ToolCalls) Deny(tool string, count int) {
+	if c.Denied == nil {
+		c.Denied = map[string]int{}
+	}
+	c.Denied[tool] += count
+}
+
+func (c ToolCalls) deniedCount() int {
+	total := 0
+	for _, count := range c.Denied {
+		total += count
+	}
+	return total
+}
+
+// AllDenied reports whether the agent called tools, and none of them ran.
+func (c ToolCalls) AllDenied() bool { return len(c.Denied) > 0 && c.deniedCount() >= c.Made }
+
+// DeniedNote tells the report's readers of denied tool calls. It is "" if there were none, or if a is nil.
+// The tools' names come from the model, so the text is not yet safe to post.
+func (a *Attempt) DeniedNote() string {
+	if a == nil || len(a.Calls.Denied) == 0 {
+		return ""
+	}
+	const mostTools = 10
+	var tools []string
+	for _, tool := range slices.Sorted(maps.Keys(a.Calls.Denied)) {
+		name := strings.ReplaceAll(OneLine(tool), "`", "'")
+		tools = append(tools, fmt.Sprintf("`%s` (%d)", name, a.Calls.Denied[tool]))
+	}
+	if len(tools) > mostTools {
+		tools = append(tools[:mostTools], "and others")
+	}
+	remedy := "If the work needs them, allow them in the harness's permission rules and hooks, or in the persona's `settings`. A read-only persona cannot edit."
+	if a.Calls.Untrusted {
+		remedy = "That is intended: a session on an outsider's code may only read its checkout."
+	}
+	denied := a.Calls.deniedCount()
+	return fmt.Sprintf("The harness denied %d of %d tool calls: %s. %s", denied, max(a.Calls.Made, denied), strings.Join(tools, ", "), remedy)
 }
 
 // EventKind sorts the lines of a transcript.

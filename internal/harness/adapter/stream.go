@@ -16,6 +16,7 @@ type Stream struct {
 
 	Id    string    // of the native session
 	Usage job.Usage // of this process alone
+	Calls job.ToolCalls
 
 	ActiveAt time.Time // the last sign of life that was not output
 
@@ -95,5 +96,7 @@ func (s *Stream) Verdict(exit int, stderr string) Verdict {
 	case why == nil || why.Ending == job.Finished:
 		why = &Stop{Ending: job.Finished, Detail: s.problem.Error(), MayWrapUp: true}
 	}
-	return Verdict{Attempt: why.attempt(job.Attempt{Result: s.Result, Usage: s.Usage, Native: s.native()}), MayWrapUp: why.MayWrapUp, Unreported: s.unreported(why.Ending)}
+	a := job.Attempt{Result: s.Result, Usage: s.Usage, Native: s.native(), Calls: s.Calls}
+	a.Calls.Untrusted = s.Access == job.Untrusted
+	return Verdict{Attempt: why.attempt(a), MayWrapUp: why.MayWrapUp, Unreported: s.unreported(why.Ending)}
 }

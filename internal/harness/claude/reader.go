@@ -23,6 +23,7 @@ type event struct {
 		Content   []claudeBlock
 		Usage     usage
 	}
+	denial    // of a permission_denied event
 	RateLimit struct {
 		Status   string
 		ResetsAt int64
@@ -37,11 +38,21 @@ type event struct {
 	Cost    *float64              `json:"total_cost_usd"`
 	Recent  map[string]modelUsage `json:"model_usage_since_last_result"`
 	Usage   usage
+	Denials []denial `json:"permission_denials"`
 }
 
+type denial struct {
+	Tool string `json:"tool_name"`
+	Call string `json:"tool_use_id"`
+}
+
+// resultTool takes the result, and is no part of the work.
+const resultTool = "StructuredOutput"
+
 type claudeBlock struct {
-	Type, Text, Name string
-	Input, Content   json.RawMessage
+	Type, ID, Text, Name string
+	Call                 string `json:"tool_use_id"`
+	Input, Content       json.RawMessage
 }
 
 type usage struct {
@@ -66,7 +77,7 @@ func (u modelUsage) total() int64 {
 }
 
 func (Adapter) Reader(_ adapter.Turn, s *adapter.Stream) adapter.Reader {
-	r := &reader{}
+	r := &reader{tools: map[string]string{}, denied: map[string]bool{}}
 	r.LineReader = adapter.ReadLines(s, r.line)
 	return r
 }
@@ -78,6 +89,8 @@ type reader struct {
 	paid     float64       // the dollars that they have given
 	refusal  adapter.Cause // of the last request that failed, by its codes
 	resetsAt time.Time
+	tools    map[string]string // by the id of the call, until that has its output
+	denied   map[string]bool   // by the id of the call
 }
 
 func (r *reader) line(line []byte) {
@@ -91,11 +104,14 @@ func (r *reader) line(line []byte) {
 		r.assistant(e)
 	case "user":
 		for _, block := range e.Message.Content {
-			r.S.Emit(job.Output, toolOutput(block.Content))
+			r.output(block)
 		}
 	case "system":
-		if e.Subtype == "api_retry" {
+		switch e.Subtype {
+		case "api_retry":
 			r.S.Emit(job.Info, "Retrying the model: "+e.Error)
+		case "permission_denied":
+			r.deny(e.denial)
 		}
 	case "rate_limit_event":
 		r.resetsAt = (time.Time{})
@@ -123,9 +139,11 @@ func (r *reader) assistant(e event) {
 		switch {
 		case block.Type == "text":
 			r.S.Emit(job.Said, block.Text)
-		case block.Name == "StructuredOutput" && e.Subagent == "":
+		case block.Name == resultTool && e.Subagent == "":
 			r.S.Offer(block.Input)
 		case block.Type == "tool_use":
+			r.S.Calls.Made++
+			r.tools[block.ID] = block.Name
 			var input struct {
 				Command string
 				Path    string `json:"file_path"`
@@ -134,6 +152,25 @@ func (r *reader) assistant(e event) {
 			r.S.Emit(job.Tool, block.Name+" "+cmp.Or(input.Command, input.Path, string(block.Input)))
 		}
 	}
+}
+
+func (r *reader) output(block claudeBlock) {
+	text := toolOutput(block.Content)
+	r.S.Emit(job.Output, text)
+	// A rule that denies a whole tool takes it away, and Claude Code lists no denial.
+	if strings.HasPrefix(text, "<tool_use_error>Error: No such tool available") {
+		r.deny(denial{Tool: r.tools[block.Call], Call: block.Call})
+	}
+	delete(r.tools, block.Call)
+}
+
+// deny counts a call once. The result repeats the denials, and adds those of hooks, but a stopped session may have no result.
+func (r *reader) deny(d denial) {
+	if d.Tool == "" || d.Tool == resultTool || r.denied[d.Call] {
+		return
+	}
+	r.denied[d.Call] = true
+	r.S.Calls.Deny(d.Tool, 1)
 }
 
 // toolOutput reads content that is a string or a list of blocks.
@@ -172,6 +209,9 @@ func (r *reader) Account(e event) {
 func (r *reader) result(e event) {
 	s := r.S
 	r.Account(e)
+	for _, d := range e.Denials {
+		r.deny(d)
+	}
 	s.Offer(e.Output)
 	if s.Result == nil && !e.IsError {
 		s.Offer([]byte(e.Result))

@@ -28,6 +28,7 @@ type codexItem struct {
 	Type, Text, Message, Command, Server, Tool, Query string
 
 	Output  string `json:"aggregated_output"`
+	Error   struct{ Message string }
 	Changes []struct{ Path, Kind string }
 }
 
@@ -43,7 +44,7 @@ func (u codexUsage) tokens() price.Tokens {
 }
 
 func (Adapter) Reader(t adapter.Turn, s *adapter.Stream) adapter.Reader {
-	r := &reader{}
+	r := &reader{tools: map[string]string{}}
 	r.LineReader = adapter.ReadLines(s, r.line)
 	r.rollout = adapter.Follow("", r.record)
 	if t.Sandbox.Env != nil {
@@ -63,7 +64,9 @@ type reader struct {
 	sessions string // the folder of the rollouts
 	rollout  *adapter.Follower
 	recorded job.Usage
-	model    string // as the rollout names it
+	model    string            // as the rollout names it
+	calls    int               // in the rollout, which also has those that never started
+	tools    map[string]string // by the id of the call, until that has its output
 }
 
 func (r *reader) line(line []byte) {
@@ -119,6 +122,10 @@ func (r *reader) completed(item codexItem) {
 		r.S.Emit(job.Said, item.Text)
 	case "command_execution":
 		r.S.Emit(job.Output, item.Output)
+	case "mcp_tool_call":
+		if adapter.Says(item.Error.Message, "requires approval") {
+			r.S.Calls.Deny(item.Server+" "+item.Tool, 1)
+		}
 	case "file_change":
 		var changes []string
 		for _, change := range item.Changes {
@@ -135,6 +142,7 @@ func (r *reader) completed(item codexItem) {
 func (r *reader) tool(text string) {
 	r.S.Retract() // the schema shapes remarks along the way too
 	r.steps++
+	r.S.Calls.Made++
 	r.S.Emit(job.Tool, text)
 }
 
@@ -150,6 +158,7 @@ func (r *reader) Poll(time.Duration) {
 func (r *reader) End(int) {
 	r.Flush()
 	r.Poll(0)
+	r.S.Calls.Made = max(r.S.Calls.Made, r.calls)
 }
 
 func (r *reader) findRollout() {
@@ -161,15 +170,12 @@ func (r *reader) findRollout() {
 }
 
 func (r *reader) record(line []byte) {
-	const usage, settings = "token_usage_record", "turn_context"
+	const usage, settings, item = "token_usage_record", "turn_context", "response_item"
 	var record struct {
 		Type    string
-		Payload struct {
-			Model string
-			Usage codexUsage
-		}
+		Payload payload
 	}
-	wanted := bytes.Contains(line, []byte(usage)) || bytes.Contains(line, []byte(settings))
+	wanted := bytes.Contains(line, []byte(usage)) || bytes.Contains(line, []byte(settings)) || bytes.Contains(line, []byte(`"call_id"`))
 	if !wanted || !adapter.DecodeEvent(line, &record) {
 		return
 	}
@@ -179,6 +185,33 @@ func (r *reader) record(line []byte) {
 	case usage:
 		r.recorded = r.recorded.Plus(r.S.Estimate(r.model, record.Payload.Usage.tokens()))
 		r.recorded.Turns++
+	case item:
+		r.count(record.Payload)
+	}
+}
+
+// A payload is what one line of the rollout records.
+type payload struct {
+	Type, Model, Name, Output string
+
+	Call  string `json:"call_id"`
+	Usage codexUsage
+}
+
+// rejection is how the output of a denied call starts. That of a command which ran starts with Codex's own header.
+var rejection = regexp.MustCompile(`^(\w+ failed.*Rejected\(|patch rejected|approval policy is|unsupported (custom tool )?call)`)
+
+// count follows the calls in the rollout, because one that is rejected leaves nothing in the stream.
+func (r *reader) count(p payload) {
+	switch p.Type {
+	case "function_call", "custom_tool_call":
+		r.calls++
+		r.tools[p.Call] = p.Name
+	case "function_call_output", "custom_tool_call_output":
+		if rejection.MatchString(p.Output) {
+			r.S.Calls.Deny(r.tools[p.Call], 1)
+		}
+		delete(r.tools, p.Call)
 	}
 }
 

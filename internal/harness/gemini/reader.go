@@ -21,6 +21,7 @@ type event struct {
 
 	SessionID  string `json:"session_id"`
 	Tool       string `json:"tool_name"`
+	Call       string `json:"tool_id"`
 	Parameters json.RawMessage
 	Error      struct{ Type, Message string }
 	Stats      struct {
@@ -41,7 +42,7 @@ func (g stats) tokens() price.Tokens {
 }
 
 func (Adapter) Reader(_ adapter.Turn, s *adapter.Stream) adapter.Reader {
-	r := &reader{said: adapter.Tail{Max: adapter.MaxLine}, chats: map[string]*adapter.Follower{}, replies: map[string]job.Usage{}}
+	r := &reader{said: adapter.Tail{Max: adapter.MaxLine}, tools: map[string]string{}, chats: map[string]*adapter.Follower{}, replies: map[string]job.Usage{}}
 	r.LineReader = adapter.ReadLines(s, r.line)
 	r.readChats()
 	r.earlier = maps.Clone(r.replies) // what is there belongs to earlier runs
@@ -56,6 +57,7 @@ type reader struct {
 	spoke   bool
 	final   job.Usage // as the result event gives it
 	failure string
+	tools   map[string]string // by the id of the call, until that has its result
 
 	chats   map[string]*adapter.Follower
 	replies map[string]job.Usage // by message, since each is written again when it changes
@@ -79,12 +81,18 @@ func (r *reader) line(line []byte) {
 		s.Id = e.SessionID
 	case "tool_use":
 		r.spoke = true
+		r.tools[e.Call] = e.Tool
+		s.Calls.Made++
 		s.Retract()
 		var shell struct{ Command string }
 		adapter.DecodeEvent(e.Parameters, &shell)
 		s.Emit(job.Tool, cmp.Or(shell.Command, e.Tool+" "+string(e.Parameters)))
 	case "tool_result":
 		s.Emit(job.Output, cmp.Or(e.Output, e.Error.Message))
+		if e.Error.Type == "policy_violation" || e.Error.Type == "tool_not_registered" { // a policy can take a whole tool away
+			s.Calls.Deny(r.tools[e.Call], 1)
+		}
+		delete(r.tools, e.Call)
 	case "error": // after a loop or an empty reply, there is only no result
 		s.Emit(job.Info, e.Message)
 	case "result":

@@ -76,6 +76,7 @@ func (r *reader) line(line []byte) {
 		s.Emit(job.Tool, cmp.Or(input.Command, strings.TrimSpace(e.Part.Tool+" "+cmp.Or(input.FilePath, input.Pattern, input.URL))))
 	case "tool_use":
 		s.Emit(job.Output, cmp.Or(e.Part.State.Error, e.Part.State.Output))
+		r.count(e.Part)
 	case "step_finish":
 		r.finished(e.Part)
 	case "hb_retry":
@@ -87,6 +88,20 @@ func (r *reader) line(line []byte) {
 		if s.Stop == nil { // a vaguer one may follow
 			s.Fail(e.Error.cause(), cmp.Or(e.Error.Data.Message, e.Error.Name))
 		}
+	}
+}
+
+// count notes a tool call that has ended.
+func (r *reader) count(call part) {
+	r.S.Calls.Made++
+	if adapter.Says(call.State.Error, "rule which prevents you from using", "user rejected permission") {
+		r.S.Calls.Deny(call.Tool, 1)
+	}
+	// A rule that denies a whole tool takes it away, and the call goes to the tool named "invalid".
+	var meant struct{ Tool, Error string }
+	adapter.DecodeEvent(call.State.Input, &meant)
+	if call.Tool == "invalid" && adapter.Says(meant.Error, "unavailable tool") {
+		r.S.Calls.Deny(meant.Tool, 1)
 	}
 }
 
