@@ -3,7 +3,6 @@ package harness
 import (
 	"context"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -21,18 +20,16 @@ func Account(ctx context.Context, name string, env environ.List) (string, error)
 	if err != nil {
 		return "", err
 	}
-	info := a.Info()
-	for _, variable := range slices.Concat(info.Keys, info.Secrets) {
-		if paid := slices.Contains(info.Keys, variable); paid && env.Get(variable) != "" {
-			return "the API key in " + variable, nil
-		} else if !paid && os.Getenv(variable) != "" {
-			return "the login in " + variable, nil
-		}
+	if p := adapter.ProviderOf(a, env); p != nil {
+		return "your account at " + p.Name, nil
 	}
 	if asked, ok := a.(adapter.AccountTeller); ok {
 		ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 		defer cancel()
 		return asked.Account(ctx, env)
+	}
+	if account := adapter.AccountInVariables(a.Info(), env); account != "" {
+		return account, nil
 	}
 	for _, path := range a.Logins(env) {
 		if _, err := os.Stat(path); err == nil && !strings.Contains(path[strings.LastIndex(path, "/"):], "mcp-") {
@@ -49,4 +46,19 @@ func LoginGap(name string, env environ.List) error {
 		return hider.LoginGap(env)
 	}
 	return nil
+}
+
+// ProviderOf is the cloud or other provider that the named harness is set to use, or nil if it uses its own login.
+func ProviderOf(name string, env environ.List) *Provider {
+	a, _ := find(name)
+	return adapter.ProviderOf(a, env)
+}
+
+// ProviderVariables names the variables in hb's environment that lead a harness to a cloud. None is secret.
+func ProviderVariables() []string {
+	var names []string
+	for _, a := range adapters() {
+		names = append(names, adapter.ProviderOf(a, environ.Own("HOME")).Passed()...)
+	}
+	return names
 }

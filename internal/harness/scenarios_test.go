@@ -146,8 +146,8 @@ var scenarios = map[string]func(x *subject){
 	"read-only without hb's sandbox": func(x *subject) {
 		x.needs(x.info.Program != "")
 		x.Access, x.Sandbox.Policy.Disabled = job.Read, true
-		x.play("shell touch changed", "result "+doneResult)
-		x.run(job.Finished, job.Done)
+		x.play("shell touch changed", "result "+halfResult)
+		x.run(job.Finished, job.Progress)
 		x.absent("changed")
 	},
 	"untrusted": func(x *subject) {
@@ -180,6 +180,13 @@ var scenarios = map[string]func(x *subject){
 		x.needs(x.info.Login != "")
 		x.play("fail credit")
 		x.contains(x.run(job.NoCredit, "").Detail, "add credit")
+	},
+	"account refused with a 400": func(x *subject) {
+		x.needs(x.info.Login != "")
+		x.play("fail 400 You have reached your specified API usage limits.")
+		x.contains(x.run(job.NoCredit, "").Detail, "raise the spending limit")
+		x.play("fail 400 This organization has been disabled.")
+		x.contains(x.run(job.BadLogin, "").Detail, "restore the account")
 	},
 	"usage limit": func(x *subject) {
 		x.play("shell true", "fail limit")

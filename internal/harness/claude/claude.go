@@ -3,9 +3,6 @@ package claude
 
 import (
 	"cmp"
-	"context"
-	"encoding/json"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -15,24 +12,6 @@ import (
 	"hb/internal/harness/adapter"
 	"hb/internal/job"
 )
-
-func (Adapter) Account(ctx context.Context, env environ.List) (string, error) {
-	env = slices.Concat(environ.Own("CLAUDE_CONFIG_DIR"), env, []string{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"})
-	out, err := adapter.AskStatus(ctx, env, "claude", "auth", "status")
-	var s struct{ AuthMethod, APIProvider, APIKeySource, Email, SubscriptionType string }
-	_ = json.NewDecoder(strings.NewReader(out[max(strings.Index(out, "{"), 0):])).Decode(&s) // the exit status is the verdict
-	switch {
-	case err != nil:
-		return "", err
-	case s.APIProvider != "" && s.APIProvider != "firstParty":
-		return "your account at " + s.APIProvider, nil
-	case s.APIKeySource != "":
-		return "the API key from " + s.APIKeySource, nil
-	case s.SubscriptionType != "":
-		return fmt.Sprintf("the %s subscription of %s", s.SubscriptionType, cmp.Or(s.Email, "its login")), nil
-	}
-	return "its own login (" + cmp.Or(s.Email, s.AuthMethod, "unnamed") + ")", nil
-}
 
 // Attach leaves the permissions to the user's settings, since they are there to be asked.
 func (c Adapter) Attach(t adapter.Turn) (adapter.Launch, error) {
@@ -88,7 +67,8 @@ func (c Adapter) Launch(t adapter.Turn) (adapter.Launch, error) {
 	if err != nil {
 		return adapter.Launch{}, err
 	}
-	shellFile, err := t.WriteTemp("shell-*.sh", "unset "+strings.Join(append(c.Info().Secrets, t.ServerVariables()...), " ")+"\n")
+	hidden := slices.Concat(c.Info().Secrets, providerKeys(), t.ServerVariables())
+	shellFile, err := t.WriteTemp("shell-*.sh", "unset "+strings.Join(hidden, " ")+"\n")
 	if err != nil {
 		return adapter.Launch{}, err
 	}
@@ -122,7 +102,10 @@ func (c Adapter) Launch(t adapter.Turn) (adapter.Launch, error) {
 		},
 		Pass: append(t.ServerVariables(), "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_BASE_URL", "ANTHROPIC_MODEL"),
 	}
+	provider := c.Provider(t.Sandbox.Env)
+	l.Pass = append(l.Pass, provider.Passed()...)
 	if t.Access == job.Untrusted {
+		l.Env = append(l.Env, providerVariables(provider, t.Sandbox.Env)...)
 		l.Env = append(l.Env, "CLAUDE_CODE_DISABLE_ATTACHMENTS=1") // such as a CLAUDE.md beside a file that is read
 	}
 	// The default of ten spends three minutes on a bad key.

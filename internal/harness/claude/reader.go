@@ -17,11 +17,13 @@ type event struct {
 	SessionID     string `json:"session_id"`
 	Subagent      string `json:"parent_tool_use_id"`
 	Error         string
+	ErrorKind     string `json:"api_error"`
 	Message       struct {
 		ID, Model string
 		Content   []claudeBlock
 		Usage     usage
 	}
+	denial    // of a permission_denied event
 	RateLimit struct {
 		Status   string
 		ResetsAt int64
@@ -36,11 +38,21 @@ type event struct {
 	Cost    *float64              `json:"total_cost_usd"`
 	Recent  map[string]modelUsage `json:"model_usage_since_last_result"`
 	Usage   usage
+	Denials []denial `json:"permission_denials"`
 }
 
+type denial struct {
+	Tool string `json:"tool_name"`
+	Call string `json:"tool_use_id"`
+}
+
+// resultTool takes the result, and is no part of the work.
+const resultTool = "StructuredOutput"
+
 type claudeBlock struct {
-	Type, Text, Name string
-	Input, Content   json.RawMessage
+	Type, ID, Text, Name string
+	Call                 string `json:"tool_use_id"`
+	Input, Content       json.RawMessage
 }
 
 type usage struct {
@@ -65,18 +77,20 @@ func (u modelUsage) total() int64 {
 }
 
 func (Adapter) Reader(_ adapter.Turn, s *adapter.Stream) adapter.Reader {
-	r := &reader{}
+	r := &reader{tools: map[string]string{}, denied: map[string]bool{}}
 	r.LineReader = adapter.ReadLines(s, r.line)
 	return r
 }
 
 type reader struct {
 	adapter.LineReader
-	messages []string // the latest ids: each block of a message repeats its usage, and subagents interleave
-	counted  int64    // the tokens that result events have given
-	paid     float64  // the dollars that they have given
-	apiError string
+	messages []string      // the latest ids: each block of a message repeats its usage, and subagents interleave
+	counted  int64         // the tokens that result events have given
+	paid     float64       // the dollars that they have given
+	refusal  adapter.Cause // of the last request that failed, by its codes
 	resetsAt time.Time
+	tools    map[string]string // by the id of the call, until that has its output
+	denied   map[string]bool   // by the id of the call
 }
 
 func (r *reader) line(line []byte) {
@@ -90,11 +104,14 @@ func (r *reader) line(line []byte) {
 		r.assistant(e)
 	case "user":
 		for _, block := range e.Message.Content {
-			r.S.Emit(job.Output, toolOutput(block.Content))
+			r.output(block)
 		}
 	case "system":
-		if e.Subtype == "api_retry" {
+		switch e.Subtype {
+		case "api_retry":
 			r.S.Emit(job.Info, "Retrying the model: "+e.Error)
+		case "permission_denied":
+			r.deny(e.denial)
 		}
 	case "rate_limit_event":
 		r.resetsAt = (time.Time{})
@@ -108,7 +125,7 @@ func (r *reader) line(line []byte) {
 
 func (r *reader) assistant(e event) {
 	if e.Message.Model == "<synthetic>" { // Claude Code's words for a failed request
-		r.apiError = e.Error
+		r.refusal = cmp.Or(causeOfCode(e.ErrorKind), causeOfCode(e.Error))
 		return
 	}
 	if !slices.Contains(r.messages, e.Message.ID) {
@@ -122,9 +139,11 @@ func (r *reader) assistant(e event) {
 		switch {
 		case block.Type == "text":
 			r.S.Emit(job.Said, block.Text)
-		case block.Name == "StructuredOutput" && e.Subagent == "":
+		case block.Name == resultTool && e.Subagent == "":
 			r.S.Offer(block.Input)
 		case block.Type == "tool_use":
+			r.S.Calls.Made++
+			r.tools[block.ID] = block.Name
 			var input struct {
 				Command string
 				Path    string `json:"file_path"`
@@ -133,6 +152,25 @@ func (r *reader) assistant(e event) {
 			r.S.Emit(job.Tool, block.Name+" "+cmp.Or(input.Command, input.Path, string(block.Input)))
 		}
 	}
+}
+
+func (r *reader) output(block claudeBlock) {
+	text := toolOutput(block.Content)
+	r.S.Emit(job.Output, text)
+	// A rule that denies a whole tool takes it away, and Claude Code lists no denial.
+	if strings.HasPrefix(text, "<tool_use_error>Error: No such tool available") {
+		r.deny(denial{Tool: r.tools[block.Call], Call: block.Call})
+	}
+	delete(r.tools, block.Call)
+}
+
+// deny counts a call once. The result repeats the denials, and adds those of hooks, but a stopped session may have no result.
+func (r *reader) deny(d denial) {
+	if d.Tool == "" || d.Tool == resultTool || r.denied[d.Call] {
+		return
+	}
+	r.denied[d.Call] = true
+	r.S.Calls.Deny(d.Tool, 1)
 }
 
 // toolOutput reads content that is a string or a list of blocks.
@@ -171,6 +209,9 @@ func (r *reader) Account(e event) {
 func (r *reader) result(e event) {
 	s := r.S
 	r.Account(e)
+	for _, d := range e.Denials {
+		r.deny(d)
+	}
 	s.Offer(e.Output)
 	if s.Result == nil && !e.IsError {
 		s.Offer([]byte(e.Result))
@@ -186,7 +227,8 @@ func (r *reader) result(e event) {
 	case e.Subtype == "error_max_structured_output_retries":
 		s.Stop = &adapter.Stop{Ending: job.Finished}
 	case e.IsError:
-		s.Fail(ending(r.apiError, e.Status), cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype))
+		message := cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype)
+		s.Fail(cmp.Or(adapter.CauseInWords(message), causeOfCode(e.ErrorKind), r.refusal, adapter.CauseOfStatus(e.Status)), message)
 		if s.Stop.Ending == job.ModelBusy {
 			s.Stop.RetryAt = r.resetsAt
 		}
@@ -195,14 +237,27 @@ func (r *reader) result(e event) {
 	}
 }
 
-func ending(code string, status int) job.Ending {
+// causeOfCode knows both an error's code and the finer kind that some errors have.
+func causeOfCode(code string) adapter.Cause {
 	switch code {
-	case "authentication_failed", "model_not_found":
-		return job.BadLogin
-	case "billing_error":
-		return job.NoCredit
-	case "rate_limit", "server_error", "overloaded":
-		return job.ModelBusy
+	case "authentication_failed", "model_not_found", "stored_login_refused", "invalid_credential_header", "gateway_signin_required", "gateway_session_expired":
+		return adapter.BadLogin
+	case "billing_error", "model_requires_usage_credits", "long_context_credits_required":
+		return adapter.NoCredit
+	case "account_on_hold", "org_disabled_credential":
+		return adapter.Suspended
+	case "verification_required":
+		return adapter.Unverified
+	case "oauth_org_not_allowed", "api_key_auth_disabled":
+		return adapter.NotAllowed
+	case "cloud_credential_error":
+		return adapter.CloudLogin
+	case "network_edge_blocked":
+		return adapter.WrongRegion
+	case "claude_code_version_too_old":
+		return adapter.Outdated
+	case "rate_limit", "server_error", "overloaded", "connection_failed":
+		return adapter.Busy
 	}
-	return adapter.EndingOfStatus(status)
+	return adapter.Unknown
 }

@@ -76,17 +76,32 @@ func (r *reader) line(line []byte) {
 		s.Emit(job.Tool, cmp.Or(input.Command, strings.TrimSpace(e.Part.Tool+" "+cmp.Or(input.FilePath, input.Pattern, input.URL))))
 	case "tool_use":
 		s.Emit(job.Output, cmp.Or(e.Part.State.Error, e.Part.State.Output))
+		r.count(e.Part)
 	case "step_finish":
 		r.finished(e.Part)
 	case "hb_retry":
 		s.Emit(job.Info, "Trying again after: "+e.Message)
 	case "hb_limit":
-		s.Fail(job.ModelBusy, e.Message)
+		s.Fail(cmp.Or(adapter.CauseInWords(e.Message), adapter.Busy), e.Message)
 		s.Stop.RetryAt = time.UnixMilli(e.Next)
 	case "error":
 		if s.Stop == nil { // a vaguer one may follow
-			s.Fail(e.Error.ending(), cmp.Or(e.Error.Data.Message, e.Error.Name))
+			s.Fail(e.Error.cause(), cmp.Or(e.Error.Data.Message, e.Error.Name))
 		}
+	}
+}
+
+// count notes a tool call that has ended.
+func (r *reader) count(call part) {
+	r.S.Calls.Made++
+	if adapter.Says(call.State.Error, "rule which prevents you from using", "user rejected permission") {
+		r.S.Calls.Deny(call.Tool, 1)
+	}
+	// A rule that denies a whole tool takes it away, and the call goes to the tool named "invalid".
+	var meant struct{ Tool, Error string }
+	adapter.DecodeEvent(call.State.Input, &meant)
+	if call.Tool == "invalid" && adapter.Says(meant.Error, "unavailable tool") {
+		r.S.Calls.Deny(meant.Tool, 1)
 	}
 }
 
@@ -105,15 +120,16 @@ func (r *reader) finished(step part) {
 	}
 }
 
-func (e opencodeError) ending() job.Ending {
+func (e opencodeError) cause() adapter.Cause {
 	words := e.Data.Message + e.Data.ResponseBody
-	switch {
-	case adapter.Says(words, "credit balance", "insufficient_quota", "insufficient balance"):
-		return job.NoCredit
-	case e.Name == "ProviderAuthError", adapter.Says(words, "model not found"):
-		return job.BadLogin
-	case e.Data.IsRetryable, adapter.Says(words, "timed out"):
-		return job.ModelBusy
+	if known := adapter.CauseInWords(words); known != adapter.Unknown {
+		return known
 	}
-	return adapter.EndingOfStatus(e.Data.StatusCode)
+	switch {
+	case e.Name == "ProviderAuthError", adapter.Says(words, "model not found"):
+		return adapter.BadLogin
+	case e.Data.IsRetryable, adapter.Says(words, "timed out"):
+		return adapter.Busy
+	}
+	return adapter.CauseOfStatus(e.Data.StatusCode)
 }

@@ -30,6 +30,7 @@ type Server struct {
 
 // A Request is what reached the model.
 type Request struct {
+	Key   string // the credential that came with it
 	Model string
 	Tools []string // the names of the tools on offer
 	Body  string   // the JSON as it was sent, with the whole conversation
@@ -85,25 +86,29 @@ type protocol interface {
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	if req.Header.Get("Upgrade") != "" { // Codex then does without a WebSocket
+		w.WriteHeader(http.StatusUpgradeRequired)
+		return
+	}
 	var p protocol
 	named, isGoogle := googleModel(req.URL.Path)
-	switch req.URL.Path {
-	case "/v1/messages":
+	switch path := req.URL.Path; {
+	case path == "/v1/messages":
 		p = anthropic{}
-	case "/v1/responses":
+	case path == "/v1/responses":
 		p = openAI{}
-	default:
-		if !isGoogle {
-			http.NotFound(w, req)
-			return
-		}
+	case isGoogle:
 		p = google{}
+	default:
+		http.NotFound(w, req)
+		return
 	}
 	r, err := readRequest(req.Body)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
+	r.Key = cmp.Or(strings.TrimPrefix(req.Header.Get("Authorization"), "Bearer "), req.Header.Get("X-Api-Key"), req.Header.Get("X-Goog-Api-Key"))
 	if isGoogle {
 		r.Model, r.Tools = named, googleTools(r.Body)
 	}
@@ -111,10 +116,20 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	case Stall:
 		<-req.Context().Done()
 	case Fail:
-		p.refuse(w, step.Arg)
+		refuse(w, p, step)
 	default:
 		p.answer(w, r, step, fmt.Sprintf("%04d", n))
 	}
+}
+
+func refuse(w http.ResponseWriter, p protocol, step Step) {
+	status, message := step.refusal()
+	if status == 0 {
+		p.refuse(w, step.Arg)
+		return
+	}
+	// The clients of all three protocols can read this shape.
+	sendError(w, status, fmt.Sprintf(`{"type":"error","error":{"type":"invalid_request_error","message":%s}}`, quote(message)))
 }
 
 func readRequest(body io.Reader) (Request, error) {
