@@ -24,7 +24,7 @@ type action struct {
 type verb func(*action) error
 
 // Act does what a person or the world does, written as words; the tables in
-// verbs and worldVerbs list them. It obeys permissions but counts as no
+// the act*.go files list them. It obeys permissions but counts as no
 // request. It returns the number of a new issue or pull request, the id of a
 // new commit or check, and otherwise nothing.
 //
@@ -147,8 +147,6 @@ var verbs = sync.OnceValue(func() map[string]verb {
 			})
 		},
 		"resolve PR INDEX": func(a *action) error { return a.inThread(a.resolveThread) },
-		"check PR NAME success|failure|pending [LOG]":   func(a *action) error { return a.setCheck("CheckRun") },
-		"commit-status PR NAME success|failure|pending": func(a *action) error { return a.setCheck("StatusContext") },
 		"retarget PR BRANCH": func(a *action) error {
 			a.issue.pull.base, a.issue.updatedAt = a.word(0), a.now()
 			a.linkIssues(a.issue)
@@ -157,6 +155,7 @@ var verbs = sync.OnceValue(func() map[string]verb {
 		"rename-branch OLD NEW":   func(a *action) error { return a.in.renameBranch(a.word(0), a.word(1)) },
 		"merge PR [merge|squash]": func(a *action) error { return a.merge(a.issue, a.word(0) == "squash") },
 	}
+	maps.Copy(table, ciVerbs())
 	maps.Copy(table, worldVerbs())
 	return table
 })
@@ -236,12 +235,4 @@ func (a *action) inThread(do func(*reviewThread) error) error {
 		return fmt.Errorf("there is no review thread %q: %s has %d, counted from 1", a.word(0), a.issue.ref(), len(threads))
 	}
 	return do(threads[n-1])
-}
-
-func (a *action) setCheck(kind string) error {
-	k, err := a.report(a.issue, kind, a.word(0), strings.ToUpper(a.word(1)), a.word(2))
-	if err == nil {
-		a.result = strconv.Itoa(k.serial)
-	}
-	return err
 }

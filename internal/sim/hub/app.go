@@ -22,6 +22,8 @@ type apps struct {
 	list     []*app
 	expiries map[string]time.Time // of installation tokens
 	codes    map[string]*app      // of manifests that are not yet converted
+
+	writeActions bool // without it they only read Actions, as hb's App does
 }
 
 type app struct {

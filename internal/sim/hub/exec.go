@@ -43,11 +43,13 @@ func (x *executor) collect(kind string, set ast.SelectionSet, into []selected) [
 
 func (x *executor) object(o object, set ast.SelectionSet) {
 	x.out.WriteByte('{')
-	for n, f := range x.collect(o.typename(), set, nil) {
+	siblings := x.collect(o.typename(), set, nil)
+	for n, f := range siblings {
 		if n > 0 {
 			x.out.WriteByte(',')
 		}
 		x.out.WriteString(`"` + f.Alias + `":`)
+		x.siblings = siblings
 		x.under(f.Alias, x.resolve(o, f.Field), f.below)
 	}
 	x.out.WriteByte('}')
@@ -68,6 +70,10 @@ func (x *executor) resolve(o object, f *ast.Field) any {
 		return either(cutPage(element, v, a))
 	}
 	return v
+}
+
+func (c *call) alsoSelects(name string) bool {
+	return slices.ContainsFunc(c.siblings, func(s selected) bool { return s.Name == name })
 }
 
 // either turns Go's two results into a resolver's one.

@@ -1,7 +1,6 @@
 package hub
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -22,7 +21,7 @@ func definePulls(s *schema) {
 		"additions":                            following(func(pr *issue) any { return changedLines(pr, 0) }),
 		"deletions":                            following(func(pr *issue) any { return changedLines(pr, 1) }),
 		"commits: PullRequestCommitConnection": following(pullCommits),
-		"statusCheckRollup: StatusCheckRollup": following(func(pr *issue) any { return rollup(commit{pr.repo, pr.pull.headOid}) }),
+		"statusCheckRollup: StatusCheckRollup": following(func(pr *issue) any { return rollup(pr.headCommit()) }),
 
 		"closingIssuesReferences: IssueConnection": func(pr *issue, _ *call) any { return pr.pull.closes },
 		"mergedAt": func(pr *issue, _ *call) any {
@@ -48,6 +47,7 @@ func definePulls(s *schema) {
 	s.constant("PullRequest", nil, "autoMergeRequest: AutoMergeRequest")
 	s.constant("PullRequest", []record{}, "reviewRequests: ReviewRequestConnection")
 	defineReviews(s)
+	defineCommits(s)
 	defineChecks(s)
 	defineVerdicts(s)
 }
@@ -79,67 +79,11 @@ func pullCommits(pr *issue) any {
 	}), err)
 }
 
-// rollup is null for a commit with no checks.
-func rollup(at commit) any {
-	checks := at.repo.checks[at.oid]
-	for _, state := range []string{"FAILURE", "PENDING", "SUCCESS"} {
-		if slices.ContainsFunc(checks, func(k *check) bool { return k.state == state }) {
-			return record{"StatusCheckRollup", values{"state": state, "contexts": checks, "commit": at}}
-		}
-	}
-	return nil
-}
-
-func (k *check) onceFinished(v any) any {
-	if k.state == "PENDING" {
-		return nil
-	}
-	return v
-}
-
-func (k *check) summary() string { return k.name + ": " + strings.ToLower(k.state) }
-
-func defineChecks(s *schema) {
+func defineCommits(s *schema) {
 	s.plain("PullRequestCommit", "commit: Commit")
-	s.plain("StatusCheckRollup", "state, commit: Commit")
-	define(s, "StatusCheckRollup", fields[record]{
-		"contexts: StatusCheckRollupContextConnection": func(rollup record, c *call) any {
-			if c.fineGrained && c.by.kind != "Bot" && rollup.get("commit").(commit).repo.private {
-				return failure("FORBIDDEN", "Resource not accessible by personal access token")
-			}
-			return rollup.get("contexts")
-		},
-	})
 	define(s, "Commit", fields[commit]{
-		"committedDate": func(at commit, _ *call) any {
-			return either(at.repo.git("log", "-1", "--format=%cI", at.oid))
-		},
+		"committedDate":                        func(at commit, _ *call) any { return either(at.show("%cI")) },
 		"oid":                                  func(at commit, _ *call) any { return at.oid },
 		"statusCheckRollup: StatusCheckRollup": func(at commit, _ *call) any { return rollup(at) },
 	})
-	define(s, "CheckRun", fields[*check]{
-		"name":        func(k *check, _ *call) any { return k.name },
-		"detailsUrl":  func(k *check, _ *call) any { return k.url },
-		"startedAt":   func(k *check, _ *call) any { return k.at },
-		"completedAt": func(k *check, _ *call) any { return k.onceFinished(k.at) },
-		"conclusion":  func(k *check, _ *call) any { return k.onceFinished(k.state) },
-		"title":       func(k *check, _ *call) any { return k.onceFinished(k.name) },
-		"summary":     func(k *check, _ *call) any { return k.onceFinished(k.summary()) },
-		"status": func(k *check, _ *call) any {
-			if k.state == "PENDING" {
-				return "IN_PROGRESS"
-			}
-			return "COMPLETED"
-		},
-	})
-	s.constant("CheckRun", record{kind: "CheckSuite"}, "checkSuite: CheckSuite")
-	s.plain("CheckSuite", "workflowRun: WorkflowRun")
-	define(s, "StatusContext", fields[*check]{
-		"context":     func(k *check, _ *call) any { return k.name },
-		"state":       func(k *check, _ *call) any { return k.state },
-		"targetUrl":   func(k *check, _ *call) any { return k.url },
-		"createdAt":   func(k *check, _ *call) any { return k.at },
-		"description": func(k *check, _ *call) any { return k.summary() },
-	})
-	s.constant("CheckRun StatusContext", false, "isRequired(pullRequestId pullRequestNumber)")
 }

@@ -57,6 +57,11 @@ func (r *repo) git(arg ...string) (string, error) {
 	return strings.TrimSpace(string(out)), err
 }
 
+// show describes the commit in one of git log's formats.
+func (at commit) show(format string) (string, error) {
+	return at.repo.git("log", "-1", "--format="+format, at.oid)
+}
+
 func (r *repo) create() error {
 	if _, err := os.Stat(r.dir); err == nil {
 		return fmt.Errorf("%s exists already: use an empty folder", r.dir)

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -147,4 +148,36 @@ func (w *world) run(dir, program string, arg ...string) string {
 		w.Fatalf("%s %q: %v\n%s", program, arg, err, out)
 	}
 	return out
+}
+
+// rest returns the status and the body, with its quotes taken out, of a request under /repos/acme/shop.
+func (w *world) rest(method, path, body string) string {
+	w.Helper()
+	answer, err := w.send(method, "/repos/acme/shop/"+path, body)
+	if err != nil {
+		w.Fatal(err)
+	}
+	return strconv.Itoa(answer.status) + " " + strings.ReplaceAll(string(answer.body), `"`, "")
+}
+
+func inPull(number, selection string) string {
+	return inRepo("pullRequest(number:" + number + "){" + selection + "}")
+}
+
+// propose opens a pull request from a branch that adds a file of its own name.
+func (w *world) propose(branch string) string {
+	w.Helper()
+	w.act("push", branch, branch+".txt", "one\ntwo\nthree\n")
+	return w.act("pull", branch, "Add "+branch)
+}
+
+func (w *world) pullState(number string) PullState {
+	w.Helper()
+	for _, pr := range w.State().Pulls {
+		if strconv.Itoa(pr.Number) == number {
+			return pr
+		}
+	}
+	w.Fatalf("no pull request %s", number)
+	return PullState{}
 }

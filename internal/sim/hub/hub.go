@@ -57,7 +57,8 @@ type Hub struct {
 type call struct {
 	*Hub
 	by       *account
-	args     args // of the field being resolved
+	args     args       // of the field being resolved
+	siblings []selected // that field, and those selected beside it
 	price    price
 	followed []*repo
 	untested []*issue // whose test merge this request has started
@@ -137,6 +138,11 @@ func find[T any](list []*T, match func(*T) bool) *T {
 		return list[i]
 	}
 	return nil
+}
+
+// findLast returns the last match, or nil.
+func findLast[T any](list []*T, match func(*T) bool) *T {
+	return find(directed(list, "DESC"), match)
 }
 
 // where returns the matches in a new slice.

@@ -56,8 +56,9 @@ type repo struct {
 	byNumber      map[int]*issue
 	lastNumber    int
 	pulls         []*issue
-	tips          map[string]string // branch to commit, as of the last follow
-	checks        map[string][]*check
+	tips          map[string]string   // branch to commit, as of the last follow
+	checks        map[string][]*check // by commit
+	runs          []*workflowRun
 	merges        map[[2]string]string // base and head to the merged tree; empty for a conflict
 }
 
@@ -155,14 +156,6 @@ type commit struct {
 	oid  string
 }
 
-type check struct {
-	identity
-	kind      string // CheckRun or StatusContext
-	name, url string
-	state     string // SUCCESS, FAILURE or PENDING
-	at        time.Time
-}
-
 func (a *account) typename() string     { return a.kind }
 func (*repo) typename() string          { return "Repository" }
 func (*label) typename() string         { return "Label" }
@@ -173,7 +166,6 @@ func (*review) typename() string        { return "PullRequestReview" }
 func (*reviewComment) typename() string { return "PullRequestReviewComment" }
 func (*reviewThread) typename() string  { return "PullRequestReviewThread" }
 func (commit) typename() string         { return "Commit" }
-func (k *check) typename() string       { return k.kind }
 
 func (p *post) written() *post { return p }
 
@@ -206,3 +198,5 @@ func (i *issue) itemIn(p *project) *item {
 }
 
 func (i *issue) ref() string { return i.repo.nameWithOwner + "#" + strconv.Itoa(i.number) }
+
+func (i *issue) headCommit() commit { return commit{i.repo, i.pull.headOid} }

@@ -183,21 +183,6 @@ func reviewDecision(pr *issue) string {
 	return decision
 }
 
-// report sets a check on the head commit, so a push starts with none.
-func (c *call) report(pr *issue, kind, name, state, log string) (*check, error) {
-	if err := c.current(pr); err != nil {
-		return nil, err
-	}
-	r, oid := pr.repo, pr.pull.headOid
-	k := &check{identity: c.identify("CR"), kind: kind, name: name, state: state, at: c.now()}
-	k.url = fmt.Sprintf("%s%s/actions/runs/%d/job/%d", webURL, r.nameWithOwner, pr.serial, k.serial)
-	r.checks[oid] = append(where(r.checks[oid], func(old *check) bool { return old.name != name }), k)
-	if log != "" {
-		c.jobLogs[k.serial] = log
-	}
-	return k, nil
-}
-
 // renameBranch also moves the default branch and the bases of pull requests, as GitHub does.
 func (r *repo) renameBranch(old, name string) error {
 	if r.defaultBranch == old {

@@ -1,24 +1,115 @@
 package hub
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
-	"path"
-	"strconv"
 	"strings"
 )
 
-// logPath stands for the storage that GitHub redirects to, which takes no token.
-const logPath = "/_logs/"
-
-type restUser struct {
-	Login  string `json:"login"`
-	ID     int    `json:"id"`
-	NodeID string `json:"node_id"`
-	Type   string `json:"type"`
+// restCall is one REST request.
+type restCall struct {
+	*call
+	request *http.Request
+	body    args
+	in      *repo    // for a path under /repos/OWNER/NAME
+	params  []string // what the stars of the route's path stand for
 }
 
-func (a *account) rest() restUser { return restUser{a.login, a.serial, a.id, a.kind} }
+// route is one REST endpoint. In its path a * is one segment, and a final ** is all the rest.
+type route struct {
+	method, path string
+	write        string // its name for OnWrite; empty if it only reads
+	serve        func(*restCall) reply
+}
+
+func accountRoutes() []route {
+	return []route{
+		{"GET", "installation/repositories", "", func(c *restCall) reply { return c.installationRepos(c.request.URL.Query()) }},
+		{"GET", "user", "", (*restCall).viewer},
+	}
+}
+
+// repoRoutes are under /repos/OWNER/NAME.
+func repoRoutes() []route {
+	return []route{
+		{"GET", "collaborators/*/permission", "", (*restCall).permission},
+		{"GET", "actions/jobs/*/logs", "", (*restCall).jobLog},
+		{"GET", "actions/runs", "", (*restCall).listRuns},
+		{"GET", "actions/runs/*/jobs", "", (*restCall).listJobs},
+		{"POST", "actions/runs/*/rerun-failed-jobs", "rerun-failed-jobs", (*restCall).rerunFailedJobs},
+	}
+}
+
+func (rt route) match(method string, segments []string) (params []string, ok bool) {
+	pattern := strings.Split(rt.path, "/")
+	if method != rt.method || len(segments) < len(pattern) {
+		return nil, false
+	}
+	for n, want := range pattern {
+		switch want {
+		case "**":
+			return append(params, strings.Join(segments[n:], "/")), true
+		case "*":
+			params = append(params, segments[n])
+		case segments[n]:
+		default:
+			return nil, false
+		}
+	}
+	return params, len(segments) == len(pattern)
+}
+
+func (h *Hub) restAPI(by *account, r *http.Request, body []byte) reply {
+	c := &restCall{call: &call{Hub: h, by: by}, request: r}
+	if len(body) > 0 && json.Unmarshal(body, &c.body) != nil {
+		return messageReply(http.StatusBadRequest, "Problems parsing JSON")
+	}
+	rt, repoName := c.findRoute()
+	serve := func() reply { return c.run(rt, repoName) }
+	if rt.write == "" {
+		return serve()
+	}
+	return h.watched(Write{Login: by.login, Name: rt.write}, serve)
+}
+
+// findRoute also sets the call's params. It returns the zero route for an unknown path.
+func (c *restCall) findRoute() (found route, repoName []string) {
+	routes := accountRoutes()
+	segments := strings.Split(strings.TrimPrefix(c.request.URL.Path, "/"), "/")
+	if len(segments) > 3 && segments[0] == "repos" {
+		routes, repoName, segments = repoRoutes(), segments[1:3], segments[3:]
+	}
+	for _, rt := range routes {
+		if params, ok := rt.match(c.request.Method, segments); ok {
+			c.params = params
+			return rt, repoName
+		}
+	}
+	return route{}, nil
+}
+
+func (c *restCall) run(rt route, repoName []string) reply {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.rest.spend(c.now(), 1) {
+		return restLimited(c.by)
+	}
+	if rt.serve == nil {
+		return restNotFound()
+	}
+	if rt.write != "" {
+		c.counts.Writes++
+	}
+	if repoName != nil {
+		r, err := c.visibleRepo(repoName[0], repoName[1])
+		if err != nil {
+			return restNotFound()
+		}
+		c.in = r
+	}
+	return rt.serve(c)
+}
 
 func restLimited(by *account) reply {
 	return messageReply(http.StatusForbidden, fmt.Sprintf("API rate limit exceeded for user ID %d.", by.serial))
@@ -26,67 +117,15 @@ func restLimited(by *account) reply {
 
 func restNotFound() reply { return messageReply(http.StatusNotFound, "Not Found") }
 
-func (h *Hub) restAPI(by *account, r *http.Request) reply {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if !h.rest.spend(h.now(), 1) {
-		return restLimited(by)
-	}
-	c := &call{Hub: h, by: by}
-	for pattern, serve := range map[string]func(parts []string) reply{
-		"GET /installation/repositories":            func([]string) reply { return c.installationRepos(r.URL.Query()) },
-		"GET /user":                                 c.restViewer,
-		"GET /repos/*/*/collaborators/*/permission": c.restPermission,
-		"GET /repos/*/*/actions/jobs/*/logs":        c.restJobLog,
-	} {
-		if ok, _ := path.Match(pattern, r.Method+" "+r.URL.Path); ok {
-			return serve(strings.Split(r.URL.Path[1:], "/"))
-		}
-	}
-	return restNotFound()
-}
-
-func (c *call) restViewer([]string) reply {
-	if c.by.kind == "Bot" {
-		return messageReply(http.StatusForbidden, "Resource not accessible by integration")
-	}
-	return jsonReply(http.StatusOK, c.by.rest())
-}
-
-func (c *call) restPermission(parts []string) reply {
-	r, err := c.visibleRepo(parts[1], parts[2])
-	if err != nil {
+// restError gives err the status that goes with its type, or else the endpoint's own for a refusal.
+func restError(err error, refused int) reply {
+	switch asAPIError(err).Type {
+	case "NOT_FOUND":
 		return restNotFound()
+	case "FORBIDDEN":
+		return messageReply(http.StatusForbidden, err.Error())
+	case "INTERNAL":
+		return messageReply(http.StatusInternalServerError, err.Error())
 	}
-	if r.levelOf(c.by) < write {
-		return messageReply(http.StatusForbidden, "Must have push access to view collaborator permission.")
-	}
-	user := c.accounts[strings.ToLower(parts[4])]
-	if user == nil {
-		return messageReply(http.StatusNotFound, parts[4]+" is not a user")
-	}
-	role := r.levelOf(user)
-	legacy := [...]level{none, read, read, write, write, admin}[role]
-	return jsonReply(http.StatusOK, struct {
-		Permission string   `json:"permission"`
-		RoleName   string   `json:"role_name"`
-		User       restUser `json:"user"`
-	}{levelNames[legacy], levelNames[role], user.rest()})
-}
-
-func (c *call) restJobLog(parts []string) reply {
-	id, _ := strconv.Atoi(parts[5])
-	if _, err := c.visibleRepo(parts[1], parts[2]); err != nil || c.jobLogs[id] == "" {
-		return restNotFound()
-	}
-	return reply{status: http.StatusFound, header: http.Header{"Location": {logPath + parts[5]}}}
-}
-
-func (h *Hub) downloadLog(id string) reply {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if n, _ := strconv.Atoi(id); h.jobLogs[n] != "" {
-		return textReply(http.StatusOK, h.jobLogs[n])
-	}
-	return restNotFound()
+	return messageReply(refused, err.Error())
 }

@@ -98,7 +98,7 @@ func (h *Hub) api(r *http.Request, body []byte) reply {
 		return h.weathered(r, tooManyRequests, func() reply { return messageReply(http.StatusUnauthorized, "Bad credentials") })
 	}
 	quota, resource, limited := &h.rest, "core", restLimited
-	serve := func() reply { return h.restAPI(by, r) }
+	serve := func() reply { return h.restAPI(by, r, body) }
 	if r.URL.Path == "/graphql" && r.Method == http.MethodPost {
 		quota, resource, limited = &h.points, "graphql", rateLimited
 		serve = func() reply { return h.graphQL(by, body) }
@@ -129,10 +129,10 @@ func (h *Hub) api(r *http.Request, body []byte) reply {
 	return h.weathered(r, limit, func() reply { return metered(serve(), false) })
 }
 
-// Write is a mutation request or a push, as OnWrite sees it.
+// Write is a mutation request, a REST write or a push, as OnWrite sees it.
 type Write struct {
 	Login string
-	Name  string   // the request's mutations, joined by commas, or "push"
+	Name  string   // the request's mutations, joined by commas, its name in repoRoutes, or "push"
 	Refs  []string // those that a push names
 	After bool     // it has been applied, and the client has not yet been told
 

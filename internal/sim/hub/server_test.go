@@ -50,7 +50,7 @@ func TestLimitsAndOlderServers(t *testing.T) {
 	w.expect(inProject("id"), "INSUFFICIENT_SCOPES", "The 'id' field requires one of the following scopes: ['read:project']", "['repo', 'read:org']")
 	w.act("scopes", "repo,project")
 	w.act("old-server", "on")
-	w.expect(inProject(`field(name:"Status"){...on IssueFieldSingleSelect{id}}`), "No such type IssueFieldSingleSelect")
+	w.expect(inProject(`field(name:"Status"){...on ProjectV2SingleSelectField{issueField{...on IssueFieldSingleSelect{id}}}}`), "No such type IssueFieldSingleSelect")
 	w.act("quota", "1")
 	w.expect("{viewer{login}}", "owner")
 	w.expect("{viewer{login}}", "RATE_LIMIT")

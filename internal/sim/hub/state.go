@@ -10,6 +10,7 @@ type State struct {
 	Counts
 	Issues []IssueState `json:"issues"` // by repository, then number; no drafts
 	Pulls  []PullState  `json:"pulls"`
+	Runs   []RunState   `json:"runs,omitempty"` // oldest first
 }
 
 // Counts leaves out what Act does.
@@ -51,6 +52,9 @@ type PullState struct {
 	Comments  []CommentState `json:"comments"`
 	Reviews   []ReviewState  `json:"reviews"`
 	Reactions []string       `json:"reactions,omitempty"`
+
+	HeadCommit string       `json:"head_commit"`
+	Checks     []CheckState `json:"checks,omitempty"` // of the head commit, oldest first
 }
 
 // CommentState is one comment.
@@ -90,6 +94,7 @@ func (h *Hub) State() State {
 	defer h.mu.Unlock()
 	s := State{Counts: h.counts, Issues: []IssueState{}, Pulls: []PullState{}}
 	for _, r := range h.repos {
+		s.Runs = append(s.Runs, mapped(r.runs, runState)...)
 		for _, i := range slices.SortedFunc(slices.Values(r.issues), func(a, b *issue) int { return a.number - b.number }) {
 			if i.pull == nil {
 				s.Issues = append(s.Issues, issueState(i))
@@ -127,6 +132,7 @@ func pullState(pr *issue) PullState {
 		Repo: s.Repo, Number: s.Number, Title: s.Title, Body: s.Body, State: s.State, Labels: s.Labels, Comments: s.Comments,
 		Head: pr.pull.head, Base: pr.pull.base, Draft: pr.pull.draft,
 		Reviews: mapped(pr.pull.reviews, reviewState), Reactions: s.Reactions,
+		HeadCommit: pr.pull.headOid, Checks: mapped(pr.headCommit().checks(), checkState),
 	}
 }
 
