@@ -34,8 +34,8 @@ type verb func(*action) error
 func (h *Hub) Act(login string, args ...string) (string, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.runWorkflows(true) // people are slower than workflows
-	defer h.runWorkflows(true)
+	h.catchUp(true) // people are slower than GitHub
+	defer h.catchUp(true)
 	a := &action{call: h.as(login), in: h.repos[0]}
 	if len(args) > 1 && args[0] == "in" {
 		a.in = h.repo(args[1])
@@ -146,16 +146,12 @@ var verbs = sync.OnceValue(func() map[string]verb {
 				return err
 			})
 		},
-		"resolve PR INDEX": func(a *action) error { return a.inThread(a.resolveThread) },
-		"retarget PR BRANCH": func(a *action) error {
-			a.issue.pull.base, a.issue.updatedAt = a.word(0), a.now()
-			a.linkIssues(a.issue)
-			return nil
-		},
-		"rename-branch OLD NEW":   func(a *action) error { return a.in.renameBranch(a.word(0), a.word(1)) },
-		"merge PR [merge|squash]": func(a *action) error { return a.merge(a.issue, a.word(0) == "squash") },
+		"resolve PR INDEX":      func(a *action) error { return a.inThread(a.resolveThread) },
+		"retarget PR BRANCH":    func(a *action) error { return a.retarget(a.issue, a.word(0)) },
+		"rename-branch OLD NEW": func(a *action) error { return a.in.renameBranch(a.word(0), a.word(1)) },
 	}
 	maps.Copy(table, ciVerbs())
+	maps.Copy(table, mergeVerbs())
 	maps.Copy(table, worldVerbs())
 	return table
 })

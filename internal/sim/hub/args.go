@@ -23,6 +23,14 @@ func (a args) textOr(name, fallback string) string {
 	return fallback
 }
 
+// optionalText tells a missing value, which is nil, from an empty one.
+func (a args) optionalText(name string) *string {
+	if s, ok := a[name].(string); ok {
+		return &s
+	}
+	return nil
+}
+
 func (a args) flag(name string) bool { return a[name] == true }
 
 // number reads both a literal and a JSON variable.

@@ -18,12 +18,26 @@ type Board struct {
 	Labels        []string          `yaml:"labels"`         // besides those that the issues use
 	Users         map[string]string `yaml:"users"`          // login to permission; owner is admin unless listed
 
+	MergeMethods        []string               `yaml:"merge_methods"` // of merge, squash and rebase; default all
+	DeleteBranchOnMerge bool                   `yaml:"delete_branch_on_merge"`
+	Rules               map[string]BranchRules `yaml:"rules"` // by branch, in each repository
+
 	Project     string              `yaml:"project"`      // its title, or none
 	Fields      map[string][]string `yaml:"fields"`       // single-select fields; Status always exists
 	IssueFields []string            `yaml:"issue_fields"` // those of Fields whose values live on the issues
 	Workflows   []string            `yaml:"workflows"`    // keys of builtInWorkflows, or KEY=COLUMN; default all
 	QueuedBy    string              `yaml:"queued_by"`    // the default for the issues
 	Issues      []BoardIssue        `yaml:"issues"`       // in board order
+}
+
+// BranchRules is a ruleset that administrators may bypass.
+type BranchRules struct {
+	Checks       []string `yaml:"checks"`        // those that must pass
+	Approvals    int      `yaml:"approvals"`     // from people who can write
+	DismissStale bool     `yaml:"dismiss_stale"` // a push dismisses the approvals
+	UpToDate     bool     `yaml:"up_to_date"`    // the head must hold the base
+	Methods      []string `yaml:"methods"`       // narrows the repository's
+	Queue        string   `yaml:"queue"`         // the method of the merge queue, if there is one
 }
 
 // BoardIssue is an issue, a draft or a pull request on a Board.

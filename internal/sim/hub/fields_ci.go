@@ -64,5 +64,4 @@ func defineChecks(s *schema) {
 		"createdAt":   func(k *check, _ *call) any { return k.at },
 		"description": func(k *check, _ *call) any { return k.summary() },
 	})
-	s.constant("CheckRun StatusContext", false, "isRequired(pullRequestId pullRequestNumber)")
 }

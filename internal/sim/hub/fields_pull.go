@@ -17,7 +17,6 @@ func definePulls(s *schema) {
 		"isCrossRepository":                    func(pr *issue, _ *call) any { return pr.pull.headRepo != pr.repo },
 		"headRepository: Repository":           func(pr *issue, _ *call) any { return pr.pull.headRepo },
 		"headRepositoryOwner: RepositoryOwner": func(pr *issue, _ *call) any { return pr.pull.headRepo.owner },
-		"reviewDecision":                       func(pr *issue, _ *call) any { return orNull(reviewDecision(pr)) },
 		"additions":                            following(func(pr *issue) any { return changedLines(pr, 0) }),
 		"deletions":                            following(func(pr *issue) any { return changedLines(pr, 1) }),
 		"commits: PullRequestCommitConnection": following(pullCommits),
@@ -49,7 +48,7 @@ func definePulls(s *schema) {
 	defineReviews(s)
 	defineCommits(s)
 	defineChecks(s)
-	defineVerdicts(s)
+	defineMerging(s)
 }
 
 // following makes a resolver for a field that depends on the branches.
@@ -63,7 +62,7 @@ func following(resolve func(*issue) any) func(*issue, *call) any {
 }
 
 func changedLines(pr *issue, column int) any {
-	out, err := pr.repo.git("diff", "--numstat", pr.pull.baseOid+"..."+pr.pull.headOid)
+	out, err := pr.repo.git("diff", "--numstat", pr.pull.ownChanges())
 	total := 0
 	for line := range strings.Lines(out) {
 		n, _ := strconv.Atoi(strings.Fields(line)[column]) // a binary file has a dash
@@ -73,7 +72,7 @@ func changedLines(pr *issue, column int) any {
 }
 
 func pullCommits(pr *issue) any {
-	out, err := pr.repo.git("rev-list", "--reverse", pr.pull.baseOid+".."+pr.pull.headOid)
+	out, err := pr.repo.git("rev-list", "--reverse", pr.pull.ownCommits())
 	return either(mapped(strings.Fields(out), func(oid string) record {
 		return record{"PullRequestCommit", values{"commit": commit{pr.repo, oid}}}
 	}), err)

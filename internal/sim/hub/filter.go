@@ -166,7 +166,7 @@ func (c *call) issueTest(key, value string) func(*issue) bool {
 }
 
 func (c *call) filterItems(p *project) []*item {
-	c.runWorkflows(!c.automations.realTime)
+	c.catchUp(!c.automations.realTime)
 	list := p.items
 	if c.frozen != nil {
 		list = c.frozen.items[p]

@@ -25,6 +25,7 @@ func (h *Hub) addRepo(owner *account, name, defaultBranch string) *repo {
 		identity: h.identify("R"), owner: owner, name: name, nameWithOwner: full,
 		dir: h.RepoDir(full), defaultBranch: defaultBranch,
 		byNumber: map[int]*issue{}, checks: map[string][]*check{}, merges: map[[2]string]string{},
+		rules: map[string]BranchRules{},
 	}
 	h.repos, h.nodes[r.id] = append(h.repos, r), r
 	return r
@@ -81,13 +82,13 @@ func (h *Hub) forkOf(r *repo, owner *account) (*repo, error) {
 	return fork, err
 }
 
-func (c *call) email() string { return c.by.login + "@users.noreply." + Host }
+func (a *account) email() string { return a.login + "@users.noreply." + Host }
 
 // commitFiles moves branch to a new commit on top of the branch from, or to a
 // first commit if from is empty.
 func (c *call) commitFiles(r *repo, branch, from, message string, files map[string]string) error {
 	var in bytes.Buffer
-	fmt.Fprintf(&in, "commit refs/heads/%s\ncommitter %s <%s> %d +0000\ndata %d\n%s\n", branch, c.by.login, c.email(), c.now().Unix(), len(message), message)
+	fmt.Fprintf(&in, "commit refs/heads/%s\ncommitter %s <%s> %d +0000\ndata %d\n%s\n", branch, c.by.login, c.by.email(), c.now().Unix(), len(message), message)
 	if from != "" {
 		fmt.Fprintf(&in, "from refs/heads/%s^0\n", from)
 	}
@@ -113,6 +114,10 @@ func (r *repo) readTips() error {
 		r.tips[branch] = oid
 	}
 	return err
+}
+
+func (r *repo) isAncestor(older, newer string) bool {
+	return r.command("merge-base", "--is-ancestor", older, newer).Run() == nil
 }
 
 // mergedTree returns the tree that merging would give, or "" for a conflict.

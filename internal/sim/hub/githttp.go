@@ -70,7 +70,8 @@ func (h *Hub) git(req *http.Request, name, endpoint string, body []byte) reply {
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		h.counts.Writes++
-		if err := h.follow(r); err != nil {
+		pusher := &call{Hub: h, by: by}
+		if err := pusher.follow(r); err != nil {
 			return textReply(http.StatusInternalServerError, err.Error())
 		}
 		return answer
@@ -79,7 +80,13 @@ func (h *Hub) git(req *http.Request, name, endpoint string, body []byte) reply {
 
 // pushRules are the variables that updateHook reads.
 func (h *Hub) pushRules(r *repo, by *account) []string {
-	rules := []string{"HUB_PROTECTED=" + strings.Join(r.protected, "\n")}
+	protected := slices.Clone(r.protected)
+	for branch, rules := range r.rules {
+		if by != nil && r.levelOf(by) < admin && rules.refusesPushes() {
+			protected = append(protected, branch)
+		}
+	}
+	rules := []string{"HUB_PROTECTED=" + strings.Join(protected, "\n")}
 	if by != nil && by.kind != "Bot" && !h.fineGrained && slices.Contains(h.scopes, "workflow") {
 		rules = append(rules, "HUB_WORKFLOWS=yes")
 	}

@@ -45,6 +45,7 @@ type Hub struct {
 	rest     budget
 
 	automations automations
+	asyncMerges asyncMerges
 	oldServer   bool
 	fineGrained bool // users' tokens are
 	onWrite     func(Write)
@@ -105,6 +106,17 @@ func (h *Hub) now() time.Time {
 		return h.stopped
 	}
 	return time.Now().Add(h.skew).UTC().Truncate(time.Second)
+}
+
+// Tick does what has come due by the clock, as every request does. It matters only after UseRealTime.
+func (h *Hub) Tick() {
+	h.locked(func() { h.catchUp(false) })
+}
+
+// catchUp does the work that GitHub does a moment after its cause. timePassed makes all of it due.
+func (h *Hub) catchUp(timePassed bool) {
+	h.runAsyncMerges(timePassed)
+	h.runWorkflows(timePassed)
 }
 
 func (h *Hub) identify(prefix string) identity {

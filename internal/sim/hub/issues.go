@@ -137,6 +137,7 @@ func (c *call) setClosed(i *issue, reason string) {
 		return
 	}
 	i.state, i.stateReason, i.closedAt = "CLOSED", reason, c.now()
+	leaveQueue(i)
 	c.record(i, event{kind: "ClosedEvent", to: reason})
 	c.automate(i, "closed")
 }

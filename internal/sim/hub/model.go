@@ -60,6 +60,11 @@ type repo struct {
 	checks        map[string][]*check // by commit
 	runs          []*workflowRun
 	merges        map[[2]string]string // base and head to the merged tree; empty for a conflict
+
+	mergeMethods        []string // empty for all
+	deleteBranchOnMerge bool
+	rules               map[string]BranchRules // by branch
+	queued              []*queueEntry          // of every branch's merge queue, oldest first
 }
 
 type label struct {
@@ -123,6 +128,8 @@ type pull struct {
 	draft            bool
 	tested           [2]string // the base and head whose test merge has been started
 	mergeOid         string
+	mergeMethod      string // merge, squash, rebase or push
+	mergedBy         *account
 	closes           []*issue
 	reviews          []*review
 	threads          []*reviewThread

@@ -1,7 +1,6 @@
 package hub
 
 import (
-	"cmp"
 	"strings"
 )
 
@@ -74,6 +73,7 @@ func defineMutations(s *schema) {
 	defineIssueMutations(s)
 	defineProjectMutations(s)
 	definePullMutations(s)
+	defineMergeMutations(s)
 	defineReviewMutations(s)
 	defineUndoMutations(s)
 }
@@ -198,20 +198,26 @@ func definePullMutations(s *schema) {
 		pr, err := c.openPull(r, p, in.text("title"), in.text("body"))
 		return values{"pullRequest": pr}, err
 	})
-	s.mutation("updatePullRequest(pullRequestId title body state)", payload, func(c *call, in input) (values, error) {
+	s.mutation("updatePullRequest(pullRequestId title body state baseRefName)", payload, func(c *call, in input) (values, error) {
 		pr := in.pull()
 		err := c.edit(pr, in.textOr("title", pr.title), in.textOr("body", pr.body))
+		if err == nil && in.has("baseRefName") {
+			err = c.retarget(pr, in.text("baseRefName"))
+		}
 		switch state := in.text("state"); {
 		case err != nil:
 		case state == "CLOSED":
 			err = c.close(pr, "")
 		case state == "OPEN":
-			err = cmp.Or(c.reopen(pr), c.current(pr))
+			err = c.reopenPull(pr)
 		}
 		return values{"pullRequest": pr}, err
 	})
 	s.mutation("closePullRequest(pullRequestId)", payload, func(c *call, in input) (values, error) {
 		return values{"pullRequest": in.pull()}, c.close(in.pull(), "")
+	})
+	s.mutation("reopenPullRequest(pullRequestId)", payload, func(c *call, in input) (values, error) {
+		return values{"pullRequest": in.pull()}, c.reopenPull(in.pull())
 	})
 	s.mutation("markPullRequestReadyForReview(pullRequestId)", payload, func(c *call, in input) (values, error) {
 		return values{"pullRequest": in.pull()}, c.setDraft(in.pull(), false)

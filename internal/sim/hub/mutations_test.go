@@ -94,7 +94,7 @@ func TestPullRequestLife(t *testing.T) {
 	job := w.act("check", "6", "unit", "failure", "FAIL: TestTwo")
 	w.expect(pr("mergeable"), "UNKNOWN")
 	w.expect(pr("mergeable reviewDecision reviews(last:1){nodes{comments(first:1){nodes{line diffHunk}}}} statusCheckRollup{state contexts(first:9){nodes{...on CheckRun{databaseId conclusion}}}}"),
-		"MERGEABLE", "CHANGES_REQUESTED", `line:2,diffHunk:@@ -0,0 +1,2 @@\n+one\n+two`, "state:FAILURE", "databaseId:"+job)
+		"MERGEABLE", "reviewDecision:null", `line:2,diffHunk:@@ -0,0 +1,2 @@\n+one\n+two`, "state:FAILURE", "databaseId:"+job)
 	w.contains(w.get("/repos/acme/shop/actions/jobs/"+job+"/logs"), "FAIL: TestTwo")
 
 	w.act("push", "main", "a.txt", "other\n")

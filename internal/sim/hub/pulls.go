@@ -6,60 +6,6 @@ import (
 	"slices"
 )
 
-// follow brings the open pull requests into or out of r up to date with git.
-func (h *Hub) follow(r *repo) error {
-	var prs []*issue
-	for _, base := range h.repos {
-		prs = append(prs, where(base.pulls, func(pr *issue) bool { return pr.open() && (base == r || pr.pull.headRepo == r) })...)
-	}
-	if len(prs) == 0 {
-		return nil
-	}
-	if err := r.readTips(); err != nil {
-		return err
-	}
-	for _, pr := range prs {
-		p := pr.pull
-		p.baseOid = cmp.Or(pr.repo.tips[p.base], p.baseOid)
-		switch tip := p.headRepo.tips[p.head]; tip {
-		case p.headOid:
-		case "":
-			h.as(pr.author.login).setClosed(pr, "")
-		default:
-			if _, err := pr.repo.git("fetch", "--quiet", p.headRepo.dir, fmt.Sprintf("+%s:refs/pull/%d/head", tip, pr.number)); err != nil {
-				return err
-			}
-			p.headOid, pr.updatedAt = tip, h.now()
-		}
-	}
-	return nil
-}
-
-// current follows pr once per call, for those who write to RepoDir directly.
-func (c *call) current(pr *issue) error {
-	if !pr.open() || slices.Contains(c.followed, pr.repo) {
-		return nil
-	}
-	c.followed = append(c.followed, pr.repo)
-	return c.follow(pr.repo)
-}
-
-// push commits one file on top of branch, which starts from the default
-// branch if it is new.
-func (c *call) push(r *repo, branch, path, content string) (string, error) {
-	if err := cmp.Or(c.need(r, write, "CreateCommitOnBranch"), r.readTips()); err != nil {
-		return "", err
-	}
-	from := branch
-	if r.tips[branch] == "" {
-		from = r.defaultBranch
-	}
-	if err := cmp.Or(c.commitFiles(r, branch, from, "Change "+path, map[string]string{path: content}), c.follow(r)); err != nil {
-		return "", err
-	}
-	return r.git("rev-parse", "refs/heads/"+branch)
-}
-
 func (c *call) openPull(r *repo, p *pull, title, body string) (*issue, error) {
 	if err := cmp.Or(c.need(p.headRepo, write, "CreatePullRequest"), checkText("Title", title, maxTitle), checkLength("Body", body, maxBody), r.readTips(), p.headRepo.readTips()); err != nil {
 		return nil, err
@@ -102,7 +48,47 @@ func (c *call) setDraft(pr *issue, draft bool) error {
 		return err
 	}
 	pr.pull.draft, pr.updatedAt = draft, c.now()
+	if draft {
+		leaveQueue(pr)
+	}
 	return nil
+}
+
+func (h *Hub) setBase(pr *issue, branch string) {
+	pr.pull.base, pr.updatedAt = branch, h.now()
+	pr.pull.baseOid = cmp.Or(pr.repo.tips[branch], pr.pull.baseOid)
+	leaveQueue(pr)
+	h.linkIssues(pr)
+}
+
+func (c *call) retarget(pr *issue, branch string) error {
+	if err := cmp.Or(c.needOrOwn(&pr.post, write, "UpdatePullRequest"), c.current(pr)); err != nil {
+		return err
+	}
+	switch tip := pr.repo.tips[branch]; {
+	case branch == pr.pull.base:
+		return nil
+	case !pr.open():
+		return unprocessable("Cannot change the base branch of a closed pull request.")
+	case tip == "":
+		return unprocessable("Proposed base branch '%s' was not found", branch)
+	case pr.repo.isAncestor(pr.pull.headOid, tip):
+		return unprocessable("There are no new commits between base branch '%s' and head branch '%s'", branch, pr.pull.head)
+	}
+	c.setBase(pr, branch)
+	return nil
+}
+
+// reopenPull needs both branches, so a pull request that lost its base stays closed.
+func (c *call) reopenPull(pr *issue) error {
+	p := pr.pull
+	if err := cmp.Or(pr.repo.readTips(), p.headRepo.readTips()); err != nil {
+		return err
+	}
+	if pr.repo.tips[p.base] == "" || p.headRepo.tips[p.head] == "" {
+		return unprocessable("Could not open the pull request.")
+	}
+	return cmp.Or(c.reopen(pr), c.current(pr))
 }
 
 func (c *call) mergeable(pr *issue) (string, error) {
@@ -128,71 +114,8 @@ func (c *call) shownMergeable(pr *issue) (string, error) {
 	return state, err
 }
 
-func (c *call) merge(pr *issue, squash bool) error {
-	r, p := pr.repo, pr.pull
-	state, err := c.mergeable(pr)
-	if err := cmp.Or(err, c.need(r, write, "MergePullRequest")); err != nil {
-		return err
-	}
-	if state != "MERGEABLE" || p.draft {
-		return unprocessable("Pull Request is not mergeable")
-	}
-	messages, err := r.git("log", "--format=%B", p.baseOid+".."+p.headOid)
-	if err != nil {
-		return err
-	}
-	arg := []string{
-		"-c", "user.name=" + c.by.login, "-c", "user.email=" + c.email(),
-		"commit-tree", r.merges[[2]string{p.baseOid, p.headOid}], "-m", fmt.Sprintf("%s (#%d)", pr.title, pr.number), "-p", p.baseOid,
-	}
-	if !squash {
-		arg = append(arg, "-p", p.headOid)
-	}
-	oid, err := r.git(arg...)
-	if err != nil {
-		return err
-	}
-	if _, err := r.git("update-ref", "refs/heads/"+p.base, oid, p.baseOid); err != nil {
-		return err
-	}
-	p.mergeOid, pr.state, pr.closedAt = oid, "MERGED", c.now()
-	c.record(pr, event{kind: "ClosedEvent"})
-	c.automate(pr, "merged")
-	if p.base == r.defaultBranch {
-		for _, i := range c.namedToClose(r, pr.body+"\n"+messages) {
-			c.setClosed(i, "COMPLETED")
-		}
-	}
-	return c.follow(r)
-}
+// ownCommits is the range of commits that the pull request adds.
+func (p *pull) ownCommits() string { return p.baseOid + ".." + p.headOid }
 
-// reviewDecision counts the last verdict of each reviewer who can write.
-func reviewDecision(pr *issue) string {
-	verdicts := map[*account]string{}
-	for _, rv := range pr.pull.reviews {
-		if rv.isVerdict() && pr.repo.levelOf(rv.author) >= write {
-			verdicts[rv.author] = rv.state
-		}
-	}
-	var decision string
-	for _, verdict := range verdicts {
-		if decision != "CHANGES_REQUESTED" {
-			decision = verdict
-		}
-	}
-	return decision
-}
-
-// renameBranch also moves the default branch and the bases of pull requests, as GitHub does.
-func (r *repo) renameBranch(old, name string) error {
-	if r.defaultBranch == old {
-		r.defaultBranch = name
-	}
-	for _, is := range r.issues {
-		if is.pull != nil && is.pull.base == old {
-			is.pull.base = name
-		}
-	}
-	_, err := r.git("branch", "--move", old, name)
-	return err
-}
+// ownChanges is the range for git diff, which starts at the merge base.
+func (p *pull) ownChanges() string { return p.baseOid + "..." + p.headOid }

@@ -34,6 +34,12 @@ func accountRoutes() []route {
 func repoRoutes() []route {
 	return []route{
 		{"GET", "collaborators/*/permission", "", (*restCall).permission},
+		{"GET", "rules/branches/**", "", (*restCall).branchRules},
+		{"DELETE", "git/refs/heads/**", "delete-ref", (*restCall).deleteHead},
+		{"GET", "pulls/*", "", onPull((*restCall).showPull)},
+		{"PUT", "pulls/*/merge", "merge", onPull((*restCall).mergeNow)},
+		{"PUT", "pulls/*/merge-async", "merge-async", onPull((*restCall).mergeAsync)},
+		{"GET", "pulls/*/merge-async/*", "", onPull((*restCall).pollMerge)},
 		{"GET", "actions/jobs/*/logs", "", (*restCall).jobLog},
 		{"GET", "actions/runs", "", (*restCall).listRuns},
 		{"GET", "actions/runs/*/jobs", "", (*restCall).listJobs},

@@ -40,7 +40,7 @@ func (c *call) review(pr *issue, oid, state, body string, notes []lineNote) (*re
 	}
 	oid = cmp.Or(oid, pr.pull.headOid)
 	if oid != pr.pull.headOid {
-		commits, err := pr.repo.git("rev-list", pr.pull.baseOid+".."+pr.pull.headOid)
+		commits, err := pr.repo.git("rev-list", pr.pull.ownCommits())
 		if err != nil || !slices.Contains(strings.Fields(commits), oid) {
 			return nil, cmp.Or(err, unprocessable("The commitOID is not part of the pull request"))
 		}
@@ -180,5 +180,3 @@ func headerPath(text string) string {
 	}
 	return name[len("a/"):]
 }
-
-func (rv *review) isVerdict() bool { return rv.state == "APPROVED" || rv.state == "CHANGES_REQUESTED" }

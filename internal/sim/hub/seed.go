@@ -81,6 +81,9 @@ func (h *Hub) seedRepos(b Board) error {
 		}
 		r := h.addRepo(h.account(owner), name, cmp.Or(b.DefaultBranch, "main"))
 		r.private = b.Private
+		if err := r.seedMerging(b); err != nil {
+			return err
+		}
 		for _, name := range b.Labels {
 			h.ensureLabel(r, name)
 		}
@@ -96,6 +99,16 @@ func (h *Hub) seedRepos(b Board) error {
 		}
 	}
 	return nil
+}
+
+func (r *repo) seedMerging(b Board) error {
+	r.mergeMethods, r.deleteBranchOnMerge = b.MergeMethods, b.DeleteBranchOnMerge
+	for branch, rules := range b.Rules {
+		if err := r.setRules(branch, rules); err != nil {
+			return fmt.Errorf("the rules of %s: %w", branch, err)
+		}
+	}
+	return checkMethods(b.MergeMethods...)
 }
 
 func (h *Hub) seedProject(b Board) error {

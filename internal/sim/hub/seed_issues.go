@@ -62,7 +62,7 @@ func (h *Hub) seedIssue(spec BoardIssue) (*issue, error) {
 		if err := author.commitFiles(r, head, r.defaultBranch, spec.Title, map[string]string{head: spec.Title}); err != nil {
 			return nil, err
 		}
-		if err := h.follow(r); err != nil {
+		if err := author.follow(r); err != nil {
 			return nil, err
 		}
 	default:

@@ -70,7 +70,7 @@ func (h *Hub) answer(r *http.Request) reply {
 	if err != nil {
 		return reply{}
 	}
-	h.locked(func() { h.runWorkflows(false) })
+	h.Tick()
 	path := r.URL.Path
 	if path == "/_state" {
 		return jsonReply(http.StatusOK, h.State())

@@ -17,7 +17,7 @@ type State struct {
 type Counts struct {
 	Requests int `json:"requests"` // API requests, failed ones too; no git traffic
 	Points   int `json:"points"`   // GraphQL points
-	Writes   int `json:"writes"`   // mutations and pushes, refused ones too
+	Writes   int `json:"writes"`   // mutations, REST writes and pushes, refused ones too
 }
 
 // IssueState is one issue. Other issues are named N, or owner/repo#N if they
@@ -55,6 +55,11 @@ type PullState struct {
 
 	HeadCommit string       `json:"head_commit"`
 	Checks     []CheckState `json:"checks,omitempty"` // of the head commit, oldest first
+
+	QueuePosition int    `json:"queue_position,omitempty"` // in the merge queue, from 1
+	MergeMethod   string `json:"merge_method,omitempty"`   // merge, squash, rebase or push
+	MergeCommit   string `json:"merge_commit,omitempty"`
+	MergedBy      string `json:"merged_by,omitempty"`
 }
 
 // CommentState is one comment.
@@ -67,7 +72,7 @@ type CommentState struct {
 // ReviewState is one review.
 type ReviewState struct {
 	Author    string        `json:"author"`
-	State     string        `json:"state"` // approved, changes_requested or commented
+	State     string        `json:"state"` // approved, changes_requested, commented, pending or dismissed
 	Body      string        `json:"body"`
 	Reactions []string      `json:"reactions,omitempty"`
 	Inline    []InlineState `json:"inline,omitempty"`
@@ -128,12 +133,20 @@ func issueState(i *issue) IssueState {
 
 func pullState(pr *issue) PullState {
 	s := issueState(pr)
-	return PullState{
+	state := PullState{
 		Repo: s.Repo, Number: s.Number, Title: s.Title, Body: s.Body, State: s.State, Labels: s.Labels, Comments: s.Comments,
 		Head: pr.pull.head, Base: pr.pull.base, Draft: pr.pull.draft,
 		Reviews: mapped(pr.pull.reviews, reviewState), Reactions: s.Reactions,
 		HeadCommit: pr.pull.headOid, Checks: mapped(pr.headCommit().checks(), checkState),
+		MergeMethod: pr.pull.mergeMethod, MergeCommit: pr.pull.mergeOid,
 	}
+	if e := pr.queueEntry(); e != nil {
+		state.QueuePosition = len(e.upToHere())
+	}
+	if by := pr.pull.mergedBy; by != nil {
+		state.MergedBy = by.login
+	}
+	return state
 }
 
 func commentState(p *post) CommentState {
