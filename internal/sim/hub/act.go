@@ -26,11 +26,11 @@ type verb func(*action) error
 // Act does what a person or the world does, written as words; the tables in
 // the act*.go files list them. It obeys permissions but counts as no
 // request. It returns the number of a new issue or pull request, the id of a
-// new commit or check, and otherwise nothing.
+// new commit or check, the address of an upload, and otherwise nothing.
 //
 // ISSUE and PR are N or owner/repo#N. BRANCH and HEAD may be LOGIN:BRANCH, in
-// that user's fork. INDEX counts from 1. A leading "in owner/repo" picks
-// another repository than the board's first.
+// that user's fork. INDEX counts from 1. LINES is N or FIRST-LAST. A leading
+// "in owner/repo" picks another repository than the board's first.
 func (h *Hub) Act(login string, args ...string) (string, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -73,10 +73,10 @@ func (a *action) bind(params string, words []string) (err error) {
 		}
 	}
 	a.words = words
-	if all[0] == "ISSUE" || all[0] == "PR" {
+	if first, _, _ := strings.Cut(params, " "); first == "ISSUE" || first == "PR" {
 		a.words = words[1:]
 		a.issue, err = a.issueAt(a.in, words[0])
-		if err == nil && all[0] == "PR" && a.issue.pull == nil {
+		if err == nil && first == "PR" && a.issue.pull == nil {
 			err = fmt.Errorf("%s is no pull request", a.issue.ref())
 		}
 	}
@@ -139,7 +139,12 @@ var verbs = sync.OnceValue(func() map[string]verb {
 			}
 			return a.made(a.openPull(a.in, &pull{headRepo: r, head: branch, base: a.in.defaultBranch}, a.word(1), a.word(2)))
 		},
-		"review PR approve|changes|comment|pending BODY [PATH LINE TEXT]": (*action).submitReview,
+		"review PR approve|changes|comment|pending BODY [PATH LINES TEXT]": (*action).submitReview,
+		"request-review PR LOGIN": func(a *action) error { return a.requestReviews(a.issue, []*account{a.account(a.word(0))}, true) },
+		"upload": func(a *action) (err error) {
+			a.result, err = a.upload(a.in)
+			return err
+		},
 		"reply PR INDEX TEXT": func(a *action) error {
 			return a.inThread(func(t *reviewThread) error {
 				_, err := a.replyIn(t, a.word(1))
@@ -213,15 +218,29 @@ func (a *action) branch() (*repo, string, error) {
 func (a *action) submitReview() error {
 	var notes []lineNote
 	if len(a.words) > 2 {
-		line, err := strconv.Atoi(a.word(3))
-		if err != nil || a.word(4) == "" {
-			return errors.New("a line comment takes a path, a line number and a text")
+		note, err := parseNote(a.word(2), a.word(3), a.word(4))
+		if err != nil {
+			return err
 		}
-		notes = []lineNote{{path: a.word(2), side: "RIGHT", line: line, body: a.word(4)}}
+		notes = []lineNote{note}
 	}
 	state := map[string]string{"approve": "APPROVED", "changes": "CHANGES_REQUESTED", "comment": "COMMENTED", "pending": "PENDING"}[a.word(0)]
 	_, err := a.review(a.issue, "", state, a.word(1), notes)
 	return err
+}
+
+// parseNote takes the lines as N or FIRST-LAST.
+func parseNote(path, lines, text string) (lineNote, error) {
+	first, last, isRange := strings.Cut(lines, "-")
+	if !isRange {
+		first, last = "0", lines
+	}
+	startLine, badFirst := strconv.Atoi(first)
+	line, badLast := strconv.Atoi(last)
+	if badFirst != nil || badLast != nil || text == "" {
+		return lineNote{}, errors.New("a line comment takes a path, a line such as 4 or a range such as 2-4, and a text")
+	}
+	return lineNote{path: path, side: "RIGHT", startLine: startLine, line: line, body: text}, nil
 }
 
 func (a *action) inThread(do func(*reviewThread) error) error {

@@ -84,11 +84,12 @@ func either[T any](v T, err error) any {
 	return v
 }
 
-func orNull(s string) any {
-	if s == "" {
+func orNull[T comparable](v T) any {
+	var zero T
+	if v == zero {
 		return nil
 	}
-	return s
+	return v
 }
 
 func (x *executor) under(step, v any, set ast.SelectionSet) {

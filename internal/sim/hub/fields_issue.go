@@ -11,7 +11,7 @@ func association(p *post) string {
 	switch {
 	case p.author == p.repo.owner:
 		return "OWNER"
-	case p.author.kind == "Bot" || p.author.level == none || p.author.level == read && !p.repo.private:
+	case !p.repo.hasCollaborator(p.author):
 		return "NONE"
 	case p.repo.owner.kind == "Organization":
 		return "MEMBER"
@@ -30,6 +30,7 @@ func defineIssues(s *schema) {
 	})
 	define(s, postTypes, fields[posted]{
 		"url":                    func(p posted, _ *call) any { return p.written().url },
+		"bodyHTML":               func(p posted, c *call) any { return either(c.bodyHTML(p.written())) },
 		"fullDatabaseId":         func(p posted, _ *call) any { return strconv.Itoa(p.written().serial) },
 		"lastEditedAt":           func(p posted, _ *call) any { return p.written().editedAt },
 		"includesCreatedEdit":    func(p posted, _ *call) any { return p.written().editor != nil },

@@ -44,7 +44,7 @@ func definePulls(s *schema) {
 	})
 	s.constant("PullRequest", false, "maintainerCanModify")
 	s.constant("PullRequest", nil, "autoMergeRequest: AutoMergeRequest")
-	s.constant("PullRequest", []record{}, "reviewRequests: ReviewRequestConnection")
+	defineReviewRequests(s)
 	defineReviews(s)
 	defineCommits(s)
 	defineChecks(s)

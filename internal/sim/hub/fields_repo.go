@@ -30,7 +30,7 @@ func (c *call) visibleRepo(owner, name string) (*repo, error) {
 
 func (c *call) accountOfKind(kind, article string) any {
 	login := c.args.text("login")
-	if a := c.accounts[strings.ToLower(login)]; a != nil && a.kind == kind {
+	if a := c.knownAccount(login); a != nil && a.kind == kind {
 		return a
 	}
 	return notFound("%s %s with the login of '%s'.", article, kind, login)
@@ -45,7 +45,7 @@ func defineRoot(s *schema) {
 		},
 		"user(login): User":                       func(_ record, c *call) any { return c.accountOfKind("User", "a") },
 		"organization(login): Organization":       func(_ record, c *call) any { return c.accountOfKind("Organization", "an") },
-		"repositoryOwner(login): RepositoryOwner": func(_ record, c *call) any { return c.accounts[strings.ToLower(c.args.text("login"))] },
+		"repositoryOwner(login): RepositoryOwner": func(_ record, c *call) any { return c.knownAccount(c.args.text("login")) },
 		"repository(owner name followRenames): Repository": func(_ record, c *call) any {
 			return either(c.visibleRepo(c.args.text("owner"), c.args.text("name")))
 		},

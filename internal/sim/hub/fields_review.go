@@ -16,10 +16,12 @@ func defineReviews(s *schema) {
 		"comments: PullRequestReviewCommentConnection": func(rv *review, _ *call) any { return rv.comments },
 	})
 	define(s, "PullRequestReviewComment", fields[*reviewComment]{
-		"path":         func(rc *reviewComment, _ *call) any { return rc.thread.path },
-		"line":         func(rc *reviewComment, _ *call) any { return rc.thread.line },
-		"originalLine": func(rc *reviewComment, _ *call) any { return rc.thread.line },
-		"diffHunk":     func(rc *reviewComment, _ *call) any { return rc.thread.diffHunk },
+		"path":              func(rc *reviewComment, _ *call) any { return rc.thread.path },
+		"line":              func(rc *reviewComment, _ *call) any { return rc.thread.line },
+		"originalLine":      func(rc *reviewComment, _ *call) any { return rc.thread.line },
+		"startLine":         func(rc *reviewComment, _ *call) any { return orNull(rc.thread.startLine) },
+		"originalStartLine": func(rc *reviewComment, _ *call) any { return orNull(rc.thread.startLine) },
+		"diffHunk":          func(rc *reviewComment, _ *call) any { return rc.thread.diffHunk },
 
 		"pullRequest: PullRequest":             func(rc *reviewComment, _ *call) any { return rc.thread.pr },
 		"pullRequestReview: PullRequestReview": func(rc *reviewComment, _ *call) any { return rc.review },
@@ -37,12 +39,14 @@ func defineReviews(s *schema) {
 		},
 	})
 	define(s, "PullRequestReviewThread", fields[*reviewThread]{
-		"path":             func(t *reviewThread, _ *call) any { return t.path },
-		"line":             func(t *reviewThread, _ *call) any { return t.line },
-		"originalLine":     func(t *reviewThread, _ *call) any { return t.line },
-		"diffSide":         func(t *reviewThread, _ *call) any { return t.side },
-		"isResolved":       func(t *reviewThread, _ *call) any { return t.resolvedBy != nil },
-		"resolvedBy: User": func(t *reviewThread, _ *call) any { return t.resolvedBy },
+		"path":              func(t *reviewThread, _ *call) any { return t.path },
+		"line":              func(t *reviewThread, _ *call) any { return t.line },
+		"originalLine":      func(t *reviewThread, _ *call) any { return t.line },
+		"startLine":         func(t *reviewThread, _ *call) any { return orNull(t.startLine) },
+		"originalStartLine": func(t *reviewThread, _ *call) any { return orNull(t.startLine) },
+		"diffSide":          func(t *reviewThread, _ *call) any { return t.side },
+		"isResolved":        func(t *reviewThread, _ *call) any { return t.resolvedBy != nil },
+		"resolvedBy: User":  func(t *reviewThread, _ *call) any { return t.resolvedBy },
 
 		"comments: PullRequestReviewCommentConnection": func(t *reviewThread, c *call) any { return c.visible(t.comments) },
 	})

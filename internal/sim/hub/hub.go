@@ -10,6 +10,7 @@ package hub
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,6 +47,7 @@ type Hub struct {
 
 	automations automations
 	asyncMerges asyncMerges
+	attachments []*attachment
 	oldServer   bool
 	fineGrained bool // users' tokens are
 	onWrite     func(Write)
@@ -123,6 +125,13 @@ func (h *Hub) identify(prefix string) identity {
 	h.serial++
 	return identity{id: prefix + "_" + strconv.Itoa(h.serial), serial: h.serial}
 }
+
+func (h *Hub) newUUID() string {
+	return fmt.Sprintf("00000000-0000-4000-8000-%012x", h.identify("").serial)
+}
+
+// knownAccount is nil for a login that nothing has used.
+func (h *Hub) knownAccount(login string) *account { return h.accounts[strings.ToLower(login)] }
 
 // account finds the account with this login, and makes it on first use.
 func (h *Hub) account(login string) *account {

@@ -2,7 +2,6 @@ package hub
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"time"
 )
@@ -25,10 +24,6 @@ type asyncMerge struct {
 	action  string // default, direct_merge or merge_queue
 	status  string // pending, merged, enqueued or failed
 	problem string
-}
-
-func (h *Hub) newUUID() string {
-	return fmt.Sprintf("00000000-0000-4000-8000-%012x", h.identify("").serial)
 }
 
 // mergeAsync checks neither the head nor the rules: a 202 proves nothing.

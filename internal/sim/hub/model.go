@@ -131,6 +131,7 @@ type pull struct {
 	mergeMethod      string // merge, squash, rebase or push
 	mergedBy         *account
 	closes           []*issue
+	requested        []*account // the reviewers who have yet to answer
 	reviews          []*review
 	threads          []*reviewThread
 }
@@ -152,6 +153,7 @@ type reviewThread struct {
 	identity
 	pr         *issue
 	path, side string
+	startLine  int // 0 unless it is on a range
 	line       int
 	diffHunk   string
 	comments   []*reviewComment
@@ -188,6 +190,11 @@ func (r *repo) levelOf(a *account) level {
 		return a.level
 	}
 	return max(a.level, read)
+}
+
+// hasCollaborator leaves out those who can only read because everyone can.
+func (r *repo) hasCollaborator(a *account) bool {
+	return a.kind == "User" && (a == r.owner || a.level > read || a.level == read && r.private)
 }
 
 func (r *repo) label(name string) *label {

@@ -2,7 +2,6 @@ package hub
 
 import (
 	"net/http"
-	"strings"
 )
 
 type restUser struct {
@@ -26,7 +25,7 @@ func (c *restCall) permission() reply {
 	if r.levelOf(c.by) < write {
 		return messageReply(http.StatusForbidden, "Must have push access to view collaborator permission.")
 	}
-	user := c.accounts[strings.ToLower(login)]
+	user := c.knownAccount(login)
 	if user == nil {
 		return messageReply(http.StatusNotFound, login+" is not a user")
 	}

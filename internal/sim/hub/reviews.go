@@ -50,8 +50,11 @@ func (c *call) review(pr *issue, oid, state, body string, notes []lineNote) (*re
 		return nil, err
 	}
 	rv := c.putReview(pr, oid, state, body)
+	if state != "PENDING" {
+		pr.pull.requested = without(pr.pull.requested, c.by)
+	}
 	for k, n := range notes {
-		t := &reviewThread{identity: c.identify("PRRT"), pr: pr, path: n.path, side: n.side, line: n.line, diffHunk: hunks[k]}
+		t := &reviewThread{identity: c.identify("PRRT"), pr: pr, path: n.path, side: n.side, startLine: n.startLine, line: n.line, diffHunk: hunks[k]}
 		pr.pull.threads, c.nodes[t.id] = append(pr.pull.threads, t), t
 		c.putReviewComment(rv, t, n.body)
 	}

@@ -40,6 +40,24 @@ func TestReviewOfFork(t *testing.T) {
 	}
 }
 
+func TestReviewRequestsAndRanges(t *testing.T) {
+	w := start(t, shop)
+	pr := w.propose("fix")
+	request := func(login string) string {
+		return w.onPull("requestReviews", pr, "union:true,userIds:["+w.id(`{user(login:"`+login+`"){id}}`)+"]")
+	}
+	w.contains(request("owner"), "from pull request author")
+	w.contains(request("outsider"), "only be requested from collaborators")
+	request("teammate")
+	w.act("request-review", pr, "teammate")
+	w.expect(inPull(pr, "reviewRequests(first:9){nodes{requestedReviewer{...on User{login}}}}"), "[{requestedReviewer:{login:teammate}}]")
+	w.contains(strings.Join(w.pullState(pr).RequestedReviewers, ","), "teammate")
+
+	w.as("teammate").act("review", pr, "comment", "", "fix.txt", "1-3", "All of this")
+	w.act("review", pr, "comment", "", "fix.txt", "2", "One line")
+	w.expect(inPull(pr, "reviewRequests{totalCount} reviewThreads(first:9){nodes{startLine line}}"), "totalCount:0", "{startLine:1,line:3},{startLine:null,line:2}")
+}
+
 func TestActivityOrdersPulls(t *testing.T) {
 	w := start(t, `{repo: acme/shop, labels: [hb], issues: [{kind: pull, title: A}, {kind: pull, title: B}]}`)
 	w.contains(w.ask(inRepo(`label(name:"hb"){createdAt}`)), "createdAt:"+w.repos[0].pulls[1].updatedAt.Format("2006-01-02T15:04:05Z"))

@@ -123,6 +123,7 @@ func defineAbstract(s *schema) {
 	for names, members := range map[string]string{
 		"Node":                                        nodeTypes,
 		"Actor Assignee":                              ownerTypes + " Bot",
+		"RequestedReviewer":                           "User Bot",
 		"RepositoryOwner":                             ownerTypes,
 		"ProjectV2Owner":                              ownerTypes,
 		"Comment Reactable UpdatableComment":          postTypes,

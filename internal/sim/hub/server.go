@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 )
@@ -63,7 +64,7 @@ func reset(w http.ResponseWriter) {
 }
 
 func (h *Hub) answer(r *http.Request) reply {
-	if host := r.URL.Hostname(); r.Method == http.MethodConnect || host != "" && host != Host && host != "api."+Host {
+	if host := r.URL.Hostname(); r.Method == http.MethodConnect || !slices.Contains([]string{"", Host, "api." + Host, ImageHost}, host) {
 		return textReply(http.StatusForbidden, "The GitHub simulator answers for "+Host+" only, and forwards nothing.\n")
 	}
 	body, err := io.ReadAll(r.Body)
@@ -77,6 +78,12 @@ func (h *Hub) answer(r *http.Request) reply {
 	}
 	if id, ok := strings.CutPrefix(path, logPath); ok {
 		return h.downloadLog(id)
+	}
+	if r.URL.Hostname() == ImageHost {
+		return h.weathered(r, tooManyRequests, func() reply { return h.signedImage(r) })
+	}
+	if strings.HasPrefix(path, assetPath) {
+		return h.weathered(r, tooManyRequests, func() reply { return h.asset(r) })
 	}
 	if name, service, ok := gitRoute(r); ok {
 		return h.weathered(r, tooManyRequests, func() reply { return h.git(r, name, service, body) })

@@ -56,6 +56,8 @@ type PullState struct {
 	HeadCommit string       `json:"head_commit"`
 	Checks     []CheckState `json:"checks,omitempty"` // of the head commit, oldest first
 
+	RequestedReviewers []string `json:"requested_reviewers,omitempty"`
+
 	QueuePosition int    `json:"queue_position,omitempty"` // in the merge queue, from 1
 	MergeMethod   string `json:"merge_method,omitempty"`   // merge, squash, rebase or push
 	MergeCommit   string `json:"merge_commit,omitempty"`
@@ -81,9 +83,10 @@ type ReviewState struct {
 // InlineState is a review's comment on a line, or its reply in a thread.
 type InlineState struct {
 	CommentState
-	Path     string `json:"path"`
-	Line     int    `json:"line"`
-	Resolved bool   `json:"resolved"` // its thread is
+	Path      string `json:"path"`
+	StartLine int    `json:"start_line,omitempty"`
+	Line      int    `json:"line"`
+	Resolved  bool   `json:"resolved"` // its thread is
 }
 
 // Traffic returns the counts without the cost of a State, and the number of git's HTTP requests.
@@ -116,7 +119,7 @@ func issueState(i *issue) IssueState {
 	s := IssueState{
 		Repo: i.repo.nameWithOwner, Number: i.number, Title: i.title, Body: i.body, State: strings.ToLower(i.state),
 		Labels:    mapped(i.labels, func(l *label) string { return l.name }),
-		Assignees: mapped(i.assignees, func(a *account) string { return a.login }),
+		Assignees: logins(i.assignees),
 		BlockedBy: mapped(i.blockedBy, name),
 		Comments:  mapped(i.comments, func(cm *comment) CommentState { return commentState(&cm.post) }),
 		Reactions: i.reactionNames(),
@@ -138,7 +141,8 @@ func pullState(pr *issue) PullState {
 		Head: pr.pull.head, Base: pr.pull.base, Draft: pr.pull.draft,
 		Reviews: mapped(pr.pull.reviews, reviewState), Reactions: s.Reactions,
 		HeadCommit: pr.pull.headOid, Checks: mapped(pr.headCommit().checks(), checkState),
-		MergeMethod: pr.pull.mergeMethod, MergeCommit: pr.pull.mergeOid,
+		RequestedReviewers: logins(pr.pull.requested),
+		MergeMethod:        pr.pull.mergeMethod, MergeCommit: pr.pull.mergeOid,
 	}
 	if e := pr.queueEntry(); e != nil {
 		state.QueuePosition = len(e.upToHere())
@@ -149,13 +153,17 @@ func pullState(pr *issue) PullState {
 	return state
 }
 
+func logins(accounts []*account) []string {
+	return mapped(accounts, func(a *account) string { return a.login })
+}
+
 func commentState(p *post) CommentState {
 	return CommentState{p.author.login, p.body, p.reactionNames()}
 }
 
 func reviewState(rv *review) ReviewState {
 	inline := mapped(rv.comments, func(rc *reviewComment) InlineState {
-		return InlineState{commentState(&rc.post), rc.thread.path, rc.thread.line, rc.thread.resolvedBy != nil}
+		return InlineState{commentState(&rc.post), rc.thread.path, rc.thread.startLine, rc.thread.line, rc.thread.resolvedBy != nil}
 	})
 	return ReviewState{rv.author.login, strings.ToLower(rv.state), rv.body, rv.reactionNames(), inline}
 }
