@@ -55,8 +55,11 @@ func (h *Hub) Act(login string, args ...string) (string, error) {
 			return a.result, nil
 		}
 	}
-	return "", fmt.Errorf("cannot do %q; the verbs are:\n%s", args, strings.Join(slices.Sorted(maps.Keys(verbs())), "\n"))
+	return "", fmt.Errorf("cannot do %q; the verbs are:\n%s", args, Verbs())
 }
+
+// Verbs lists the usage of each verb that Act takes, one a line.
+func Verbs() string { return strings.Join(slices.Sorted(maps.Keys(verbs())), "\n") }
 
 func (a *action) bind(params string, words []string) (err error) {
 	required, _, _ := strings.Cut(params, "[")

@@ -114,13 +114,18 @@ func (run *workflowRun) url() string {
 
 // putCheck adds k to its commit, in place of old unless that is nil.
 func (h *Hub) putCheck(k check, old *check) *check {
+	r, others := k.commit.repo, without(k.commit.checks(), old)
 	k.identity, k.at = h.identify("CR"), h.now()
-	r := k.commit.repo
+	for _, other := range others {
+		if other.name == k.name && !k.at.After(other.at) { // clients tell the newest by when it started
+			k.at = other.at.Add(time.Second)
+		}
+	}
 	k.url = fmt.Sprintf("%s%s/runs/%d", webURL, r.nameWithOwner, k.serial)
 	if k.run != nil {
 		k.url = fmt.Sprintf("%s/job/%d", k.run.url(), k.serial)
 	}
-	r.checks[k.commit.oid] = append(without(k.commit.checks(), old), &k)
+	r.checks[k.commit.oid] = append(others, &k)
 	return &k
 }
 
@@ -143,7 +148,7 @@ func (h *Hub) reportJob(on checked, workflow, name, state string) *check {
 		job = find(run.jobs(), func(k *check) bool { return k.name == name })
 	}
 	if job != nil && !job.finished() {
-		job.state, job.at = state, h.now()
+		job.state = state
 		return job
 	}
 	if run == nil || job != nil {

@@ -47,6 +47,7 @@ func defineProjects(s *schema) {
 		"number":                func(p *project, _ *call) any { return p.number },
 		"title":                 func(p *project, _ *call) any { return p.title },
 		"url":                   func(p *project, _ *call) any { return p.url() },
+		"resourcePath":          func(p *project, _ *call) any { return "/" + strings.TrimPrefix(p.url(), webURL) },
 		"updatedAt":             func(p *project, _ *call) any { return p.updatedAt },
 		"viewerCanUpdate":       func(p *project, c *call) any { return p.levelOf(c.by) >= write },
 		"owner: ProjectV2Owner": func(p *project, _ *call) any { return p.owner },

@@ -107,6 +107,7 @@ func defineRepos(s *schema) {
 		"name":                   func(r *repo, _ *call) any { return r.name },
 		"nameWithOwner":          func(r *repo, _ *call) any { return r.nameWithOwner },
 		"url":                    func(r *repo, _ *call) any { return webURL + r.nameWithOwner },
+		"sshUrl":                 func(r *repo, _ *call) any { return "git@" + Host + ":" + r.nameWithOwner + ".git" },
 		"isPrivate":              func(r *repo, _ *call) any { return r.private },
 		"isFork":                 func(r *repo, _ *call) any { return r.fork },
 		"owner: RepositoryOwner": func(r *repo, _ *call) any { return r.owner },
@@ -132,7 +133,11 @@ func defineRepos(s *schema) {
 		},
 	})
 	s.constant("Repository", true, "hasIssuesEnabled")
-	s.constant("Repository", false, "isArchived")
+	s.constant("Repository", false, "isArchived", "hasWikiEnabled")
+	s.constant("Repository", nil, "description", "parent: Repository")
+	s.constant("Repository", []record{}, "milestones(states orderBy): MilestoneConnection",
+		"issueTemplates: IssueTemplate", "pullRequestTemplates: PullRequestTemplate")
+	s.constant("Ref", nil, "branchProtectionRule: BranchProtectionRule") // the rules are a ruleset
 	define(s, "Ref", fields[gitRef]{
 		"name": func(g gitRef, _ *call) any { return strings.TrimPrefix(g.name, "refs/heads/") },
 		"target: GitObject": func(g gitRef, _ *call) any {
@@ -180,6 +185,7 @@ func (c *call) listIssues(list []*issue) []*issue {
 	terms := where([]term{
 		{key: "label", values: append(c.args.texts("labels"), filter.texts("labels")...)},
 		{key: "assignee", values: filter.texts("assignee")},
+		{key: "mentions", values: filter.texts("mentioned")},
 		{key: "author", values: filter.texts("createdBy")},
 	}, func(t term) bool { return len(t.values) > 0 })
 	since := filter.time("since")

@@ -135,6 +135,14 @@ func (c *call) issueTest(key, value string) func(*issue) bool {
 		return func(i *issue) bool { return slices.Contains(i.assignees, user) }
 	case "author":
 		return func(i *issue) bool { return i.author == user }
+	case "mentions":
+		return func(i *issue) bool { return user != nil && i.mentions(user) }
+	case "review-requested":
+		return func(i *issue) bool { return i.pull != nil && slices.Contains(i.pull.requested, user) }
+	case "base":
+		return func(i *issue) bool { return i.pull != nil && i.pull.base == value }
+	case "head":
+		return func(i *issue) bool { return i.pull != nil && i.pull.head == value }
 	case "repo":
 		r := c.repo(value)
 		return func(i *issue) bool { return i.repo == r && i.kind != "DraftIssue" }
@@ -147,13 +155,13 @@ func (c *call) issueTest(key, value string) func(*issue) bool {
 		return (*issue).open
 	case "is:closed", "state:closed":
 		return func(i *issue) bool { return !i.open() }
-	case "is:merged":
+	case "is:merged", "state:merged":
 		return func(i *issue) bool { return i.state == "MERGED" }
 	case "is:issue", "type:issue":
 		return func(i *issue) bool { return i.pull == nil }
 	case "is:pr", "type:pr":
 		return func(i *issue) bool { return i.pull != nil }
-	case "is:draft":
+	case "is:draft", "draft:true":
 		return func(i *issue) bool { return i.kind == "DraftIssue" || i.pull != nil && i.pull.draft }
 	case "has:label":
 		return func(i *issue) bool { return len(i.labels) > 0 }

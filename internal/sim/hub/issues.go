@@ -3,7 +3,6 @@ package hub
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -111,23 +110,6 @@ func (c *call) edit(i *issue, title, body string) error {
 	c.setBody(&i.post, body)
 	if i.pull != nil {
 		c.linkIssues(i)
-	}
-	return nil
-}
-
-func (c *call) putAssignee(i *issue, a *account) {
-	if !slices.Contains(i.assignees, a) {
-		i.assignees = append(i.assignees, a)
-		c.record(i, event{kind: "AssignedEvent", assignee: a})
-	}
-}
-
-func (c *call) assign(i *issue, assignees []*account) error {
-	if err := c.need(i.repo, triage, "AddAssigneesToAssignable"); err != nil {
-		return err
-	}
-	for _, a := range assignees {
-		c.putAssignee(i, a)
 	}
 	return nil
 }

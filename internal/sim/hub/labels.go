@@ -69,3 +69,10 @@ func (c *call) removeLabels(i *issue, labels []*label) error {
 	}
 	return nil
 }
+
+func (c *call) replaceLabels(i *issue, labels []*label) error {
+	if err := c.addLabels(i, labels); err != nil {
+		return err
+	}
+	return c.removeLabels(i, where(i.labels, func(l *label) bool { return !slices.Contains(labels, l) }))
+}

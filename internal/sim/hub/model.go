@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -205,6 +206,11 @@ func (i *issue) open() bool { return i.state == "OPEN" }
 
 func (i *issue) hasLabel(name string) bool {
 	return slices.ContainsFunc(i.labels, func(l *label) bool { return strings.EqualFold(l.name, name) })
+}
+
+func (i *issue) mentions(a *account) bool {
+	mention := regexp.MustCompile(`(?i)\B@` + regexp.QuoteMeta(a.login) + `\b`)
+	return mention.MatchString(i.body) || slices.ContainsFunc(i.comments, func(cm *comment) bool { return mention.MatchString(cm.body) })
 }
 
 func (i *issue) itemIn(p *project) *item {

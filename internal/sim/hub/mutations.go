@@ -35,6 +35,14 @@ func (in input) field() *field                  { return load[*field](in.c, in.t
 func (in input) labels() []*label               { return loadAll[*label](in, "labelIds", "") }
 func (in input) assignees() []*account          { return loadAll[*account](in, "assigneeIds", "Assignee") }
 
+func (in input) item() *item {
+	it := load[*item](in.c, in.text("itemId"), "")
+	if it.project != in.project() {
+		panic(badID{unknownID(it.id)})
+	}
+	return it
+}
+
 func (in input) options() []*option {
 	return mapped(in.objects("singleSelectOptions"), func(m map[string]any) *option {
 		o := args(m)
@@ -78,6 +86,23 @@ func defineMutations(s *schema) {
 	defineUndoMutations(s)
 }
 
+// update applies what updateIssue and updatePullRequest share. Their projectIds are classic Projects, of which there are none.
+func (c *call) update(i *issue, in input) error {
+	labels, assignees := in.labels(), in.assignees()
+	if err := c.edit(i, in.textOr("title", i.title), in.textOr("body", i.body)); err != nil {
+		return err
+	}
+	if in.has("labelIds") {
+		if err := c.replaceLabels(i, labels); err != nil {
+			return err
+		}
+	}
+	if in.has("assigneeIds") {
+		return c.replaceAssignees(i, assignees)
+	}
+	return nil
+}
+
 func defineIssueMutations(s *schema) {
 	s.mutation("addComment(subjectId body)", "commentEdge: IssueCommentEdge, subject: Node", func(c *call, in input) (values, error) {
 		i := in.issue("subjectId", "")
@@ -111,9 +136,9 @@ func defineIssueMutations(s *schema) {
 		}
 		return values{"issue": i}, err
 	})
-	s.mutation("updateIssue(id title body)", "issue: Issue", func(c *call, in input) (values, error) {
+	s.mutation("updateIssue(id title body labelIds assigneeIds projectIds)", "issue: Issue", func(c *call, in input) (values, error) {
 		i := in.issue("id", "Issue")
-		return values{"issue": i}, c.edit(i, in.textOr("title", i.title), in.textOr("body", i.body))
+		return values{"issue": i}, c.update(i, in)
 	})
 	s.mutation("closeIssue(issueId stateReason)", "issue: Issue", func(c *call, in input) (values, error) {
 		i := in.issue("issueId", "Issue")
@@ -153,11 +178,11 @@ func defineProjectMutations(s *schema) {
 		return values{"item": it}, err
 	})
 	s.mutation("updateProjectV2ItemFieldValue(projectId itemId fieldId value)", "projectV2Item: ProjectV2Item", func(c *call, in input) (values, error) {
-		it := load[*item](c, in.text("itemId"), "")
-		if it.project != in.project() {
-			return nil, unknownID(it.id)
-		}
+		it := in.item()
 		return values{"projectV2Item": it}, c.updateValue(it, in.field(), in.object("value").text("singleSelectOptionId"))
+	})
+	s.mutation("clearProjectV2ItemFieldValue(projectId itemId fieldId)", "projectV2Item: ProjectV2Item", func(c *call, in input) (values, error) {
+		return values{"projectV2Item": in.item()}, c.clearValue(in.item(), in.field())
 	})
 	s.mutation("createProjectV2(ownerId title repositoryId)", "projectV2: ProjectV2", func(c *call, in input) (values, error) {
 		var r *repo
@@ -198,9 +223,9 @@ func definePullMutations(s *schema) {
 		pr, err := c.openPull(r, p, in.text("title"), in.text("body"))
 		return values{"pullRequest": pr}, err
 	})
-	s.mutation("updatePullRequest(pullRequestId title body state baseRefName)", payload, func(c *call, in input) (values, error) {
+	s.mutation("updatePullRequest(pullRequestId title body state baseRefName labelIds assigneeIds projectIds)", payload, func(c *call, in input) (values, error) {
 		pr := in.pull()
-		err := c.edit(pr, in.textOr("title", pr.title), in.textOr("body", pr.body))
+		err := c.update(pr, in)
 		if err == nil && in.has("baseRefName") {
 			err = c.retarget(pr, in.text("baseRefName"))
 		}

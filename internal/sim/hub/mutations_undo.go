@@ -17,10 +17,7 @@ func defineUndoMutations(s *schema) {
 		return values{}, c.deleteLabel(load[*label](c, in.text("id"), ""))
 	})
 	s.mutation("deleteProjectV2Item(projectId itemId)", "deletedItemId", func(c *call, in input) (values, error) {
-		it := load[*item](c, in.text("itemId"), "")
-		if it.project != in.project() {
-			return nil, unknownID(it.id)
-		}
+		it := in.item()
 		if err := c.needProject(it.project, "DeleteProjectV2Item"); err != nil {
 			return nil, err
 		}

@@ -175,8 +175,8 @@ func (c *call) putValue(it *item, f *field, o *option) {
 	it.updatedAt, it.project.updatedAt = c.now(), c.now()
 }
 
-func (c *call) updateValue(it *item, f *field, optionID string) error {
-	if err := c.needProject(it.project, "UpdateProjectV2ItemFieldValue"); err != nil {
+func (c *call) mayChangeValue(it *item, f *field, action string) error {
+	if err := c.needProject(it.project, action); err != nil {
 		return err
 	}
 	switch {
@@ -186,10 +186,28 @@ func (c *call) updateValue(it *item, f *field, optionID string) error {
 		return unprocessable("The item is archived and cannot be updated")
 	case f.issueField != nil:
 		return unprocessable("Issue field values cannot be updated through the project: use setIssueFieldValue")
-	case f.option(optionID) == nil:
+	}
+	return nil
+}
+
+func (c *call) updateValue(it *item, f *field, optionID string) error {
+	if err := c.mayChangeValue(it, f, "UpdateProjectV2ItemFieldValue"); err != nil {
+		return err
+	}
+	if f.option(optionID) == nil {
 		return failure("VALIDATION", "The single select option Id does not belong to the field")
 	}
 	c.putValue(it, f, f.option(optionID))
+	return nil
+}
+
+func (c *call) clearValue(it *item, f *field) error {
+	if err := c.mayChangeValue(it, f, "ClearProjectV2ItemFieldValue"); err != nil {
+		return err
+	}
+	if it.value(f) != nil {
+		c.putValue(it, f, &option{})
+	}
 	return nil
 }
 

@@ -34,6 +34,7 @@ func accountRoutes() []route {
 func repoRoutes() []route {
 	return []route{
 		{"GET", "collaborators/*/permission", "", (*restCall).permission},
+		{"GET", "readme", "", (*restCall).readme},
 		{"GET", "rules/branches/**", "", (*restCall).branchRules},
 		{"DELETE", "git/refs/heads/**", "delete-ref", (*restCall).deleteHead},
 		{"GET", "pulls/*", "", onPull((*restCall).showPull)},

@@ -5,6 +5,18 @@ import (
 	"strings"
 )
 
+func (c *restCall) readme() reply {
+	const name = "README.md"
+	content, err := output(c.in.command("cat-file", "blob", "HEAD:"+name))
+	if err != nil {
+		return restNotFound()
+	}
+	return jsonReply(http.StatusOK, values{
+		"name": name, "path": name, "encoding": "base64", "content": content,
+		"html_url": webURL + c.in.nameWithOwner + "/blob/" + c.in.defaultBranch + "/" + name,
+	})
+}
+
 func (c *restCall) deleteHead() reply {
 	if err := c.deleteRef(c.in, c.params[0]); err != nil {
 		return restError(err, http.StatusUnprocessableEntity)

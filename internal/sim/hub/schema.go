@@ -26,7 +26,7 @@ type fields[T any] map[string]func(T, *call) any
 
 var simulated = sync.OnceValue(func() *schema {
 	s := &schema{types: map[string]map[string]*fieldDef{}, abstract: map[string][]string{}}
-	for _, part := range []func(*schema){defineAbstract, defineRoot, defineRepos, defineIssues, defineEvents, definePulls, defineProjects, defineMutations} {
+	for _, part := range []func(*schema){defineAbstract, defineRoot, defineRepos, defineIssues, defineAssignees, defineEvents, definePulls, defineProjects, defineMutations} {
 		part(s)
 	}
 	s.plain("PageInfo", "hasNextPage, hasPreviousPage, startCursor, endCursor")

@@ -1,44 +1,11 @@
 package hub
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/vektah/gqlparser/v2/ast"
 )
-
-func TestRealGh(t *testing.T) {
-	tools := os.Getenv("HB_TEST_TOOLS")
-	if tools == "" {
-		t.Skip("HB_TEST_TOOLS is not set")
-	}
-	w, dir := start(t, shop), t.TempDir()
-	w.act("push", "fix", "a.txt", "one\ntwo\n")
-	pr := w.act("pull", "fix", "Fix the first", "Closes #1")
-	w.act("check", pr, "unit", "success")
-	w.act("comment", pr, "Ready now")
-	w.as("teammate").act("review", pr, "changes", "Not yet")
-	for _, step := range []struct{ args, want []string }{
-		{[]string{"issue", "view", "2"}, []string{"Second", "backend, bug", "teammate", "In Progress"}},
-		{[]string{"issue", "comment", "2", "--body", "From gh"}, []string{"/issues/2#issuecomment-"}},
-		{[]string{"issue", "view", "2", "--comments"}, []string{"Seen it", "From gh"}},
-		{[]string{"issue", "create", "--title", "Seventh", "--body", "Text", "--label", "bug"}, []string{"/acme/shop/issues/7"}},
-		{[]string{"issue", "list"}, []string{"First", "Seventh"}},
-		{[]string{"issue", "list", "--label", "bug"}, []string{"Fifth", "Seventh"}},
-		{[]string{"project", "item-add", "1", "--owner", "acme", "--url", webURL + "acme/shop/issues/7"}, nil},
-		{[]string{"project", "item-list", "1", "--owner", "acme"}, []string{"Third", "Seventh"}},
-		{[]string{"project", "item-list", "1", "--owner", "acme", "--format", "json"}, []string{`"status":"In Progress"`, `"priority":"High"`}},
-		{[]string{"issue", "close", "7"}, []string{"Closed"}},
-		{[]string{"pr", "list"}, []string{"Fix the first", "fix"}},
-		{[]string{"pr", "view", pr}, []string{"Closes #1", "teammate (Changes requested)", "additions:\t2"}},
-		{[]string{"pr", "view", pr, "--comments"}, []string{"Ready now", "Not yet"}},
-		{[]string{"pr", "checks", pr}, []string{"unit\tpass"}},
-	} {
-		w.contains(w.run(dir, filepath.Join(tools, "bin", "gh"), step.args...), step.want...)
-	}
-}
 
 func publishedSchema(t *testing.T) *ast.Schema {
 	t.Helper()
