@@ -27,7 +27,8 @@ func newDemoCommand(a *app) *cobra.Command {
 It runs real beats against a simulated GitHub, with a scripted agent, in a
 scratch folder that it removes. With --serve it leaves the board to you: it is a
 playground for your own hb and gh commands, until you interrupt it. On the demo's
-own board, its inbox starts with three cards.
+own board, its inbox starts with three cards. The commands below play the other
+parts in a playground that is running.
 
 A board file looks like this:
 
@@ -63,6 +64,7 @@ A board file looks like this:
 	f.StringVar(&opts.Harness, "harness", "", "use your real coding `agent` and its login, at your own cost")
 	f.BoolVar(&opts.PassKey, "pass-key", false, "pass the provider's API key to that agent, and pay by the token")
 	f.BoolVar(&opts.json, "json", false, "print JSON: the board at the end, or with --serve where the playground is")
+	cmd.AddCommand(newDemoAsCommand(), newDemoCICommand(a), newDemoOutageCommand(a), newDemoActCommand(a))
 	return cmd
 }
 
@@ -105,11 +107,14 @@ In another terminal:
   hb beat
   hb status
   gh issue list
+  gh pr list
   curl $HB_DEMO_URL/_state
+
+To play a teammate, CI or an outage, see hb demo --help.
 %s
 Press Ctrl-C to stop. The simulator forgets its issues then.
 `, p.URL, p.Agent(), shell.Quote(p.EnvFile()), shell.Quote(p.Checkout()), cards)
 	}
-	<-ctx.Done()
+	p.Wait(ctx)
 	return nil
 }

@@ -1,5 +1,6 @@
 # The demo's own board. agent.sh knows these issues by their titles.
 repo: acme/shop
+users: {teammate: write} # you are owner, and any other login is an outsider
 fields:
   Status: [Todo, In Progress, In Review, Done]
   Priority: [Urgent, High, Medium, Low]

@@ -11,17 +11,25 @@ import (
 
 	"hb/internal/config"
 	"hb/internal/git"
+	"hb/internal/shell"
 	"hb/internal/sim/hub"
 )
 
 // checkOut does what a new user does: clone, `hb init`, commit and push.
 func (p *Playground) checkOut(ctx context.Context, board hub.Board) error {
 	repo := git.Repo{Dir: p.Dir, Env: append(plainGit(), p.exports()...)}
+	askPass := p.path("home", "token.sh")
+	printToken := fmt.Appendf(nil, "#!/bin/sh\necho \"${%s:-%s}\"\n", tokenVariable, p.hub.Token(User))
+	if err := os.WriteFile(askPass, printToken, 0o700); err != nil {
+		return err
+	}
 	clone := []string{"clone", "-q"}
 	for _, setting := range []string{
-		"user.name=Owner", "user.email=" + user + "@example.com", "commit.gpgsign=false", "http.proxy=" + p.URL,
+		"user.name=Owner", "user.email=" + User + "@example.com", "commit.gpgsign=false", "http.proxy=" + p.URL,
 		// The empty helper keeps the user's own from being asked, or from saving the made-up token.
-		"credential.helper=", "credential.helper=!printf 'username=" + user + "\\npassword=" + p.hub.Token(user) + "\\n'; :",
+		"credential.helper=", "credential.helper=!echo username=" + User + "; echo password=$(" + shell.Quote(askPass) + "); :",
+		// When gh runs git, it swaps in a helper of its own, which answers only for HTTPS.
+		"core.askPass=" + askPass,
 	} {
 		clone = append(clone, "-c", setting)
 	}

@@ -5,6 +5,7 @@ package demo
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -19,8 +20,8 @@ import (
 	"hb/internal/sim/hub"
 )
 
-// user is the person whom hb and gh act as.
-const user = "owner"
+// User is the person whom hb and gh act as.
+const User = "owner"
 
 var (
 	//go:embed board.yaml
@@ -49,11 +50,12 @@ type Playground struct {
 	hub     *hub.Hub
 	server  *http.Server
 	program string // hb itself
+	secret  string // see fromOwner
 }
 
 // Start makes a playground, which serves until it is closed.
 func Start(ctx context.Context, opts Options) (_ *Playground, err error) {
-	p := &Playground{Options: opts}
+	p := &Playground{Options: opts, secret: rand.Text()}
 	board, err := loadBoard(opts.Board)
 	if err != nil {
 		return nil, err
@@ -100,10 +102,27 @@ func Start(ctx context.Context, opts Options) (_ *Playground, err error) {
 			return nil, err
 		}
 	}
-	if _, err := p.hub.Act(user, "latency", opts.Latency.String()); err != nil {
+	if _, err := p.hub.Act(User, "latency", opts.Latency.String()); err != nil {
 		return nil, err
 	}
+	if opts.Serve {
+		p.hub.UseRealTime()
+	}
 	return p, p.writeEnv()
+}
+
+// Wait keeps the simulator's clock going until ctx ends, so that the Project's workflows need no request to act.
+func (p *Playground) Wait(ctx context.Context) {
+	ticker := time.NewTicker(250 * time.Millisecond)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			p.hub.Tick()
+		}
+	}
 }
 
 // Close stops the simulator, and removes a scratch folder.
@@ -145,7 +164,7 @@ func (p *Playground) listen() error {
 		return err
 	}
 	p.URL = "http://" + listener.Addr().String()
-	p.server = &http.Server{Handler: p.hub, ReadHeaderTimeout: time.Minute}
+	p.server = &http.Server{Handler: http.HandlerFunc(p.serve), ReadHeaderTimeout: time.Minute}
 	go func() { _ = p.server.Serve(listener) }() // it returns when the server is closed
 	return nil
 }

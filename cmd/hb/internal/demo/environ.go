@@ -34,7 +34,7 @@ func realHarness(name string) (string, error) {
 
 // exports point hb, gh and git at the playground.
 func (p *Playground) exports() []string {
-	return append(p.hub.Env(p.URL, user, p.path("gh")), "HB_STATE_DIR="+p.path("state"), "HB_DEMO_URL="+p.URL, "HB_NOTIFY=off")
+	return append(p.hub.Env(p.URL, User, p.path("gh")), "HB_STATE_DIR="+p.path("state"), urlVariable+"="+p.URL, "HB_NOTIFY=off")
 }
 
 // plainGit leaves out the user's own settings, such as signing, hooks and proxies.
@@ -58,11 +58,11 @@ func (p *Playground) EnvFile() string { return p.path("env") }
 // writeEnv comes last and is atomic, so that a script can wait for the file.
 func (p *Playground) writeEnv() error {
 	text := "# Points hb and gh at the playground. Use a shell of its own: plain HTTP reaches nothing else.\n"
-	for _, entry := range p.exports() {
+	for _, entry := range append(p.exports(), secretVariable+"="+p.secret) {
 		name, value, _ := strings.Cut(entry, "=")
 		text += "export " + name + "=" + shell.Quote(value) + "\n"
 	}
-	text += "unset HB_CONFIG\nPATH=" + shell.Quote(p.path("bin")) + ":$PATH\n"
+	text += "unset HB_CONFIG GIT_ASKPASS\nPATH=" + shell.Quote(p.path("bin")) + ":$PATH\n"
 	return renameio.WriteFile(p.EnvFile(), []byte(text), 0o600, renameio.WithTempDir(p.path("home")))
 }
 

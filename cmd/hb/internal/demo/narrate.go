@@ -88,7 +88,7 @@ func (t *tour) respond(did printed) (err error) {
 		}
 		t.said[key] = true
 		t.say("  %7s  %s\n", who, words)
-		_, err = t.hub.Act(user, append([]string{"in", did.Repo}, act...)...)
+		_, err = t.hub.Act(User, append([]string{"in", did.Repo}, act...)...)
 		return true
 	}
 	const answer, remark = "Go with your suggestion.", "Say that they never expire."
