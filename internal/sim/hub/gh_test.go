@@ -15,7 +15,7 @@ type shell struct {
 }
 
 // eachOutput runs test off a terminal and as if on one, where gh asks for more.
-func eachOutput(t *testing.T, board string, test func(shell)) {
+func eachOutput(t *testing.T, test func(shell)) {
 	tools := os.Getenv("HB_TEST_TOOLS")
 	if tools == "" {
 		t.Skip("HB_TEST_TOOLS is not set")
@@ -23,8 +23,8 @@ func eachOutput(t *testing.T, board string, test func(shell)) {
 	for name, setting := range map[string]string{"piped": "", "terminal": "GH_FORCE_TTY=120 GH_PAGER=cat GH_SPINNER_DISABLED=1 NO_COLOR=1"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := shell{world: start(t, board), dir: t.TempDir()}
-			s.run(s.dir, "git", "clone", "-q", "-c", `credential.helper=!echo username=x; echo password=$GH_TOKEN; :`, webURL+"acme/shop.git")
+			s := shell{world: start(t, shop), dir: t.TempDir()}
+			s.runGit(s.dir, "clone", "-q", "-c", `credential.helper=!echo username=x; echo password=$GH_TOKEN; :`, webURL+"acme/shop.git")
 			s.prelude = "unset GH_REPO; cd shop; export PATH=" + filepath.Join(tools, "bin") + ":$PATH " + setting + "; "
 			test(s)
 		})
@@ -56,7 +56,7 @@ func (s shell) pushBranch(name string) {
 }
 
 func TestGhIssues(t *testing.T) {
-	eachOutput(t, shop, func(s shell) {
+	eachOutput(t, func(s shell) {
 		s.do("gh repo view", "acme/shop", "# shop")
 		s.do("gh label list", "backend", "bug")
 		s.do("gh issue view 2", "Second", "backend, bug", "teammate", "In Progress")
@@ -81,7 +81,7 @@ func TestGhIssues(t *testing.T) {
 }
 
 func TestGhProjects(t *testing.T) {
-	eachOutput(t, shop, func(s shell) {
+	eachOutput(t, func(s shell) {
 		s.do("gh project list --owner acme", "shop")
 		s.do("gh project field-list 1 --owner acme", "Priority")
 		s.do("gh project item-add 1 --owner acme --url " + webURL + "acme/shop/issues/5")
@@ -97,7 +97,7 @@ func TestGhProjects(t *testing.T) {
 }
 
 func TestGhPulls(t *testing.T) {
-	eachOutput(t, shop, func(s shell) {
+	eachOutput(t, func(s shell) {
 		s.pushBranch("fix")
 		s.do("gh pr create --draft --title 'Fix the first' --body 'Closes #1' --label bug --assignee @me", "/pull/6")
 		s.do("gh pr list", "Fix the first", "fix")
@@ -133,7 +133,7 @@ func TestGhPulls(t *testing.T) {
 }
 
 func TestGhMerges(t *testing.T) {
-	eachOutput(t, shop, func(s shell) {
+	eachOutput(t, func(s shell) {
 		for _, method := range mergeMethods() {
 			s.pushBranch(method)
 			s.do("gh pr create --fill --reviewer teammate")

@@ -141,11 +141,11 @@ func (w *world) try(dir, program string, arg ...string) (string, error) {
 	return string(bytes.TrimSpace(out)), err
 }
 
-func (w *world) run(dir, program string, arg ...string) string {
+func (w *world) runGit(dir string, arg ...string) string {
 	w.Helper()
-	out, err := w.try(dir, program, arg...)
+	out, err := w.try(dir, "git", arg...)
 	if err != nil {
-		w.Fatalf("%s %q: %v\n%s", program, arg, err, out)
+		w.Fatalf("git %q: %v\n%s", arg, err, out)
 	}
 	return out
 }

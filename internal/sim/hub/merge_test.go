@@ -8,7 +8,7 @@ import (
 
 func (w *world) git(arg ...string) string {
 	w.Helper()
-	return w.run(w.RepoDir("acme/shop"), "git", arg...)
+	return w.runGit(w.RepoDir("acme/shop"), arg...)
 }
 
 // onPull sends a mutation whose input names the pull request.
@@ -231,10 +231,10 @@ func TestAPushMerges(t *testing.T) {
 	pr, other, dir := w.propose("fix"), w.propose("other"), t.TempDir()
 	w.act("edit", pr, "Closes #1")
 	remote := func(login string) string { return "http://x:" + w.Token(login) + "@" + Host + "/acme/shop.git" }
-	w.run(dir, "git", "clone", "-q", "--branch", "fix", remote("owner"), ".")
+	w.runGit(dir, "clone", "-q", "--branch", "fix", remote("owner"), ".")
 	out, _ := w.try(dir, "git", "push", remote("teammate"), "fix:main")
 	w.contains(out, "Protected branch")
-	w.run(dir, "git", "push", "origin", "fix:main")
+	w.runGit(dir, "push", "origin", "fix:main")
 	if got := w.pullState(pr); got.State != "merged" || got.MergeMethod != "push" || w.State().Issues[0].State != "closed" {
 		t.Errorf("after the push: %+v", got)
 	}

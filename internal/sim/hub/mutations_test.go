@@ -109,7 +109,7 @@ func TestPullRequestLife(t *testing.T) {
 	if s := w.State(); s.Pulls[0].State != "merged" || s.Issues[0].State != "closed" || s.Issues[0].Status != "Done" {
 		t.Errorf("after the merge: %+v, %+v", s.Pulls[0], s.Issues[0])
 	}
-	w.contains(w.run(w.RepoDir("acme/shop"), "git", "rev-parse", "main^2"), head)
+	w.contains(w.runGit(w.RepoDir("acme/shop"), "rev-parse", "main^2"), head)
 }
 
 func TestPullRequestFromAFork(t *testing.T) {
@@ -119,9 +119,9 @@ func TestPullRequestFromAFork(t *testing.T) {
 	outsider.act("pull", "outsider:idea", "An idea")
 	head := outsider.act("push", "outsider:idea", "a.txt", "two")
 	w.expect(inRepo("pullRequest(number:6){isCrossRepository headRepository{nameWithOwner} authorAssociation}"), "true", "outsider/shop", "NONE")
-	w.contains(w.run(dir, "git", "rev-parse", "refs/pull/6/head"), head)
+	w.contains(w.runGit(dir, "rev-parse", "refs/pull/6/head"), head)
 	w.act("merge", "6", "squash")
-	if got := w.run(dir, "git", "log", "--format=%s", "main"); got != "An idea (#6)\nStart the project" {
+	if got := w.runGit(dir, "log", "--format=%s", "main"); got != "An idea (#6)\nStart the project" {
 		t.Errorf("history after a squash:\n%s", got)
 	}
 }

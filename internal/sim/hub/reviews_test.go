@@ -11,7 +11,7 @@ func TestReviewOfFork(t *testing.T) {
 	old := guest.act("push", "guest:fix", "a b.txt", "one\n2\n3\n4\n5\n6\n7\n8\n")
 	guest.act("pull", "guest:fix", "Fix")
 	tip := guest.act("push", "guest:fix", "new.txt", "new\n")
-	w.contains(w.run(t.TempDir(), "git", "ls-remote", webURL+"acme/shop.git"), tip+"\trefs/pull/1/head")
+	w.contains(w.runGit(t.TempDir(), "ls-remote", webURL+"acme/shop.git"), tip+"\trefs/pull/1/head")
 	pr := w.id(inRepo(`pullRequest(number:1){id}`))
 	review := func(rest string) string {
 		return `mutation{addPullRequestReview(input:{pullRequestId:` + pr + `,` + rest + `}){pullRequestReview{state commit{oid}}}}`

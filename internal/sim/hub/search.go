@@ -20,12 +20,12 @@ func (c *call) search(query string) ([]*issue, error) {
 	repos, order := term{key: "repo"}, ""
 	query, repos.values = cutRepoGroup(query)
 	for _, t := range parseTerms(query) {
-		switch {
-		case t.key == "sort":
+		switch t.key {
+		case "sort":
 			order = t.values[0]
-		case t.key == "in":
+		case "in":
 			text.in = append(text.in, t.values...)
-		case t.key == "":
+		case "":
 			text.add(t)
 		default:
 			terms = append(terms, t)

@@ -109,18 +109,18 @@ func TestGitThroughTheProxy(t *testing.T) {
 	for n := range 25 {
 		w.act("push", fmt.Sprint("side-", n), "n", fmt.Sprint(n))
 	}
-	w.run(dir, "git", "clone", remote("owner"), ".")
+	w.runGit(dir, "clone", remote("owner"), ".")
 
 	noise := make([]byte, 2<<20) // above http.postBuffer, so the push is chunked
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	if err := os.WriteFile(filepath.Join(dir, "noise"), noise, 0o644); err != nil {
 		t.Fatal(err)
 	}
-	w.run(dir, "git", "add", ".")
-	w.run(dir, "git", "commit", "-m", "Add noise")
+	w.runGit(dir, "add", ".")
+	w.runGit(dir, "commit", "-m", "Add noise")
 	seen := make(chan string, 9)
 	w.OnWrite(func(write Write) { seen <- fmt.Sprint(write.Name, write.Refs, write.After, w.State().Writes) })
-	w.run(dir, "git", "push", "--force-with-lease=refs/hb/issues/1:", "origin", "HEAD:refs/hb/issues/1")
+	w.runGit(dir, "push", "--force-with-lease=refs/hb/issues/1:", "origin", "HEAD:refs/hb/issues/1")
 	if got := []string{<-seen, <-seen}; !slices.Equal(got, []string{"push[refs/hb/issues/1] false 0", "push[refs/hb/issues/1] true 1"}) {
 		t.Errorf("OnWrite saw %q", got)
 	}
@@ -132,7 +132,7 @@ func TestGitThroughTheProxy(t *testing.T) {
 	refused("GH006", "push", "origin", "HEAD:refs/heads/hb/issue-1")
 	refused("hidden ref", "push", "origin", "HEAD:refs/pull/1/head")
 	refused("denied to outsider", "push", remote("outsider"), "HEAD:refs/heads/mine")
-	if got := w.run(dir, "git", "ls-remote", "origin", "dropped", "hb/issue-1", "mine"); got != "" {
+	if got := w.runGit(dir, "ls-remote", "origin", "dropped", "hb/issue-1", "mine"); got != "" {
 		t.Errorf("refused pushes left %s", got)
 	}
 }
