@@ -24,18 +24,18 @@ type action struct {
 type verb func(*action) error
 
 // Act does what a person or the world does, written as words; the tables in
-// verbs and worldVerbs list them. It obeys permissions but counts as no
+// the act*.go files list them. It obeys permissions but counts as no
 // request. It returns the number of a new issue or pull request, the id of a
-// new commit or check, and otherwise nothing.
+// new commit or check, the address of an upload, and otherwise nothing.
 //
 // ISSUE and PR are N or owner/repo#N. BRANCH and HEAD may be LOGIN:BRANCH, in
-// that user's fork. INDEX counts from 1. A leading "in owner/repo" picks
-// another repository than the board's first.
+// that user's fork. INDEX counts from 1. LINES is N or FIRST-LAST. A leading
+// "in owner/repo" picks another repository than the board's first.
 func (h *Hub) Act(login string, args ...string) (string, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.runWorkflows(true) // people are slower than workflows
-	defer h.runWorkflows(true)
+	h.catchUp(true) // people are slower than GitHub
+	defer h.catchUp(true)
 	a := &action{call: h.as(login), in: h.repos[0]}
 	if len(args) > 1 && args[0] == "in" {
 		a.in = h.repo(args[1])
@@ -55,8 +55,11 @@ func (h *Hub) Act(login string, args ...string) (string, error) {
 			return a.result, nil
 		}
 	}
-	return "", fmt.Errorf("cannot do %q; the verbs are:\n%s", args, strings.Join(slices.Sorted(maps.Keys(verbs())), "\n"))
+	return "", fmt.Errorf("cannot do %q; the verbs are:\n%s", args, Verbs())
 }
+
+// Verbs lists the usage of each verb that Act takes, one a line.
+func Verbs() string { return strings.Join(slices.Sorted(maps.Keys(verbs())), "\n") }
 
 func (a *action) bind(params string, words []string) (err error) {
 	required, _, _ := strings.Cut(params, "[")
@@ -73,10 +76,10 @@ func (a *action) bind(params string, words []string) (err error) {
 		}
 	}
 	a.words = words
-	if all[0] == "ISSUE" || all[0] == "PR" {
+	if first, _, _ := strings.Cut(params, " "); first == "ISSUE" || first == "PR" {
 		a.words = words[1:]
 		a.issue, err = a.issueAt(a.in, words[0])
-		if err == nil && all[0] == "PR" && a.issue.pull == nil {
+		if err == nil && first == "PR" && a.issue.pull == nil {
 			err = fmt.Errorf("%s is no pull request", a.issue.ref())
 		}
 	}
@@ -139,24 +142,24 @@ var verbs = sync.OnceValue(func() map[string]verb {
 			}
 			return a.made(a.openPull(a.in, &pull{headRepo: r, head: branch, base: a.in.defaultBranch}, a.word(1), a.word(2)))
 		},
-		"review PR approve|changes|comment|pending BODY [PATH LINE TEXT]": (*action).submitReview,
+		"review PR approve|changes|comment|pending BODY [PATH LINES TEXT]": (*action).submitReview,
+		"request-review PR LOGIN": func(a *action) error { return a.requestReviews(a.issue, []*account{a.account(a.word(0))}, true) },
+		"upload": func(a *action) (err error) {
+			a.result, err = a.upload(a.in)
+			return err
+		},
 		"reply PR INDEX TEXT": func(a *action) error {
 			return a.inThread(func(t *reviewThread) error {
 				_, err := a.replyIn(t, a.word(1))
 				return err
 			})
 		},
-		"resolve PR INDEX": func(a *action) error { return a.inThread(a.resolveThread) },
-		"check PR NAME success|failure|pending [LOG]":   func(a *action) error { return a.setCheck("CheckRun") },
-		"commit-status PR NAME success|failure|pending": func(a *action) error { return a.setCheck("StatusContext") },
-		"retarget PR BRANCH": func(a *action) error {
-			a.issue.pull.base, a.issue.updatedAt = a.word(0), a.now()
-			a.linkIssues(a.issue)
-			return nil
-		},
-		"rename-branch OLD NEW":   func(a *action) error { return a.in.renameBranch(a.word(0), a.word(1)) },
-		"merge PR [merge|squash]": func(a *action) error { return a.merge(a.issue, a.word(0) == "squash") },
+		"resolve PR INDEX":      func(a *action) error { return a.inThread(a.resolveThread) },
+		"retarget PR BRANCH":    func(a *action) error { return a.retarget(a.issue, a.word(0)) },
+		"rename-branch OLD NEW": func(a *action) error { return a.in.renameBranch(a.word(0), a.word(1)) },
 	}
+	maps.Copy(table, ciVerbs())
+	maps.Copy(table, mergeVerbs())
 	maps.Copy(table, worldVerbs())
 	return table
 })
@@ -218,15 +221,29 @@ func (a *action) branch() (*repo, string, error) {
 func (a *action) submitReview() error {
 	var notes []lineNote
 	if len(a.words) > 2 {
-		line, err := strconv.Atoi(a.word(3))
-		if err != nil || a.word(4) == "" {
-			return errors.New("a line comment takes a path, a line number and a text")
+		note, err := parseNote(a.word(2), a.word(3), a.word(4))
+		if err != nil {
+			return err
 		}
-		notes = []lineNote{{path: a.word(2), side: "RIGHT", line: line, body: a.word(4)}}
+		notes = []lineNote{note}
 	}
 	state := map[string]string{"approve": "APPROVED", "changes": "CHANGES_REQUESTED", "comment": "COMMENTED", "pending": "PENDING"}[a.word(0)]
 	_, err := a.review(a.issue, "", state, a.word(1), notes)
 	return err
+}
+
+// parseNote takes the lines as N or FIRST-LAST.
+func parseNote(path, lines, text string) (lineNote, error) {
+	first, last, isRange := strings.Cut(lines, "-")
+	if !isRange {
+		first, last = "0", lines
+	}
+	startLine, badFirst := strconv.Atoi(first)
+	line, badLast := strconv.Atoi(last)
+	if badFirst != nil || badLast != nil || text == "" {
+		return lineNote{}, errors.New("a line comment takes a path, a line such as 4 or a range such as 2-4, and a text")
+	}
+	return lineNote{path: path, side: "RIGHT", startLine: startLine, line: line, body: text}, nil
 }
 
 func (a *action) inThread(do func(*reviewThread) error) error {
@@ -236,12 +253,4 @@ func (a *action) inThread(do func(*reviewThread) error) error {
 		return fmt.Errorf("there is no review thread %q: %s has %d, counted from 1", a.word(0), a.issue.ref(), len(threads))
 	}
 	return do(threads[n-1])
-}
-
-func (a *action) setCheck(kind string) error {
-	k, err := a.report(a.issue, kind, a.word(0), strings.ToUpper(a.word(1)), a.word(2))
-	if err == nil {
-		a.result = strconv.Itoa(k.serial)
-	}
-	return err
 }

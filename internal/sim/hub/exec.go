@@ -43,11 +43,13 @@ func (x *executor) collect(kind string, set ast.SelectionSet, into []selected) [
 
 func (x *executor) object(o object, set ast.SelectionSet) {
 	x.out.WriteByte('{')
-	for n, f := range x.collect(o.typename(), set, nil) {
+	siblings := x.collect(o.typename(), set, nil)
+	for n, f := range siblings {
 		if n > 0 {
 			x.out.WriteByte(',')
 		}
 		x.out.WriteString(`"` + f.Alias + `":`)
+		x.siblings = siblings
 		x.under(f.Alias, x.resolve(o, f.Field), f.below)
 	}
 	x.out.WriteByte('}')
@@ -70,6 +72,10 @@ func (x *executor) resolve(o object, f *ast.Field) any {
 	return v
 }
 
+func (c *call) alsoSelects(name string) bool {
+	return slices.ContainsFunc(c.siblings, func(s selected) bool { return s.Name == name })
+}
+
 // either turns Go's two results into a resolver's one.
 func either[T any](v T, err error) any {
 	if err != nil {
@@ -78,11 +84,12 @@ func either[T any](v T, err error) any {
 	return v
 }
 
-func orNull(s string) any {
-	if s == "" {
+func orNull[T comparable](v T) any {
+	var zero T
+	if v == zero {
 		return nil
 	}
-	return s
+	return v
 }
 
 func (x *executor) under(step, v any, set ast.SelectionSet) {

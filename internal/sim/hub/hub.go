@@ -10,6 +10,7 @@ package hub
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,6 +46,8 @@ type Hub struct {
 	rest     budget
 
 	automations automations
+	asyncMerges asyncMerges
+	attachments []*attachment
 	oldServer   bool
 	fineGrained bool // users' tokens are
 	onWrite     func(Write)
@@ -57,7 +60,8 @@ type Hub struct {
 type call struct {
 	*Hub
 	by       *account
-	args     args // of the field being resolved
+	args     args       // of the field being resolved
+	siblings []selected // that field, and those selected beside it
 	price    price
 	followed []*repo
 	untested []*issue // whose test merge this request has started
@@ -106,10 +110,28 @@ func (h *Hub) now() time.Time {
 	return time.Now().Add(h.skew).UTC().Truncate(time.Second)
 }
 
+// Tick does what has come due by the clock, as every request does. It matters only after UseRealTime.
+func (h *Hub) Tick() {
+	h.locked(func() { h.catchUp(false) })
+}
+
+// catchUp does the work that GitHub does a moment after its cause. timePassed makes all of it due.
+func (h *Hub) catchUp(timePassed bool) {
+	h.runAsyncMerges(timePassed)
+	h.runWorkflows(timePassed)
+}
+
 func (h *Hub) identify(prefix string) identity {
 	h.serial++
 	return identity{id: prefix + "_" + strconv.Itoa(h.serial), serial: h.serial}
 }
+
+func (h *Hub) newUUID() string {
+	return fmt.Sprintf("00000000-0000-4000-8000-%012x", h.identify("").serial)
+}
+
+// knownAccount is nil for a login that nothing has used.
+func (h *Hub) knownAccount(login string) *account { return h.accounts[strings.ToLower(login)] }
 
 // account finds the account with this login, and makes it on first use.
 func (h *Hub) account(login string) *account {
@@ -137,6 +159,11 @@ func find[T any](list []*T, match func(*T) bool) *T {
 		return list[i]
 	}
 	return nil
+}
+
+// findLast returns the last match, or nil.
+func findLast[T any](list []*T, match func(*T) bool) *T {
+	return find(directed(list, "DESC"), match)
 }
 
 // where returns the matches in a new slice.

@@ -3,7 +3,6 @@ package hub
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -115,28 +114,12 @@ func (c *call) edit(i *issue, title, body string) error {
 	return nil
 }
 
-func (c *call) putAssignee(i *issue, a *account) {
-	if !slices.Contains(i.assignees, a) {
-		i.assignees = append(i.assignees, a)
-		c.record(i, event{kind: "AssignedEvent", assignee: a})
-	}
-}
-
-func (c *call) assign(i *issue, assignees []*account) error {
-	if err := c.need(i.repo, triage, "AddAssigneesToAssignable"); err != nil {
-		return err
-	}
-	for _, a := range assignees {
-		c.putAssignee(i, a)
-	}
-	return nil
-}
-
 func (c *call) setClosed(i *issue, reason string) {
 	if !i.open() {
 		return
 	}
 	i.state, i.stateReason, i.closedAt = "CLOSED", reason, c.now()
+	leaveQueue(i)
 	c.record(i, event{kind: "ClosedEvent", to: reason})
 	c.automate(i, "closed")
 }

@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,9 +57,15 @@ type repo struct {
 	byNumber      map[int]*issue
 	lastNumber    int
 	pulls         []*issue
-	tips          map[string]string // branch to commit, as of the last follow
-	checks        map[string][]*check
+	tips          map[string]string   // branch to commit, as of the last follow
+	checks        map[string][]*check // by commit
+	runs          []*workflowRun
 	merges        map[[2]string]string // base and head to the merged tree; empty for a conflict
+
+	mergeMethods        []string // empty for all
+	deleteBranchOnMerge bool
+	rules               map[string]BranchRules // by branch
+	queued              []*queueEntry          // of every branch's merge queue, oldest first
 }
 
 type label struct {
@@ -122,7 +129,10 @@ type pull struct {
 	draft            bool
 	tested           [2]string // the base and head whose test merge has been started
 	mergeOid         string
+	mergeMethod      string // merge, squash, rebase or push
+	mergedBy         *account
 	closes           []*issue
+	requested        []*account // the reviewers who have yet to answer
 	reviews          []*review
 	threads          []*reviewThread
 }
@@ -144,6 +154,7 @@ type reviewThread struct {
 	identity
 	pr         *issue
 	path, side string
+	startLine  int // 0 unless it is on a range
 	line       int
 	diffHunk   string
 	comments   []*reviewComment
@@ -153,14 +164,6 @@ type reviewThread struct {
 type commit struct {
 	repo *repo
 	oid  string
-}
-
-type check struct {
-	identity
-	kind      string // CheckRun or StatusContext
-	name, url string
-	state     string // SUCCESS, FAILURE or PENDING
-	at        time.Time
 }
 
 func (a *account) typename() string     { return a.kind }
@@ -173,7 +176,6 @@ func (*review) typename() string        { return "PullRequestReview" }
 func (*reviewComment) typename() string { return "PullRequestReviewComment" }
 func (*reviewThread) typename() string  { return "PullRequestReviewThread" }
 func (commit) typename() string         { return "Commit" }
-func (k *check) typename() string       { return k.kind }
 
 func (p *post) written() *post { return p }
 
@@ -191,6 +193,11 @@ func (r *repo) levelOf(a *account) level {
 	return max(a.level, read)
 }
 
+// hasCollaborator leaves out those who can only read because everyone can.
+func (r *repo) hasCollaborator(a *account) bool {
+	return a.kind == "User" && (a == r.owner || a.level > read || a.level == read && r.private)
+}
+
 func (r *repo) label(name string) *label {
 	return find(r.labels, func(l *label) bool { return strings.EqualFold(l.name, name) })
 }
@@ -201,8 +208,15 @@ func (i *issue) hasLabel(name string) bool {
 	return slices.ContainsFunc(i.labels, func(l *label) bool { return strings.EqualFold(l.name, name) })
 }
 
+func (i *issue) mentions(a *account) bool {
+	mention := regexp.MustCompile(`(?i)\B@` + regexp.QuoteMeta(a.login) + `\b`)
+	return mention.MatchString(i.body) || slices.ContainsFunc(i.comments, func(cm *comment) bool { return mention.MatchString(cm.body) })
+}
+
 func (i *issue) itemIn(p *project) *item {
 	return find(i.items, func(it *item) bool { return it.project == p })
 }
 
 func (i *issue) ref() string { return i.repo.nameWithOwner + "#" + strconv.Itoa(i.number) }
+
+func (i *issue) headCommit() commit { return commit{i.repo, i.pull.headOid} }

@@ -40,7 +40,7 @@ func (c *call) review(pr *issue, oid, state, body string, notes []lineNote) (*re
 	}
 	oid = cmp.Or(oid, pr.pull.headOid)
 	if oid != pr.pull.headOid {
-		commits, err := pr.repo.git("rev-list", pr.pull.baseOid+".."+pr.pull.headOid)
+		commits, err := pr.repo.git("rev-list", pr.pull.ownCommits())
 		if err != nil || !slices.Contains(strings.Fields(commits), oid) {
 			return nil, cmp.Or(err, unprocessable("The commitOID is not part of the pull request"))
 		}
@@ -50,8 +50,11 @@ func (c *call) review(pr *issue, oid, state, body string, notes []lineNote) (*re
 		return nil, err
 	}
 	rv := c.putReview(pr, oid, state, body)
+	if state != "PENDING" {
+		pr.pull.requested = without(pr.pull.requested, c.by)
+	}
 	for k, n := range notes {
-		t := &reviewThread{identity: c.identify("PRRT"), pr: pr, path: n.path, side: n.side, line: n.line, diffHunk: hunks[k]}
+		t := &reviewThread{identity: c.identify("PRRT"), pr: pr, path: n.path, side: n.side, startLine: n.startLine, line: n.line, diffHunk: hunks[k]}
 		pr.pull.threads, c.nodes[t.id] = append(pr.pull.threads, t), t
 		c.putReviewComment(rv, t, n.body)
 	}
@@ -180,5 +183,3 @@ func headerPath(text string) string {
 	}
 	return name[len("a/"):]
 }
-
-func (rv *review) isVerdict() bool { return rv.state == "APPROVED" || rv.state == "CHANGES_REQUESTED" }

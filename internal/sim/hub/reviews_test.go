@@ -11,7 +11,7 @@ func TestReviewOfFork(t *testing.T) {
 	old := guest.act("push", "guest:fix", "a b.txt", "one\n2\n3\n4\n5\n6\n7\n8\n")
 	guest.act("pull", "guest:fix", "Fix")
 	tip := guest.act("push", "guest:fix", "new.txt", "new\n")
-	w.contains(w.run(t.TempDir(), "git", "ls-remote", webURL+"acme/shop.git"), tip+"\trefs/pull/1/head")
+	w.contains(w.runGit(t.TempDir(), "ls-remote", webURL+"acme/shop.git"), tip+"\trefs/pull/1/head")
 	pr := w.id(inRepo(`pullRequest(number:1){id}`))
 	review := func(rest string) string {
 		return `mutation{addPullRequestReview(input:{pullRequestId:` + pr + `,` + rest + `}){pullRequestReview{state commit{oid}}}}`
@@ -38,6 +38,24 @@ func TestReviewOfFork(t *testing.T) {
 	if last := got.Reviews[2].Inline[0]; strings.Join(last.Reactions, ",") != "EYES" || last.Line != 4 || len(got.Reactions) != 1 {
 		t.Errorf("state is %+v", got)
 	}
+}
+
+func TestReviewRequestsAndRanges(t *testing.T) {
+	w := start(t, shop)
+	pr := w.propose("fix")
+	request := func(login string) string {
+		return w.onPull("requestReviews", pr, "union:true,userIds:["+w.id(`{user(login:"`+login+`"){id}}`)+"]")
+	}
+	w.contains(request("owner"), "from pull request author")
+	w.contains(request("outsider"), "only be requested from collaborators")
+	request("teammate")
+	w.act("request-review", pr, "teammate")
+	w.expect(inPull(pr, "reviewRequests(first:9){nodes{requestedReviewer{...on User{login}}}}"), "[{requestedReviewer:{login:teammate}}]")
+	w.contains(strings.Join(w.pullState(pr).RequestedReviewers, ","), "teammate")
+
+	w.as("teammate").act("review", pr, "comment", "", "fix.txt", "1-3", "All of this")
+	w.act("review", pr, "comment", "", "fix.txt", "2", "One line")
+	w.expect(inPull(pr, "reviewRequests{totalCount} reviewThreads(first:9){nodes{startLine line}}"), "totalCount:0", "{startLine:1,line:3},{startLine:null,line:2}")
 }
 
 func TestActivityOrdersPulls(t *testing.T) {

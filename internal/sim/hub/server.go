@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 )
@@ -63,20 +64,26 @@ func reset(w http.ResponseWriter) {
 }
 
 func (h *Hub) answer(r *http.Request) reply {
-	if host := r.URL.Hostname(); r.Method == http.MethodConnect || host != "" && host != Host && host != "api."+Host {
+	if host := r.URL.Hostname(); r.Method == http.MethodConnect || !slices.Contains([]string{"", Host, "api." + Host, ImageHost}, host) {
 		return textReply(http.StatusForbidden, "The GitHub simulator answers for "+Host+" only, and forwards nothing.\n")
 	}
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
 		return reply{}
 	}
-	h.locked(func() { h.runWorkflows(false) })
+	h.Tick()
 	path := r.URL.Path
 	if path == "/_state" {
 		return jsonReply(http.StatusOK, h.State())
 	}
 	if id, ok := strings.CutPrefix(path, logPath); ok {
 		return h.downloadLog(id)
+	}
+	if r.URL.Hostname() == ImageHost {
+		return h.weathered(r, tooManyRequests, func() reply { return h.signedImage(r) })
+	}
+	if strings.HasPrefix(path, assetPath) {
+		return h.weathered(r, tooManyRequests, func() reply { return h.asset(r) })
 	}
 	if name, service, ok := gitRoute(r); ok {
 		return h.weathered(r, tooManyRequests, func() reply { return h.git(r, name, service, body) })
@@ -98,7 +105,7 @@ func (h *Hub) api(r *http.Request, body []byte) reply {
 		return h.weathered(r, tooManyRequests, func() reply { return messageReply(http.StatusUnauthorized, "Bad credentials") })
 	}
 	quota, resource, limited := &h.rest, "core", restLimited
-	serve := func() reply { return h.restAPI(by, r) }
+	serve := func() reply { return h.restAPI(by, r, body) }
 	if r.URL.Path == "/graphql" && r.Method == http.MethodPost {
 		quota, resource, limited = &h.points, "graphql", rateLimited
 		serve = func() reply { return h.graphQL(by, body) }
@@ -129,10 +136,10 @@ func (h *Hub) api(r *http.Request, body []byte) reply {
 	return h.weathered(r, limit, func() reply { return metered(serve(), false) })
 }
 
-// Write is a mutation request or a push, as OnWrite sees it.
+// Write is a mutation request, a REST write or a push, as OnWrite sees it.
 type Write struct {
 	Login string
-	Name  string   // the request's mutations, joined by commas, or "push"
+	Name  string   // the request's mutations, joined by commas, its name in repoRoutes, or "push"
 	Refs  []string // those that a push names
 	After bool     // it has been applied, and the client has not yet been told
 

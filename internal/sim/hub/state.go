@@ -10,13 +10,14 @@ type State struct {
 	Counts
 	Issues []IssueState `json:"issues"` // by repository, then number; no drafts
 	Pulls  []PullState  `json:"pulls"`
+	Runs   []RunState   `json:"runs,omitempty"` // oldest first
 }
 
 // Counts leaves out what Act does.
 type Counts struct {
 	Requests int `json:"requests"` // API requests, failed ones too; no git traffic
 	Points   int `json:"points"`   // GraphQL points
-	Writes   int `json:"writes"`   // mutations and pushes, refused ones too
+	Writes   int `json:"writes"`   // mutations, REST writes and pushes, refused ones too
 }
 
 // IssueState is one issue. Other issues are named N, or owner/repo#N if they
@@ -51,6 +52,16 @@ type PullState struct {
 	Comments  []CommentState `json:"comments"`
 	Reviews   []ReviewState  `json:"reviews"`
 	Reactions []string       `json:"reactions,omitempty"`
+
+	HeadCommit string       `json:"head_commit"`
+	Checks     []CheckState `json:"checks,omitempty"` // of the head commit, oldest first
+
+	RequestedReviewers []string `json:"requested_reviewers,omitempty"`
+
+	QueuePosition int    `json:"queue_position,omitempty"` // in the merge queue, from 1
+	MergeMethod   string `json:"merge_method,omitempty"`   // merge, squash, rebase or push
+	MergeCommit   string `json:"merge_commit,omitempty"`
+	MergedBy      string `json:"merged_by,omitempty"`
 }
 
 // CommentState is one comment.
@@ -63,7 +74,7 @@ type CommentState struct {
 // ReviewState is one review.
 type ReviewState struct {
 	Author    string        `json:"author"`
-	State     string        `json:"state"` // approved, changes_requested or commented
+	State     string        `json:"state"` // approved, changes_requested, commented, pending or dismissed
 	Body      string        `json:"body"`
 	Reactions []string      `json:"reactions,omitempty"`
 	Inline    []InlineState `json:"inline,omitempty"`
@@ -72,9 +83,10 @@ type ReviewState struct {
 // InlineState is a review's comment on a line, or its reply in a thread.
 type InlineState struct {
 	CommentState
-	Path     string `json:"path"`
-	Line     int    `json:"line"`
-	Resolved bool   `json:"resolved"` // its thread is
+	Path      string `json:"path"`
+	StartLine int    `json:"start_line,omitempty"`
+	Line      int    `json:"line"`
+	Resolved  bool   `json:"resolved"` // its thread is
 }
 
 // Traffic returns the counts without the cost of a State, and the number of git's HTTP requests.
@@ -90,6 +102,7 @@ func (h *Hub) State() State {
 	defer h.mu.Unlock()
 	s := State{Counts: h.counts, Issues: []IssueState{}, Pulls: []PullState{}}
 	for _, r := range h.repos {
+		s.Runs = append(s.Runs, mapped(r.runs, runState)...)
 		for _, i := range slices.SortedFunc(slices.Values(r.issues), func(a, b *issue) int { return a.number - b.number }) {
 			if i.pull == nil {
 				s.Issues = append(s.Issues, issueState(i))
@@ -106,7 +119,7 @@ func issueState(i *issue) IssueState {
 	s := IssueState{
 		Repo: i.repo.nameWithOwner, Number: i.number, Title: i.title, Body: i.body, State: strings.ToLower(i.state),
 		Labels:    mapped(i.labels, func(l *label) string { return l.name }),
-		Assignees: mapped(i.assignees, func(a *account) string { return a.login }),
+		Assignees: logins(i.assignees),
 		BlockedBy: mapped(i.blockedBy, name),
 		Comments:  mapped(i.comments, func(cm *comment) CommentState { return commentState(&cm.post) }),
 		Reactions: i.reactionNames(),
@@ -123,11 +136,25 @@ func issueState(i *issue) IssueState {
 
 func pullState(pr *issue) PullState {
 	s := issueState(pr)
-	return PullState{
+	state := PullState{
 		Repo: s.Repo, Number: s.Number, Title: s.Title, Body: s.Body, State: s.State, Labels: s.Labels, Comments: s.Comments,
 		Head: pr.pull.head, Base: pr.pull.base, Draft: pr.pull.draft,
 		Reviews: mapped(pr.pull.reviews, reviewState), Reactions: s.Reactions,
+		HeadCommit: pr.pull.headOid, Checks: mapped(pr.headCommit().checks(), checkState),
+		RequestedReviewers: logins(pr.pull.requested),
+		MergeMethod:        pr.pull.mergeMethod, MergeCommit: pr.pull.mergeOid,
 	}
+	if e := pr.queueEntry(); e != nil {
+		state.QueuePosition = len(e.upToHere())
+	}
+	if by := pr.pull.mergedBy; by != nil {
+		state.MergedBy = by.login
+	}
+	return state
+}
+
+func logins(accounts []*account) []string {
+	return mapped(accounts, func(a *account) string { return a.login })
 }
 
 func commentState(p *post) CommentState {
@@ -136,7 +163,7 @@ func commentState(p *post) CommentState {
 
 func reviewState(rv *review) ReviewState {
 	inline := mapped(rv.comments, func(rc *reviewComment) InlineState {
-		return InlineState{commentState(&rc.post), rc.thread.path, rc.thread.line, rc.thread.resolvedBy != nil}
+		return InlineState{commentState(&rc.post), rc.thread.path, rc.thread.startLine, rc.thread.line, rc.thread.resolvedBy != nil}
 	})
 	return ReviewState{rv.author.login, strings.ToLower(rv.state), rv.body, rv.reactionNames(), inline}
 }
