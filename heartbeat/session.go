@@ -88,7 +88,7 @@ func (t *task) salvage() error {
 	if spool, err := os.Stat(t.space.Spool()); err == nil {
 		t.run.Ended = spool.ModTime()
 	}
-	a := harness.Salvage(harness.Request{Harness: j.Harness, Choices: j.Choices, Model: j.Model, Pricing: pricing(t.config), Resume: *t.entry.Resumed, Spool: t.space.Spool()})
+	a := harness.Salvage(harness.Request{Harness: j.Harness, Access: j.Access, Choices: j.Choices, Model: j.Model, Pricing: pricing(t.config), Resume: *t.entry.Resumed, Spool: t.space.Spool()})
 	if a.Result == nil && t.run.Attempt == nil {
 		t.run.Stop = job.Died
 	}
@@ -104,6 +104,9 @@ func (t *task) salvage() error {
 func (t *task) absorb(a job.Attempt) error {
 	run, j := t.run, t.run.Job
 	a.Usage = run.Usage().Plus(a.Usage)
+	if run.Attempt != nil {
+		a.Calls = run.Attempt.Calls.Plus(a.Calls)
+	}
 	if a.Result == nil {
 		a.Result = run.Result()
 	}

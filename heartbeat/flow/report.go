@@ -37,7 +37,7 @@ func (s *step) notes() string {
 	if s.run.VerifyFixed {
 		notes = append(notes, "`verify` changed files of this work, as a formatter does, and hb committed that.")
 	}
-	notes = append(notes, s.note, out(s.run.Work.Refused, 2000), out(s.run.Work.Note, 4000))
+	notes = append(notes, out(s.run.Attempt.DeniedNote(), 1000), s.note, out(s.run.Work.Refused, 2000), out(s.run.Work.Note, 4000))
 	return strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "\n\n")
 }
 

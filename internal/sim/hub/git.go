@@ -134,7 +134,7 @@ func (r *repo) mergedTree(base, head string) (string, error) {
 	return tree, nil
 }
 
-// updateHook refuses the branches that match a line of HUB_PROTECTED. Unless HUB_WORKFLOWS is set, it also refuses
+// updateHook refuses the branches that match a line of HUB_PROTECTED. If HUB_NO_WORKFLOWS is set, it also refuses
 // a branch whose workflow files are neither the default branch's nor its own so far, even if they are only older.
 const updateHook = `#!/bin/sh
 set -f
@@ -145,7 +145,7 @@ for glob in $HUB_PROTECTED; do
 	esac
 done
 case $1 in refs/heads/*) ;; *) exit 0 ;; esac
-if [ -n "$HUB_WORKFLOWS" ] || ! files=$(git rev-parse -q --verify "$3:.github/workflows"); then exit 0; fi
+if [ -z "$HUB_NO_WORKFLOWS" ] || ! files=$(git rev-parse -q --verify "$3:.github/workflows"); then exit 0; fi
 for tip in HEAD "$2"; do
 	if [ "$files" = "$(git rev-parse -q --verify "$tip:.github/workflows")" ]; then exit 0; fi
 done

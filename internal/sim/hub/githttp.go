@@ -87,8 +87,8 @@ func (h *Hub) pushRules(r *repo, by *account) []string {
 		}
 	}
 	rules := []string{"HUB_PROTECTED=" + strings.Join(protected, "\n")}
-	if by != nil && by.kind != "Bot" && !h.fineGrained && slices.Contains(h.scopes, "workflow") {
-		rules = append(rules, "HUB_WORKFLOWS=yes")
+	if by == nil || by.kind == "Bot" || h.fineGrained || !slices.Contains(h.scopes, "workflow") {
+		rules = append(rules, "HUB_NO_WORKFLOWS=yes")
 	}
 	return rules
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"hb/internal/harness"
 	"hb/internal/job"
 	"hb/internal/redact"
 	"hb/internal/sandbox"
@@ -71,7 +72,7 @@ func with(env []string, name, value string) []string {
 
 // capture takes the settings from hb's environment, and names those that it left out as possible secrets.
 func capture(dir state.Dir) (env, withheld []string) {
-	usual := sandbox.Environ(strings.Fields(settings)...)
+	usual := sandbox.Environ(append(strings.Fields(settings), harness.ProviderVariables()...)...)
 	for _, entry := range os.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
 		switch {
