@@ -33,8 +33,9 @@ func (t *tour) beat(ctx context.Context, n int) (idle bool, err error) {
 			return false, fmt.Errorf("reading what `hb beat` printed: %w", err)
 		}
 		if did.State != "worked" {
-			t.say("  %7s  is %s: no agent runs, and it costs %s.\n", name, did.State, job.Plural(after.Requests-before.Requests, "API request"))
-			return true, nil
+			requests := after.Requests - before.Requests
+			t.say("  %7s  is %s: no agent runs, and it costs %s.\n", name, did.State, job.Plural(requests, "API request"))
+			return did.State != "idle" || requests == 1, nil // otherwise it has only read what a workflow changed
 		}
 		t.say("  %7s  #%d %s\n", name, did.Issue, t.deed(did, before, after))
 		if err := t.respond(did); err != nil {
