@@ -52,7 +52,7 @@ func choreEvent(f Facts, chore job.Chore) Event {
 	return map[job.Chore]Event{
 		job.Enqueue: Labelled, job.Repair: CardDisplaced, job.Park: LimitReached, job.TakeOver: RunnerDied,
 		job.Complete: PullMerged, job.Abandon: PullClosed, job.Attach: PersonLeft, job.Decline: SummonsRefused,
-		job.Requeue: PartsDisplaced, job.Reopen: FollowedUp,
+		job.Requeue: PartsDisplaced, job.Reopen: FollowedUp, job.Distrust: OutsiderEdited,
 	}[chore]
 }
 

@@ -41,6 +41,7 @@ type step struct {
 	parts []job.PartEffect
 	draft *job.Draft
 
+	key     string // of the report, if that is not the run's
 	speaks  bool   // there is a report
 	note    string // hb's own account of what happened
 	ask     string // what people must do

@@ -16,7 +16,7 @@ func (s *step) report() job.Effect {
 	j := s.run.Job
 	switch {
 	case j.Summons == nil:
-		return job.Effect{Comment: &job.CommentEffect{Key: s.run.ID, Text: s.comment()}}
+		return job.Effect{Comment: &job.CommentEffect{Key: cmp.Or(s.key, s.run.ID), Text: s.comment()}}
 	case !j.Choices.Review || s.outcome != job.Done:
 		return job.Effect{Comment: &job.CommentEffect{Key: j.Summons.Key(), Text: s.comment(), Subject: j.Summons.Subject, Thread: j.Summons.Thread}}
 	}

@@ -28,6 +28,7 @@ const (
 	CardDisplaced  Event = "card displaced"  // by the Project's automation
 	PartsDisplaced Event = "parts displaced" // likewise
 	FollowedUp     Event = "reply after auto-close"
+	OutsiderEdited Event = "outsider's edit"
 	LimitReached   Event = "limit"
 	RunnerDied     Event = "runner died"
 	PullMerged     Event = "merged"
@@ -135,6 +136,7 @@ func Table(kind job.Kind) []Row {
 			{From: in(queued, retrying, asking, planned, split, ready), On: CardDisplaced, Outcome: job.Repaired, do: restoreColumn},
 			{From: in(split), On: PartsDisplaced, Outcome: job.Repaired, do: requeueParts},
 			{From: in(answered), On: FollowedUp, To: queued, Reason: job.Replied, Outcome: job.Repaired, do: reopen},
+			{On: OutsiderEdited, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: askToVouch},
 			{From: in(queued, retrying), On: LimitReached, To: asking, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: park},
 			{From: in(working), On: RunnerDied, To: retrying, Outcome: job.Failed, do: countDeadSession},
 			{On: RunnerDied, Outcome: job.Repaired, do: closeDeadSession},

@@ -114,11 +114,17 @@ func (b board) Admit(f Facts) Decision {
 	if d, owed := f.owed(); owed {
 		return d
 	}
-	if skip := cmp.Or(survey.Screen(is.Item, f.Config), screenInFull(f), screenOutsider(f)); skip != nil {
+	if skip := cmp.Or(survey.Screen(is.Item, f.Config), screenInFull(f)); skip != nil {
 		if flow.MayStrandParts(f.Flow()) {
 			skip = skip.LookAgainAt(f.Now)
 		}
 		return f.skip(skip)
+	}
+	if skip := screenOutsider(f); skip != nil {
+		if !flow.ShouldAskToVouch(f.Flow()) {
+			return f.skip(skip)
+		}
+		return f.chore(job.Distrust)
 	}
 	j, based := f.newJobOnBase(b.Kind())
 	accepted := f.Flow()

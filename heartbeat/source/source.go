@@ -95,6 +95,12 @@ func (f Facts) newJobOnBase(kind job.Kind) (job.Job, job.Record) {
 	return j, rec
 }
 
+func (f Facts) chore(chore job.Chore) Decision {
+	j := f.newJob(job.BoardJob)
+	j.Chore = chore
+	return Decision{Job: j, Record: f.Record}
+}
+
 func (f Facts) skip(skip *job.Skip) Decision { return Decision{Record: f.Record, Skip: skip} }
 
 // owed is the decision that comes before any session, if there is one: another
@@ -103,10 +109,10 @@ func (f Facts) owed() (Decision, bool) {
 	if skip := leased(f.Record, f.Now); skip != nil {
 		return f.skip(skip), true
 	}
-	j := f.newJob(job.BoardJob)
 	chore, skip := flow.Owed(f.Flow())
-	j.Chore = chore
-	return Decision{j, f.Record, skip}, chore != "" || skip != nil
+	d := f.chore(chore)
+	d.Skip = skip
+	return d, chore != "" || skip != nil
 }
 
 func leased(rec job.Record, now time.Time) *job.Skip {

@@ -41,7 +41,7 @@ func (s *Survey) follow(ctx context.Context) error {
 	}
 	for pair := range slices.Chunk(pages, 2) {
 		repo := pair[0].Repo
-		if err := CheckName(s.config, repo, pair[0].Name); err != nil {
+		if err := checkName(s.config, repo, pair[0].Name); err != nil {
 			s.lost = append(s.lost, err)
 			continue
 		}
@@ -72,8 +72,8 @@ func (s *Survey) follow(ctx context.Context) error {
 // Lost has an error for each repository that is not where the config says. With no other left, Open fails instead.
 func (s *Survey) Lost() []error { return s.lost }
 
-// CheckName fails unless GitHub's name for a repository is the config's. GitHub answers to an old name, but the board's items carry the new one.
-func CheckName(cfg *config.Config, repo job.Repo, name string) error {
+// checkName fails unless GitHub's name for a repository is the config's. GitHub answers to an old name, but the board's items carry the new one.
+func checkName(cfg *config.Config, repo job.Repo, name string) error {
 	key := "repo"
 	if len(cfg.Repos) > 1 {
 		key = "repos"

@@ -13,12 +13,19 @@ import (
 // lacks. Unlike SetupRepo, it needs no access to Projects.
 func (c *Client) Access(ctx context.Context, repo job.Repo, labels []Label) (found SetupRepo, missing []string, err error) {
 	var permission string
+	var head struct { // only so that Withheld tells of a token that may not list checks
+		Commit struct {
+			StatusCheckRollup struct {
+				Contexts count `graphql:"contexts(first: 1)"`
+			}
+		} `graphql:"... on Commit"`
+	}
 	v, ids := repoVars(repo), make([]struct{ ID string }, len(labels))
 	fields := []field{
 		{expr: "nameWithOwner", into: &found.Name},
 		{expr: "hasIssuesEnabled", into: &found.HasIssues},
 		{expr: "viewerPermission", into: &permission},
-		{expr: "defaultBranchRef", fields: []field{{expr: "name", into: &found.DefaultBranch}}},
+		{expr: "defaultBranchRef", fields: []field{{expr: "name", into: &found.DefaultBranch}, {expr: "target", into: &head}}},
 	}
 	for i, label := range labels {
 		name := fmt.Sprint("label", i)

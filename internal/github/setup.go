@@ -13,7 +13,7 @@ import (
 // SetupRepo is what setting hb up needs to know of a repository.
 type SetupRepo struct {
 	ID, OwnerID   string
-	Name          string // as it is now; only Access reads it
+	Name          string // as it is now
 	Viewer        string
 	DefaultBranch string // empty before the first push
 	HasIssues     bool
@@ -79,12 +79,12 @@ func (c *Client) SetupRepo(ctx context.Context, repo job.Repo) (SetupRepo, error
 	var q struct {
 		Viewer     login
 		Repository struct {
-			ID               string
-			Owner            struct{ ID string }
-			DefaultBranchRef struct{ Name string }
-			HasIssuesEnabled bool
-			ViewerPermission string
-			ProjectsV2       struct {
+			ID, NameWithOwner string
+			Owner             struct{ ID string }
+			DefaultBranchRef  struct{ Name string }
+			HasIssuesEnabled  bool
+			ViewerPermission  string
+			ProjectsV2        struct {
 				Nodes []struct {
 					Number int
 					Title  string
@@ -102,7 +102,7 @@ func (c *Client) SetupRepo(ctx context.Context, repo job.Repo) (SetupRepo, error
 	}
 	r := q.Repository
 	found := SetupRepo{
-		ID: r.ID, OwnerID: r.Owner.ID, Viewer: q.Viewer.Login, DefaultBranch: r.DefaultBranchRef.Name,
+		ID: r.ID, Name: r.NameWithOwner, OwnerID: r.Owner.ID, Viewer: q.Viewer.Login, DefaultBranch: r.DefaultBranchRef.Name,
 		HasIssues: r.HasIssuesEnabled, ReadOnly: r.ViewerPermission == "READ" || r.ViewerPermission == "TRIAGE",
 	}
 	for _, p := range r.ProjectsV2.Nodes {

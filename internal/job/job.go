@@ -56,6 +56,7 @@ const (
 	Repair   Chore = "repair"   // undo a move by the Project's automation
 	Requeue  Chore = "requeue"  // the same for its sub-issues
 	Reopen   Chore = "reopen"   // a person has replied on an issue that the automation closed
+	Distrust Chore = "distrust" // say that an outsider's edit holds the work up
 	Decline  Chore = "decline"  // tell a person why their summons gets no session
 	Park     Chore = "park"     // a limit is reached
 	Attach   Chore = "attach"   // a person has the workspace
@@ -67,6 +68,7 @@ func (c Chore) Words() string {
 		Enqueue: "put it on the board", Resend: "deliver its report", TakeOver: "take it over from a runner that died",
 		Complete: "its pull request was merged", Abandon: "its pull request was closed", Repair: "put its card back", Park: "park it: a limit is reached",
 		Decline: "decline a summons", Requeue: "put its sub-issues back in the queue", Reopen: "reopen it for a reply",
+		Distrust: "say that an outsider has changed it",
 	}[c]
 }
 

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"hb/heartbeat/machine"
-	"hb/heartbeat/survey"
 	"hb/internal/config"
 	"hb/internal/github"
 	"hb/internal/job"
@@ -120,9 +119,6 @@ func (d *doctor) checkGitHub(ctx context.Context) {
 			d.checkToken(ctx, client, remote.Viewer)
 		}
 		if !d.passes("repository", usable(repo.Repo, remote, err), "give the token access to "+repo.String()) {
-			continue
-		}
-		if !d.passes("repository", survey.CheckName(d.config, repo.Repo, remote.Name), "") {
 			continue
 		}
 		if remote.DefaultBranch == "" {

@@ -31,26 +31,26 @@ func (d *doctor) checkProject(ctx context.Context) job.Board {
 		return job.Board{}
 	}
 	d.ok("columns", "%s", strings.Join(b.Field("Status").Names(), ", "))
-	d.checkWorkflows(b.Workflows)
+	d.checkWorkflows(b)
 	return d.checkSurvey(ctx)
 }
 
 // checkWorkflows names those that work against hb. GitHub does not show which column a workflow sets.
-func (d *doctor) checkWorkflows(enabled []string) {
-	var fights []string
-	add := func(name string, applies bool, does string) {
-		if applies && job.HasName(enabled, name) {
-			fights = append(fights, fmt.Sprintf("%q %s", name, does))
+func (d *doctor) checkWorkflows(b board) {
+	status, fights := d.config.Status, false
+	warn := func(name string, applies bool, does string) {
+		if applies && job.HasName(b.Workflows, name) {
+			fights = true
+			d.note(Warn, "workflows", fmt.Sprintf("%q %s", name, does), "hb copes with it; to avoid it, turn it off under Workflows on the Project's page")
 		}
 	}
-	add("Pull request linked to issue", d.config.Status.InReview != "", "takes a card out of review until the next beat")
-	add("Auto-close issue", !d.config.CloseOnDone, "closes the issues that hb has only answered")
-	add("Item added to project", true, "moves new sub-issues until the next beat, unless it sets "+d.config.Status.Todo[0])
-	if len(fights) == 0 {
+	columns := b.Field("Status").Names()
+	warn("Pull request linked to issue", status.InReview != "", "takes a card out of review until the next beat")
+	warn("Auto-close issue", !d.config.CloseOnDone, "closes the issues that hb has only answered")
+	warn("Item added to project", !status.IsTodo(columns[0]), "may put new sub-issues in "+columns[0]+" until the next beat")
+	if !fights {
 		d.ok("workflows", "none of the Project's own works against hb")
-		return
 	}
-	d.note(Warn, "workflows", strings.Join(fights, ", and "), "hb copes with this; to avoid it, turn them off under Workflows on the Project's page")
 }
 
 // checkSurvey compares what a beat's filter finds with what is on the board. GitHub reports no error for a filter that it misreads.

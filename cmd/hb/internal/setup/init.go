@@ -158,6 +158,8 @@ func usable(repo job.Repo, remote github.SetupRepo, err error) error {
 		return fmt.Errorf("%s has no repository %s that this token can see; check the name, and the account with `gh auth status`", repo.Host, repo)
 	case err != nil:
 		return err
+	case !repo.Is(remote.Name):
+		return fmt.Errorf("%s is now %s; write the new name in the config, or pass it to a first `hb init` as --repo", repo, remote.Name)
 	case remote.ReadOnly:
 		return fmt.Errorf("%s may not push to %s, and hb must; use an account with write access, or pass --repo to `hb init` with a fork", remote.Viewer, repo)
 	case !remote.HasIssues:
