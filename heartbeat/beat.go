@@ -67,10 +67,15 @@ func (t *task) drive(ctx context.Context) error {
 	}
 	for round := 1; ; round++ {
 		err = t.deliver(ctx) // effects → outbox → GitHub → journal
-		if !errors.Is(err, errOvertaken) {
+		switch {
+		case errors.Is(err, errUnheard):
+			err = t.listen(ctx)
+		case errors.Is(err, errOvertaken):
+			err = t.verifyAgain(ctx, round-t.listens)
+		default:
 			return err
 		}
-		if err := t.verifyAgain(ctx, round); err != nil {
+		if err != nil {
 			return err
 		}
 	}

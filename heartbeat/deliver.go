@@ -54,6 +54,9 @@ func (t *task) publish(ctx context.Context) (err error) {
 	}
 	if t.lease.Record().Pending == nil {
 		t.heedStop()
+		if t.shouldListen() {
+			return errUnheard
+		}
 		if err := t.push(ctx); err != nil {
 			return err
 		}
@@ -127,7 +130,7 @@ func (t *task) settle(ctx context.Context, rec job.Record) {
 		return
 	}
 	source.Settle(ctx, t.machine, *t.run, t.entry.Board, is, rec)
-	if t.entry.Outcome == job.Merged || !is.Open || t.run.Job.Kind.Private() {
+	if t.entry.Outcome == job.Merged || !is.Open || t.run.Job.IsDisposable() {
 		diagnostic.Carry(ctx, t.space.Free(ctx), "the workspace goes when it has lain idle")
 	}
 }
@@ -144,7 +147,7 @@ func (t *task) sender() *outbox.Sender {
 }
 
 func (t *task) flowFacts() flow.Facts {
-	return flow.Facts{Config: t.config, Team: t.machine.Team, Secrets: t.site.Secrets, Issue: t.issue, Record: t.lease.Record(), Now: t.github.Now()}
+	return flow.Facts{Config: t.config, Team: t.machine.Team, Secrets: t.site.Secrets, Issue: t.issue, Record: t.lease.Record(), Now: t.github.Now(), Bases: t.machine.Bases(context.Background())}
 }
 
 func (t *task) journalEntry() journal.Entry {

@@ -64,6 +64,10 @@ func (b *beat) next(ctx context.Context) (*task, error) {
 	if err != nil {
 		return nil, err
 	}
+	if mended, err := b.retryBases(ctx); mended || err != nil {
+		s.Close(ctx)
+		return nil, cmp.Or(err, errMended)
+	}
 	defer s.Close(ctx)
 	b.lost = s.Survey().Lost()
 	var t *task
@@ -79,7 +83,7 @@ func (b *beat) next(ctx context.Context) (*task, error) {
 }
 
 // errMended means that the cause of a failure has been repaired, and the beat can start over.
-var errMended = errors.New("the mirror was damaged, and has been rebuilt")
+var errMended = errors.New("the cause of a failure is gone")
 
 // blame finds out whose trouble an error is. If it is the alone, that is left alone for the rest of
 // the beat, and blame returns nil. A damaged mirror is rebuilt, once in a beat.

@@ -16,7 +16,10 @@ import (
 // brief gathers what a session is told. It calls begin, meanwhile, for the commit that the session starts on.
 func brief(ctx context.Context, m *machine.Machine, site workspace.Site, f prompt.Facts, begin func() (job.Start, error)) (prompt.Facts, error) {
 	var group errgroup.Group
-	group.Go(func() error { return readCheckLogs(ctx, m, f.Issue) })
+	group.Go(func() (err error) {
+		f.Failures, err = readCheckLogs(ctx, m, f.Issue)
+		return err
+	})
 	group.Go(func() (err error) {
 		if f.Job.Reason == job.Triage {
 			f.Similar, err = m.GitHub.Similar(ctx, f.Job.Ref, f.Job.Title)
@@ -28,6 +31,9 @@ func brief(ctx context.Context, m *machine.Machine, site workspace.Site, f promp
 		if err == nil && f.Job.Pull != 0 {
 			f.Diff, err = site.Diff(ctx, f.Job, f.Start.Commit)
 		}
+		if err == nil && f.Job.Access == job.Write && f.Job.Pull == 0 {
+			f.PullTemplate, err = site.PullTemplate(ctx, f.Job.Base)
+		}
 		return err
 	})
 	err := group.Wait()
@@ -35,13 +41,13 @@ func brief(ctx context.Context, m *machine.Machine, site workspace.Site, f promp
 }
 
 // readCheckLogs puts the logs of the pull request's failed checks within the agent's reach.
-func readCheckLogs(ctx context.Context, m *machine.Machine, is job.Issue) (err error) {
+func readCheckLogs(ctx context.Context, m *machine.Machine, is job.Issue) ([]job.Check, error) {
 	const most = 5
-	for i := 0; is.Pull != nil && i < min(len(is.Pull.Failures), most) && err == nil; i++ {
-		check := &is.Pull.Failures[i]
-		check.Log, err = m.GitHub.CheckLog(ctx, is.Repo, *check)
+	failed, err := m.GitHub.FailedChecks(ctx, is.Repo, is.Pull)
+	for i := 0; i < min(len(failed), most) && err == nil; i++ {
+		failed[i].Log, err = m.GitHub.CheckLog(ctx, is.Repo, failed[i])
 	}
-	return err
+	return failed, err
 }
 
 func promptFacts(m *machine.Machine, j job.Job, is job.Issue, before job.Record) prompt.Facts {
@@ -53,7 +59,7 @@ func promptFacts(m *machine.Machine, j job.Job, is job.Issue, before job.Record)
 func request(m *machine.Machine, f prompt.Facts, budget float64) harness.Request {
 	j, limits := f.Job, m.Config.Limits.Session
 	return harness.Request{
-		Harness: j.Harness, Command: m.Command(j), Model: j.Model, Effort: f.Persona.Effort, Access: j.Access,
+		Harness: j.Harness, Command: m.Command(j), Model: j.Model, Effort: f.Persona.Effort, Access: j.AgentAccess(),
 		System: prompt.System(f), Prompt: prompt.Job(f), Choices: j.Choices, Tuning: f.Persona.Tuning(j.Harness),
 		Limits:  harness.Limits{Time: limits.Time, Silence: limits.Silence, Turns: f.Persona.MaxTurns, USD: budget, Tokens: limits.Tokens},
 		Pricing: pricing(m.Config),

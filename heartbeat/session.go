@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"hb/heartbeat/prompt"
@@ -46,7 +47,7 @@ func (t *task) attempt(ctx context.Context, fix string) (err error) {
 	if err := errors.Join(ctx.Err(), harness.Discard(req.Spool)); err != nil && !run.Launched {
 		return err
 	}
-	run.Launched, run.Verify, t.entry.Resumed = true, nil, &req.Resume
+	run.Launched, run.Verify, run.BaseFails, t.entry.Resumed = true, nil, nil, &req.Resume
 	if err := t.save(); err != nil {
 		run.Launched = fix != ""
 		return err
@@ -63,7 +64,8 @@ func (t *task) attempt(ctx context.Context, fix string) (err error) {
 
 // resumes reports whether the workspace's native session is this persona's and knows of every session so far.
 func (t *task) resumes(m workspace.Memory) bool {
-	j, earlier := t.run.Job, t.before.Sessions
+	j := t.run.Job
+	earlier := slices.DeleteFunc(slices.Clone(t.before.Sessions), func(s job.Session) bool { return s.Reason == job.Reviewing })
 	if m.Native.ID == "" || m.Resumes >= mostResumes || m.Persona != j.Persona || m.Harness != j.Harness || m.Branch != j.Branch || m.Access != j.Access {
 		return false
 	}
@@ -73,7 +75,7 @@ func (t *task) resumes(m workspace.Memory) bool {
 // mayGoOn reports whether the session's limits leave room for another turn.
 func (t *task) mayGoOn() bool {
 	run, limits, used := t.run, t.config.Limits.Session, t.run.Usage()
-	if t.recovered || run.Result() == nil || run.Attempt.Ending != job.Finished || run.Stop != "" {
+	if t.recovered || !run.Job.NeedsSession() || run.Result() == nil || run.Attempt.Ending != job.Finished || run.Stop != "" {
 		return false
 	}
 	return t.ran < limits.Time*9/10 && used.Dollars() < t.budget*0.9 && used.Tokens < limits.Tokens*9/10
@@ -88,7 +90,7 @@ func (t *task) salvage() error {
 	if spool, err := os.Stat(t.space.Spool()); err == nil {
 		t.run.Ended = spool.ModTime()
 	}
-	a := harness.Salvage(harness.Request{Harness: j.Harness, Access: j.Access, Choices: j.Choices, Model: j.Model, Pricing: pricing(t.config), Resume: *t.entry.Resumed, Spool: t.space.Spool()})
+	a := harness.Salvage(harness.Request{Harness: j.Harness, Access: j.AgentAccess(), Choices: j.Choices, Model: j.Model, Pricing: pricing(t.config), Resume: *t.entry.Resumed, Spool: t.space.Spool()})
 	if a.Result == nil && t.run.Attempt == nil {
 		t.run.Stop = job.Died
 	}
@@ -130,7 +132,7 @@ func (t *task) absorb(a job.Attempt) error {
 
 // command runs setup or verify, into the transcript.
 func (t *task) command(ctx context.Context, line string, run func(context.Context, job.Job, io.Writer) (*job.Verify, error)) (*job.Verify, error) {
-	if line == "" || t.run.Job.Access != job.Write {
+	if line == "" || !t.run.Job.Runs() {
 		return nil, nil
 	}
 	t.transcript.Say("Running " + line)

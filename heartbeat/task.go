@@ -41,10 +41,11 @@ type task struct {
 	visitor *visitor // set if a person takes the agent's place
 
 	// While the agent runs:
-	prompt prompt.Facts
-	ran    time.Duration
-	spent  atomic.Pointer[job.Usage] // so far
-	begun  atomic.Bool               // the card is In Progress
+	prompt  prompt.Facts
+	ran     time.Duration
+	listens int                       // see mostListens
+	spent   atomic.Pointer[job.Usage] // so far
+	begun   atomic.Bool               // the card is In Progress
 
 	recovered bool // an earlier beat began it
 	lost      bool // another runner has the issue now

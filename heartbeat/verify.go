@@ -57,11 +57,19 @@ func (t *task) owesVerify() bool {
 
 // verify runs the command on the very files that are to be pushed. If it fixes some of them, it runs once more on the fixed ones.
 func (t *task) verify(ctx context.Context) error {
+	if t.owesVerify() && t.site.HasPassed(t.run.Work.Tree) {
+		t.run.Verify = &job.Verify{Command: t.site.Repo.Verify, Passed: true, Tree: t.run.Work.Tree}
+		return nil
+	}
 	if err := t.verifyOnce(ctx); err != nil || t.run.Verify == nil || !t.run.Verify.Passed {
 		return err
 	}
-	if fixed, err := t.space.KeepFixes(ctx); !fixed || err != nil {
+	fixed, err := t.space.KeepFixes(ctx)
+	if err != nil {
 		return err
+	}
+	if !fixed {
+		return t.site.NotePassed(ctx, t.run.Verify.Tree)
 	}
 	t.run.VerifyFixed = true
 	if err := t.collect(ctx); err != nil {

@@ -35,20 +35,28 @@ func (t *task) work(parent context.Context) error {
 		err = t.salvage()
 	case t.visitor != nil:
 		t.visit(ctx)
+	case run.Job.Chore == job.Reverify:
+		err = t.update(ctx)
 	default:
 		err = t.begin(ctx)
 	}
 	if !run.Launched {
 		return t.neverBegan(ctx, err)
 	}
+	return t.conclude(ctx, err)
+}
+
+// conclude checks what the agent has left, unless its turn ended in err, and gives it the chance to mend that.
+func (t *task) conclude(ctx context.Context, err error) error {
+	run := t.run
 	if err == nil {
 		err = t.check(ctx)
 	}
 	if err == nil && run.Work.Clutter != "" && t.mayGoOn() {
 		err = t.mend(ctx, prompt.Tidy(run.Work.Clutter))
 	}
-	if err == nil && run.Verify != nil && !run.Verify.Passed && t.mayGoOn() {
-		err = t.mend(ctx, prompt.Fix(*run.Verify))
+	if err == nil && t.failsVerify() {
+		err = t.answerFailure(ctx)
 	}
 	if err := t.reportIfIssuesFault(ctx, err); err != nil {
 		return err
@@ -95,6 +103,9 @@ func (t *task) prepare(ctx context.Context) error {
 		return err
 	}
 	t.begun.Store(true)
+	if err := t.expectChecks(ctx); err != nil {
+		return err
+	}
 	start := t.prompt.Start
 	t.run.Work.Start, t.run.Similar = start.Commit, t.prompt.Similar
 
@@ -105,6 +116,18 @@ func (t *task) prepare(ctx context.Context) error {
 		t.prompt.Setup = setup
 	default:
 		return setupError{*setup}
+	}
+	return err
+}
+
+// expectChecks finds out, for a review, which checks hb must wait for afterwards.
+func (t *task) expectChecks(ctx context.Context) error {
+	if t.run.Job.Reason != job.Reviewing {
+		return nil
+	}
+	expected, err := t.github.ExpectedChecks(ctx, t.issue.Repo, *t.issue.Pull)
+	if err == nil {
+		t.run.Expected, err = t.site.ReadWorkflows(ctx, t.prompt.Start.Commit, expected)
 	}
 	return err
 }
@@ -131,6 +154,7 @@ func (t *task) neverBegan(ctx context.Context, err error) error {
 		return t.pause(ctx, pause.Pause{Scope: pause.Repo(t.run.Job.Ref.Repo), Why: why}, 15*time.Minute)
 	case errors.Is(err, workspace.ErrLFS), errors.Is(err, workspace.ErrUnusable):
 		return t.pause(ctx, pause.Pause{Scope: pause.Repo(t.run.Job.Ref.Repo), Why: err.Error()}, 15*time.Minute)
+	case err == nil: // a job without a session has found a conflict
 	case !t.isIssuesFault(ctx, err):
 		return err
 	default:
@@ -142,7 +166,7 @@ func (t *task) neverBegan(ctx context.Context, err error) error {
 // heedEnding pauses a harness whose model is unavailable, so that the next issue does not meet the same.
 func (t *task) heedEnding(ctx context.Context) error {
 	j, a := t.run.Job, t.run.Attempt
-	if a == nil { // a person was attached
+	if a == nil || !j.NeedsSession() { // no model was asked
 		return nil
 	}
 	p := pause.Pause{Scope: pause.Harness(j.Harness), Why: t.site.Secrets.String(a.Detail), Until: a.RetryAt}

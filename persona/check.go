@@ -42,6 +42,11 @@ func assemble(src config.Source, cfg *config.Config, drafts []draft) (Team, erro
 			File: src.Path(config.FileName), Key: "triage.persona", Problem: "names no persona", Remedy: config.Suggest(cfg.Triage.Persona, team.Names()),
 		})
 	}
+	if cfg != nil && cfg.Review != "" && !job.HasName(team.Names(), cfg.Review) {
+		err = errors.Join(err, &config.Error{
+			File: src.Path(config.FileName), Key: "review", Problem: "names no persona", Remedy: config.Suggest(cfg.Review, team.Names()),
+		})
+	}
 	if err != nil {
 		return nil, err
 	}

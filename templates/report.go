@@ -15,7 +15,8 @@ var reports = sync.OnceValue(func() *template.Template { return template.Must(te
 // Report is the comment that ends a job. Every field is finished Markdown, and empty ones are left out.
 type Report struct {
 	Beat                  int // 0 for a job without a session
-	Outcome               string
+	Outcome, Purpose      string
+	Trigger               string // set if the commands are to be listed
 	Summary, Note         string
 	Question, Plan, Parts string
 	Pull, Branch, Commits string
@@ -24,17 +25,16 @@ type Report struct {
 	Mention, Ask, Footer  string
 }
 
-// Pull is the body of a pull request.
-type Pull struct {
-	Summary, Verify, Footer string
-	Issue                   int
+// PullStatus ends the description of a pull request.
+type PullStatus struct {
+	Verify, Author, Sessions, Cost string
 }
 
 func (r Report) String() string { return renderReport("report", r) }
 
-func (p Pull) String() string { return renderReport("pull", p) }
+func (p PullStatus) String() string { return renderReport("pull", p) }
 
-func renderReport[T Report | Pull](name string, data T) string {
+func renderReport[T Report | PullStatus](name string, data T) string {
 	var text strings.Builder
 	if err := reports().ExecuteTemplate(&text, name, data); err != nil {
 		panic(err) // the template and its data are both fixed when hb is built

@@ -148,11 +148,25 @@ func show(w io.Writer, state hub.State, home string, only []string) {
 		entry(name(is.Repo, is.Number), line, body, is.Reactions, is.Comments)
 	}
 	for _, p := range state.Pulls {
-		if entry(name(p.Repo, p.Number), fmt.Sprintf("pull %s %s into %s", p.State, p.Head, p.Base), p.Title+"\n"+p.Body, p.Reactions, p.Comments) {
+		line := fmt.Sprintf("pull %s %s into %s", p.State, p.Head, p.Base)
+		if p.Draft {
+			line += " draft"
+		}
+		if entry(name(p.Repo, p.Number), line, p.Title+"\n"+p.Body, p.Reactions, p.Comments) {
+			for _, login := range p.RequestedReviewers {
+				fmt.Fprintln(w, "requested:", login)
+			}
+			for _, c := range p.Checks {
+				fmt.Fprintln(w, "check", c.Name, c.State)
+			}
 			for _, r := range p.Reviews {
 				text(fmt.Sprintf("--- review by %s: %s\n%s", r.Author, r.State, r.Body), r.Reactions)
 				for _, c := range r.Inline {
-					text(fmt.Sprintf("--- inline by %s at %s:%d\n%s", c.Author, c.Path, c.Line, c.Body), c.Reactions)
+					place := fmt.Sprintf("%s:%d", c.Path, c.Line)
+					if c.Resolved {
+						place += " resolved"
+					}
+					text(fmt.Sprintf("--- inline by %s at %s\n%s", c.Author, place, c.Body), c.Reactions)
 				}
 			}
 		}

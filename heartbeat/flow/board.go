@@ -21,7 +21,9 @@ func approvePlan(s *step) {
 }
 
 func carryOn(s *step) {
-	s.rec.Reason = cmp.Or(s.rec.Reason, job.Continue)
+	if s.rec.Beats > 0 {
+		s.rec.Reason = cmp.Or(s.rec.Reason, job.Continue)
+	}
 	renewLimits(s)
 }
 
@@ -29,7 +31,18 @@ func countRound(s *step) { s.rec.Tally.Rounds++ }
 
 func countStall(s *step) { s.rec.Tally.Stalls++ }
 
-func countSession(s *step) { s.rec.Tally.Sessions++ }
+func countSession(s *step) {
+	s.rec.Tally.Sessions += counted(s.run.Job)
+	s.rec.Held = nil
+}
+
+// counted is what a session adds to `limits.issue.sessions`. Reviews have a limit of their own.
+func counted(j job.Job) int {
+	if j.Reason == job.Reviewing {
+		return 0
+	}
+	return 1
+}
 
 // leaveCard leaves the card where a person has put it.
 func leaveCard(s *step) {
@@ -138,13 +151,6 @@ func createParts(s *step) {
 	s.card.To = todo
 }
 
-func propose(s *step) {
-	s.pull, s.card.To = true, s.facts.Config.Status.Review()
-	if s.rec.Proposal == nil {
-		s.rec.Proposal = &job.Proposal{Author: s.run.Job.Persona}
-	}
-}
-
 func askAboutPull(s *step) {
 	askAboutPush(s)
 	s.rec.Proposal = nil
@@ -161,6 +167,12 @@ func leaveForReview(s *step) {
 func moveToDone(s *step) {
 	_, isPart := s.facts.Issue.SplitBy()
 	s.card.To, s.card.Close = s.facts.Config.Status.Done, s.facts.Config.CloseOnDone || isPart
+}
+
+func leave(s *step) {
+	s.speaks, s.rec.Consultation, s.rec.Held = true, nil, nil
+	s.card.Remove = append(s.card.Remove, s.facts.Config.Labels.Blocked, s.facts.Config.Labels.Plan)
+	s.ask = "hb leaves this issue to you, and answers only a request that names a persona. Say `/hb retry` to give it back."
 }
 
 func joinBoard(s *step) { s.card.Join, s.card.To = true, s.facts.Config.Status.Todo[0] }
@@ -225,7 +237,7 @@ func retireBranch(s *step) {
 	s.card.Remove = append(s.card.Remove, s.facts.Config.Labels.Blocked, s.facts.Config.Labels.Plan)
 	s.rec.Generation++
 	s.rec.Base = ""
-	s.rec.Proposal, s.rec.PlanApproved, s.rec.Consultation = nil, false, nil
+	s.rec.Proposal, s.rec.PlanApproved, s.rec.Consultation, s.rec.Held = nil, false, nil, nil
 	renewLimits(s)
 }
 

@@ -14,6 +14,7 @@ const (
 	stop    = "stop"
 	again   = "retry"
 	base    = "base"
+	handOff = "leave"
 )
 
 // Command is a line such as `/hb stop` or `/hb NAME request`. It is zero for a post without one.
@@ -24,11 +25,14 @@ type Command struct {
 
 // IsSummons reports whether it names a persona or a harness.
 func (c Command) IsSummons() bool {
-	return c.Name != "" && c.Name != approve && c.Name != base && !c.IsStop() && !c.IsRetry()
+	return c.Name != "" && c.Name != approve && c.Name != base && !c.IsStop() && !c.IsRetry() && !c.IsLeave()
 }
 
 // IsStop reports whether it is `/hb stop`.
 func (c Command) IsStop() bool { return c.Name == stop }
+
+// IsLeave reports whether it is `/hb leave`.
+func (c Command) IsLeave() bool { return c.Name == handOff }
 
 // IsRetry reports whether it is `/hb retry`.
 func (c Command) IsRetry() bool { return c.Name == again }
@@ -57,10 +61,10 @@ func CommandIn(p job.Post, summons config.Summons) Command {
 	return Command{}
 }
 
-// Stops lists the ids of the posts that say `/hb stop`.
+// Stops lists the ids of the posts that say `/hb stop` or `/hb leave`.
 func Stops(is job.Issue, summons config.Summons) (ids []string) {
 	for _, p := range is.AllPosts() {
-		if CommandIn(p, summons).IsStop() {
+		if c := CommandIn(p, summons); c.IsStop() || c.IsLeave() {
 			ids = append(ids, p.ID)
 		}
 	}

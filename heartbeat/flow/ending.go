@@ -1,17 +1,25 @@
 package flow
 
-import "hb/internal/job"
+import (
+	"cmp"
+
+	"hb/internal/job"
+)
 
 // endingOf tells how a job ended, in the same way for every kind.
 func endingOf(f Facts, run job.Run) Event {
 	j, result := run.Job, run.Result()
 	switch overruled := isOverruled(f, run); {
+	case j.Chore == job.Reverify:
+		return reverifyEvent(f, run)
 	case !j.NeedsSession():
 		return choreEvent(f, j.Chore)
-	case overruled && j.Kind.MovesCard() && f.Record.Proposal != nil:
+	case overruled && j.Kind.MovesCard() && f.Record.Proposal != nil && !f.Record.Proposal.Draft:
 		return SetAside
 	case overruled:
 		return Overruled
+	case j.Kind.MovesCard() && isLeft(f):
+		return LeaveAsked
 	case run.Work.Refused != "":
 		return PushRefused
 	case run.Unavailable():
@@ -42,6 +50,9 @@ func isOverruled(f Facts, run job.Run) bool {
 }
 
 func choreEvent(f Facts, chore job.Chore) Event {
+	if chore == job.Advance {
+		return cmp.Or(checksEvent(f), Unchanged)
+	}
 	reopening, _ := f.Issue.Last(func(c job.Change) bool { return c.Kind == job.Reopened })
 	if chore == job.Complete && f.Issue.Open && reopening.At.After(f.Record.Touched) {
 		return MoreWanted
@@ -52,8 +63,20 @@ func choreEvent(f Facts, chore job.Chore) Event {
 	return map[job.Chore]Event{
 		job.Enqueue: Labelled, job.Repair: CardDisplaced, job.Park: LimitReached, job.TakeOver: RunnerDied,
 		job.Complete: PullMerged, job.Abandon: PullClosed, job.Attach: PersonLeft, job.Decline: SummonsRefused,
-		job.Requeue: PartsDisplaced, job.Reopen: FollowedUp, job.Distrust: OutsiderEdited,
+		job.Requeue: PartsDisplaced, job.Reopen: FollowedUp, job.Distrust: OutsiderEdited, job.Leave: LeaveAsked,
 	}[chore]
+}
+
+func reverifyEvent(f Facts, run job.Run) Event {
+	switch {
+	case run.Work.Refused != "":
+		return PushRefused
+	case run.Conflicts:
+		return Conflicted
+	case run.Result() == nil, run.Stop != "" && run.Stop != job.Died:
+		return Interrupted
+	}
+	return doneEvent(f, run, *run.Result())
 }
 
 func resultEvent(f Facts, run job.Run, result job.Result) Event {
@@ -80,20 +103,44 @@ func resultEvent(f Facts, run job.Run, result job.Result) Event {
 func doneEvent(f Facts, run job.Run, result job.Result) Event {
 	j, changed := run.Job, run.Work.Changed > 0
 	switch writes := j.Access == job.Write; {
+	case run.Verify != nil && !run.Verify.Passed && run.BaseFails != nil:
+		return BaseFailed
 	case run.Verify != nil && !run.Verify.Passed:
 		return Progressed
+	case j.Choices.Review:
+		return reviewEvent(f, run)
 	case result.Action == job.Nothing:
 		return NoReplyNeeded
 	case result.Action != "":
 		return Drafted
 	case j.Reason == job.Consulted:
 		return Advised
+	case j.Kind.MovesCard() && (f.Record.Proposal != nil || changed && writes) && needsChecking(f, run):
+		return Submitted
 	case j.Kind.MovesCard() && f.Record.Proposal != nil:
 		return Revised
 	case changed && writes && j.Pull == 0:
 		return Proposed
 	case changed || writes:
 		return ChangedNone
+	}
+	return Answered
+}
+
+// needsChecking reports whether finished work is not yet for people: a reviewer comes first, or its checks have failed on this very commit.
+func needsChecking(f Facts, run job.Run) bool {
+	return f.Config.Review != "" || run.Work.Target == "" && len(f.Issue.Pull.ChecksIn(job.CheckFailed)) > 0
+}
+
+func reviewEvent(f Facts, run job.Run) Event {
+	j, grave := run.Job, len(gravePoints(run)) > 0
+	switch {
+	case j.Summons == nil && grave && f.Record.Tally.Reviews+1 < f.Config.Limits.Issue.Reviews:
+		return Objected
+	case j.Summons == nil:
+		return Judged
+	case grave && f.Record.Proposal != nil && j.Branch == f.Record.Branch(j.Ref.Number):
+		return Objected
 	}
 	return Answered
 }

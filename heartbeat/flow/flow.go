@@ -25,6 +25,8 @@ type Facts struct {
 	Now     time.Time
 	// Forced means that a person has named the issue, so that it waits for no timer.
 	Forced bool
+	// Bases are those on which this machine has seen verify fail.
+	Bases []job.BaseState
 }
 
 // A step is one job's way through the table, before it is put into words and writes.
@@ -36,10 +38,11 @@ type step struct {
 	outcome job.Outcome
 	notice  job.Notice
 
-	card  job.CardEffect
-	pull  bool // open one, unless the branch has one
-	parts []job.PartEffect
-	draft *job.Draft
+	card   job.CardEffect
+	pull   bool // the result proposes the work
+	parts  []job.PartEffect
+	onPull []job.Effect // the other writes to the pull request
+	draft  *job.Draft
 
 	key     string // of the report, if that is not the run's
 	speaks  bool   // there is a report
@@ -91,7 +94,7 @@ func Start(rec job.Record, run job.Run, budget float64) (job.Record, error) {
 	if !j.NeedsSession() {
 		return rec, nil
 	}
-	s := &step{run: run, rec: rec.With(job.Session{Run: run.ID, Kind: j.Kind, Persona: j.Persona, Harness: j.Harness, Started: run.Started, Budget: budget})}
+	s := &step{run: run, rec: rec.With(job.Session{Run: run.ID, Kind: j.Kind, Reason: j.Reason, Persona: j.Persona, Harness: j.Harness, Started: run.Started, Budget: budget})}
 	s.rec.Beats++
 	err := s.apply(j.Kind, SessionStarted)
 	return s.rec, err
@@ -130,11 +133,19 @@ func Finish(f Facts, run job.Run) (job.Record, error) {
 	if j.NeedsSession() && j.Kind.MovesCard() {
 		s.card.From, s.card.To, s.speaks = f.Config.Status.InProgress, f.Config.Status.InProgress, true
 	}
+	if heard := run.Heard; heard != nil {
+		s.rec.Heard, s.rec.Reviewed = heard.Issue, heard.Pull
+	}
+	s.reply()
 	if err := s.apply(j.Kind, endingOf(f, run)); err != nil {
 		return f.Record, err
 	}
 	if j.NeedsSession() {
 		s.account()
+	}
+	s.notePush()
+	if err := s.followChecks(); err != nil {
+		return f.Record, err
 	}
 	if s.wouldPassLimit() {
 		if err := s.apply(j.Kind, LimitReached); err != nil {
@@ -169,13 +180,10 @@ func (s *step) account() {
 	if s.outcome == job.Unavailable && session.Tokens == 0 && session.Dollars() == 0 {
 		s.rec.Sessions = slices.DeleteFunc(slices.Clone(s.rec.Sessions), func(old job.Session) bool { return old.Run == session.Run })
 		s.rec.Beats--
-		tally.Sessions--
+		tally.Sessions -= counted(s.run.Job)
 	} else {
 		s.rec = s.rec.With(session)
 		tally.Charge(session.Usage)
-	}
-	if j := s.run.Job; s.run.Work.Target == s.rec.Branch(j.Ref.Number) {
-		s.rec.Base = j.Base
 	}
 	if s.run.Work.Count > 0 {
 		tally.Stalls = 0
@@ -185,6 +193,24 @@ func (s *step) account() {
 	}
 }
 
+// notePush keeps what the record says of the issue's branch true.
+func (s *step) notePush() {
+	j, work := s.run.Job, s.run.Work
+	if work.Target != s.rec.Branch(j.Ref.Number) {
+		return
+	}
+	s.rec.Base = j.Base
+	if s.rec.Proposal != nil {
+		s.proposal().Verified = s.verifiedAt()
+	}
+}
+
+// proposal returns the record's for changing. The facts keep theirs.
+func (s *step) proposal() *job.Proposal {
+	s.rec.Proposal = new(*s.rec.Proposal)
+	return s.rec.Proposal
+}
+
 // effects puts the card last, so that it never shows more than has happened.
 func (s *step) effects() []job.Effect {
 	j := s.run.Job
@@ -192,9 +218,10 @@ func (s *step) effects() []job.Effect {
 	if s.draft != nil {
 		effects = append(effects, job.Effect{Draft: s.draft})
 	}
-	if s.pull {
+	if s.pull || s.rec.Proposal != nil && s.facts.Issue.Pull != nil && s.run.Launched && j.Branch == s.rec.Branch(j.Ref.Number) {
 		effects = append(effects, job.Effect{Pull: s.pullRequest()})
 	}
+	effects = append(effects, s.onPull...)
 	for _, part := range s.parts {
 		effects = append(effects, job.Effect{Part: &part})
 	}
@@ -224,7 +251,8 @@ func Delivered(rec job.Record, is job.Issue, refusal error, now time.Time) job.R
 		rec.Touched = now
 	}
 	if rec.Proposal != nil && is.Pull != nil && !is.IsPull {
-		rec.Proposal = &job.Proposal{ID: is.Pull.ID, Author: rec.Proposal.Author}
+		rec.Proposal = new(*rec.Proposal)
+		rec.Proposal.ID = is.Pull.ID
 	}
 	return rec
 }

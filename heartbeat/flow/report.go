@@ -16,16 +16,25 @@ func (s *step) report() job.Effect {
 	j := s.run.Job
 	switch {
 	case j.Summons == nil:
-		return job.Effect{Comment: &job.CommentEffect{Key: cmp.Or(s.key, s.run.ID), Text: s.comment()}}
+		return job.Effect{Comment: &job.CommentEffect{Key: cmp.Or(s.key, s.run.ID), Text: s.comment(), Subject: s.reportSubject()}}
 	case !j.Choices.Review || s.outcome != job.Done:
 		return job.Effect{Comment: &job.CommentEffect{Key: j.Summons.Key(), Text: s.comment(), Subject: j.Summons.Subject, Thread: j.Summons.Thread}}
 	}
+	return job.Effect{Review: s.review(j.Summons.Key())}
+}
+
+func (s *step) review(key string) *job.ReviewEffect {
 	summary, footer := s.facts.Secrets.Outgoing(s.run.Result().Summary, mostReviewText), "\n\n<sub>"+s.footer()+"</sub>"
+	if denied := s.run.Attempt.DeniedNote(); denied != "" {
+		summary += "\n\n" + s.facts.Secrets.Outgoing(denied, 1000)
+	}
 	review := layOutReview(s.facts.Secrets, summary, s.run.Work.Findings)
 	review.Body, review.Whole = review.Body+footer, review.Whole+footer
-	review.Key, review.Commit, review.Stance = j.Summons.Key(), s.run.Work.Start, job.Commenting
-	return job.Effect{Review: &review}
+	review.Key, review.Commit, review.Stance = key, s.run.Work.Start, job.Commenting
+	return &review
 }
+
+func (s *step) addNote(note string) { s.note = strings.TrimSpace(s.note + "\n\n" + note) }
 
 // notes are hb's own account of the job.
 func (s *step) notes() string {
@@ -45,15 +54,14 @@ func (s *step) notes() string {
 func (s *step) comment() string {
 	run, out := s.run, s.facts.Secrets.Outgoing
 	page := templates.Report{Outcome: string(s.outcome), Note: s.notes(), Ask: s.ask, Mention: s.mentions()}
-	if !run.Job.NeedsSession() {
-		return page.String()
+	if run.Job.NeedsSession() {
+		page.Beat, page.Purpose, page.Footer = s.rec.Beats, run.Job.Reason.Purpose(), s.footer()
+		page.Trigger = s.triggerToExplain()
 	}
-
-	page.Beat, page.Footer = s.rec.Beats, s.footer()
-	if s.rec.Phase == job.PhaseRetrying && s.rec.Report == run.ID {
+	if run.Job.NeedsSession() && s.rec.Phase == job.PhaseRetrying && s.rec.Report == run.ID {
 		page.Ask = "hb tries again after " + s.rec.Until.UTC().Format("15:04 MST") + "."
 	}
-	if r := run.Result(); r != nil {
+	if r := run.Result(); r != nil && run.Job.NeedsSession() {
 		page.Summary, page.NextSteps = out(r.Summary, 12_000), out(list(r.NextSteps), 4000)
 		switch r.Outcome {
 		case job.Blocked, job.Escalate:
@@ -81,11 +89,22 @@ func (s *step) comment() string {
 	if s.pull {
 		page.Pull = job.PullLink
 	}
-	page.Verify = s.verified()
+	if run.BaseFails == nil { // the base's own output is in the note
+		page.Verify = s.verified()
+	}
 	if len(run.RefusedHosts) > 0 {
 		page.Sandbox = out(s.facts.Config.Sandbox.Refusal(run.RefusedHosts)+".", 3000)
 	}
 	return page.String()
+}
+
+// triggerToExplain is the word that starts a command, in the board's first report on an issue.
+func (s *step) triggerToExplain() string {
+	reported := slices.ContainsFunc(s.facts.Issue.Posts, func(p job.Post) bool { return p.Key != "" && !p.IsTalk() })
+	if reported || s.facts.Issue.Unread > 0 || !s.run.Job.Kind.MovesCard() {
+		return ""
+	}
+	return s.facts.Config.Summons.Trigger
 }
 
 // mentions names the people on the board, if they are to be told.
@@ -116,10 +135,31 @@ func (s *step) footer() string {
 	return fmt.Sprintf("%s · %s · %s · %s", j.Persona, harness, time.Duration(s.run.Seconds())*time.Second, s.run.Usage().Cost())
 }
 
+// verifiedAt names the commit too, since a description outlasts it.
+func (s *step) verifiedAt() string {
+	if verify := s.run.Verify; verify == nil || !verify.Passed {
+		return ""
+	}
+	return fmt.Sprintf("%s at %.7s", s.verified(), s.run.Work.Head)
+}
+
+// pullRequest is a new one in full. Of an open one it has the status, and what the result renews.
 func (s *step) pullRequest() *job.PullEffect {
-	r := s.run.Result()
-	page := templates.Pull{Summary: s.facts.Secrets.Outgoing(r.Summary, 30_000), Verify: s.verified(), Issue: s.facts.Issue.Number, Footer: s.footer()}
-	return &job.PullEffect{Base: s.run.Job.Base, Title: cmp.Or(s.title(r.Title), s.title(s.run.Job.Title)), Body: page.String()}
+	var title, text string
+	result := s.run.Result()
+	if s.pull {
+		title, text = s.title(result.Title), result.Description
+	}
+	if s.facts.Issue.Pull == nil {
+		title, text = cmp.Or(title, s.title(s.run.Job.Title)), cmp.Or(text, result.Summary)
+	}
+	proposal := cmp.Or(s.rec.Proposal, &job.Proposal{Author: s.run.Job.Persona, Verified: s.verifiedAt()})
+	status := templates.PullStatus{Verify: proposal.Verified, Author: proposal.Author, Sessions: job.Plural(s.rec.Beats, "session"), Cost: s.rec.Spent().Cost()}
+	effect := &job.PullEffect{Base: s.run.Job.Base, Draft: proposal.Draft, Title: title, Status: status.String()}
+	if text != "" {
+		effect.Body = fmt.Sprintf("%s\n\nCloses #%d", s.facts.Secrets.Outgoing(text, 30_000), s.facts.Issue.Number)
+	}
+	return effect
 }
 
 func (s *step) title(text string) string {

@@ -17,15 +17,12 @@ const (
 func layOutReview(secrets *redact.Redactor, text string, findings []job.Finding) job.ReviewEffect {
 	review := job.ReviewEffect{Body: text, Whole: text}
 	for _, f := range findings {
-		lead, place := "**"+f.Severity+"**", f.Place()
+		lead := "**" + f.Severity + "**"
 		said := f.Comment
 		if f.Evidence != "" {
 			said += "\n\n" + f.Evidence
 		}
-		if place != "" {
-			place = " " + code(fmt.Sprintf("%.200s", place))
-		}
-		listed := "\n\n" + secrets.Outgoing(lead+place+"\n\n"+said, max((reviewRoom-len(text))/len(findings)-2, 100))
+		listed := "\n\n" + secrets.Outgoing(strings.TrimSpace(lead+" "+placeOf(f.Point))+"\n\n"+said, max((reviewRoom-len(text))/len(findings)-2, 100))
 		review.Whole += listed
 		if f.Inline {
 			review.Inline = append(review.Inline, job.Remark{Path: f.File, Line: f.Line, Text: secrets.Outgoing(lead+"\n\n"+said, 8000)})
@@ -35,4 +32,11 @@ func layOutReview(secrets *redact.Redactor, text string, findings []job.Finding)
 	}
 	review.Body, review.Whole = strings.TrimSpace(review.Body), strings.TrimSpace(review.Whole)
 	return review
+}
+
+func placeOf(p job.Point) string {
+	if p.File == "" {
+		return ""
+	}
+	return code(fmt.Sprintf("%.200s", p.Place()))
 }

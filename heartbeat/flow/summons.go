@@ -6,7 +6,7 @@ import (
 	"hb/internal/job"
 )
 
-// This file holds what the rows of a summons do. None of them changes the
+// This file holds what the rows of a summons do. Only a grave review changes the
 // issue's phase. A row that does not answer leaves the summons to a later beat.
 
 func countTry(s *step) { s.rec = s.rec.WithCall(*s.run.Job.Summons, 1, false) }
@@ -40,4 +40,10 @@ func answerWithPull(s *step) {
 	if s.run.Work.Count == 0 { // the changes are an earlier session's, and people know of them
 		s.notice = job.Notice{}
 	}
+}
+
+func answerAndSendBack(s *step) {
+	answer(s)
+	s.proposal().Verdict = nil
+	renewLimits(s)
 }

@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"cmp"
+
 	"hb/internal/job"
 )
 
@@ -15,6 +17,8 @@ const (
 	Feedback     Event = "feedback"
 	Conflicted   Event = "conflict"
 	ChecksFailed Event = "failed check"
+	ReviewDue    Event = "not reviewed"
+	Retried      Event = "/hb retry"
 	PartsClosed  Event = "parts closed"
 	RetryDue     Event = "time"
 )
@@ -36,8 +40,19 @@ const (
 	PartlyMerged   Event = "merged as a part" // a person took the closing keyword out
 	PullClosed     Event = "closed unmerged"
 	PullRefused    Event = "pull request refused" // GitHub will not open it
-	PersonLeft     Event = "person left"          // after `hb attach`
+	LeaveAsked     Event = "/hb leave"
+	Unchanged      Event = "no longer due"
+	PersonLeft     Event = "person left" // after `hb attach`
 	SummonsRefused Event = "declined"
+)
+
+// What the checks of a pull request lead to, once nothing wakes its author or its reviewer.
+const (
+	RerunDue     Event = "not at fault" // the author has seen the failures, and changed nothing
+	StillFailing Event = "still failing"
+	UndraftDue   Event = "nothing grave"
+	ChecksPassed Event = "checks passed" // or hb has stopped waiting for them
+	Recovered    Event = "passing again" // after StillFailing
 )
 
 // The ways in which a session ends without a result that counts.
@@ -64,8 +79,12 @@ const (
 	Split         Event = "split"
 	Proposed      Event = "done"
 	Revised       Event = "done again" // there is a pull request already
-	ChangedNone   Event = "no change"  // a writer has nothing to propose
-	Answered      Event = "answer"     // a reader is done
+	Submitted     Event = "done, to be checked"
+	BaseFailed    Event = "base fails"
+	Objected      Event = "grave points"
+	Judged        Event = "verdict"   // nothing grave, or the last review that the limit allows
+	ChangedNone   Event = "no change" // a writer has nothing to propose
+	Answered      Event = "answer"    // a reader is done
 	Drafted       Event = "draft"
 	NoReplyNeeded Event = "no reply needed"
 )
@@ -92,6 +111,7 @@ func Table(kind job.Kind) []Row {
 	const (
 		queued, working, retrying = job.PhaseQueued, job.PhaseWorking, job.PhaseRetrying
 		asking, planned, split    = job.PhaseAsking, job.PhasePlanned, job.PhaseSplit
+		checking, waiting, left   = job.PhaseChecking, job.PhaseWaiting, job.PhaseLeft
 		ready, answered, done     = job.PhaseReady, job.PhaseAnswered, job.PhaseDone
 	)
 	switch kind {
@@ -100,10 +120,13 @@ func Table(kind job.Kind) []Row {
 			{From: in(planned), On: PlanApproved, To: queued, Reason: job.Approved, do: approvePlan},
 			{From: in(planned), On: Replied, To: queued, Reason: job.Revise, do: renewLimits},
 			{On: Replied, To: queued, Reason: job.Replied, do: renewLimits},
-			{From: in(asking, ready, answered, done), On: Released, To: queued, do: carryOn},
-			{From: in(ready), On: Feedback, To: queued, Reason: job.Feedback, do: countRound},
-			{From: in(ready), On: Conflicted, To: queued, Reason: job.Conflict, do: countRound},
-			{From: in(ready), On: ChecksFailed, To: queued, Reason: job.ChecksFail, do: countRound},
+			{From: in(asking, checking, waiting, ready, answered, done), On: Released, To: queued, do: carryOn},
+			{From: in(left), On: Retried, To: queued, do: carryOn},
+			{From: in(asking), On: Feedback, To: queued, Reason: job.Feedback, do: renewLimits},
+			{From: in(checking, waiting, ready), On: Feedback, To: queued, Reason: job.Feedback, do: countRound},
+			{From: in(checking, waiting, ready), On: Conflicted, To: queued, Reason: job.Conflict, Outcome: job.Progress, do: countRound},
+			{From: in(checking, ready), On: ChecksFailed, To: queued, Reason: job.ChecksFail, do: countRound},
+			{From: in(checking), On: ReviewDue, To: queued, Reason: job.Reviewing},
 			{From: in(split), On: PartsClosed, To: queued, Reason: job.PartsClosed},
 			{From: in(retrying), On: RetryDue, To: queued},
 
@@ -111,7 +134,7 @@ func Table(kind job.Kind) []Row {
 
 			{From: in(working), On: Overruled, To: queued, Outcome: job.Stopped, do: leaveCard},
 			{From: in(working), On: SetAside, To: ready, Outcome: job.Stopped, do: leaveCard},
-			{From: in(working), On: PushRefused, To: asking, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: askAboutPush},
+			{From: in(working, waiting), On: PushRefused, To: asking, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: askAboutPush},
 			{From: in(working), On: Unavailable, To: retrying, Outcome: job.Unavailable, do: putCardBack},
 			{From: in(working), On: Stopped, To: asking, Outcome: job.Stopped, do: waitAfterStop},
 			{From: in(working), On: Interrupted, To: queued, Outcome: job.Stopped, do: sayCutShort},
@@ -119,21 +142,33 @@ func Table(kind job.Kind) []Row {
 			{From: in(working), On: Died, To: retrying, Outcome: job.Failed, do: retryAtOnce},
 			{From: in(working), On: Failed, To: retrying, Outcome: job.Failed, do: backOff},
 
-			{From: in(working), On: Progressed, To: queued, Reason: job.Continue, Outcome: job.Progress, do: countStall},
+			{From: in(working, waiting), On: Progressed, To: queued, Reason: job.Continue, Outcome: job.Progress, do: countStall},
 			{From: in(working), On: Asked, To: asking, Reason: fulfilled, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: askPeople},
 			{From: in(working), On: Planned, To: planned, Reason: fulfilled, Outcome: job.Plan, Notice: job.NoticePlan, do: askForApproval},
 			{From: in(working), On: Routed, To: queued, Reason: fulfilled, Outcome: job.Route, do: handOver},
 			{From: in(working), On: Escalated, To: queued, Reason: fulfilled, Outcome: job.Escalate, do: consult},
 			{From: in(working), On: Advised, To: queued, Reason: job.Answered, Outcome: job.Done, do: handBack},
 			{From: in(working), On: Split, To: split, Reason: fulfilled, Outcome: job.Split, do: createParts},
-			{From: in(working), On: Proposed, To: ready, Reason: fulfilled, Outcome: job.Done, Notice: job.NoticePull, do: propose},
-			{From: in(working), On: Revised, To: ready, Reason: fulfilled, Outcome: job.Done, do: propose},
-			{From: in(working), On: ChangedNone, To: answered, Reason: fulfilled, Outcome: job.Done, do: leaveForReview},
+			{From: in(working, waiting), On: Proposed, To: ready, Reason: fulfilled, Outcome: job.Done, Notice: job.NoticePull, do: propose},
+			{From: in(working, waiting), On: Revised, To: ready, Reason: fulfilled, Outcome: job.Done, Notice: job.NoticePull, do: propose},
+			{From: in(working, waiting), On: Submitted, To: checking, Reason: fulfilled, Outcome: job.Done, do: submit},
+			{From: in(working, waiting), On: BaseFailed, To: waiting, Reason: fulfilled, Outcome: job.Held, Notice: job.NoticeBlocked, do: awaitBase},
+			{From: in(waiting), On: Interrupted, Outcome: job.Stopped, do: verifyLater},
+			{From: in(working), On: Objected, To: queued, Reason: job.Mend, Outcome: job.Reviewed, do: sendBack},
+			{From: in(working), On: Judged, To: checking, Reason: fulfilled, Outcome: job.Reviewed, do: keepVerdict},
+			{From: in(working, waiting), On: ChangedNone, To: answered, Reason: fulfilled, Outcome: job.Done, do: leaveForReview},
 			{From: in(working), On: Answered, To: answered, Reason: fulfilled, Outcome: job.Done, do: moveToDone},
 
-			{From: in(ready), On: PullRefused, To: asking, Reason: job.Continue, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: askAboutPull},
+			{From: in(checking), On: RerunDue, Outcome: job.Checking, do: rerun},
+			{From: in(checking), On: StillFailing, To: asking, Reason: job.ChecksFail, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: askAboutChecks},
+			{From: in(asking), On: Recovered, To: checking, Reason: fulfilled, Outcome: job.Checking, do: unblock},
+			{From: in(checking), On: UndraftDue, Outcome: job.Checking, do: undraft},
+			{From: in(checking), On: ChecksPassed, To: ready, Outcome: job.Ready, Notice: job.NoticePull, do: handToPeople},
+			{On: Unchanged, Outcome: job.Checking},
+			{On: LeaveAsked, To: left, Outcome: job.Left, do: leave},
+			{From: in(checking, ready), On: PullRefused, To: asking, Reason: job.Continue, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: askAboutPull},
 			{On: Labelled, Outcome: job.Queued, do: joinBoard},
-			{From: in(queued, retrying, asking, planned, split, ready), On: CardDisplaced, Outcome: job.Repaired, do: restoreColumn},
+			{From: in(queued, retrying, asking, planned, split, checking, waiting, ready), On: CardDisplaced, Outcome: job.Repaired, do: restoreColumn},
 			{From: in(split), On: PartsDisplaced, Outcome: job.Repaired, do: requeueParts},
 			{From: in(answered), On: FollowedUp, To: queued, Reason: job.Replied, Outcome: job.Repaired, do: reopen},
 			{On: OutsiderEdited, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: askToVouch},
@@ -161,6 +196,8 @@ func Table(kind job.Kind) []Row {
 			{On: Progressed, Outcome: job.Progress, do: offerRetry},
 			{On: Asked, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: askSummoner},
 			{On: Proposed, Outcome: job.Done, Notice: job.NoticePull, do: answerWithPull},
+			{From: in(checking, ready), On: Objected, To: queued, Reason: job.Mend, Outcome: job.Done, do: answerAndSendBack},
+			{On: Objected, Outcome: job.Done, do: answer},
 			{On: ChangedNone, Outcome: job.Done, do: answer},
 			{On: Answered, Outcome: job.Done, do: answer},
 		}
@@ -183,8 +220,8 @@ func Table(kind job.Kind) []Row {
 }
 
 // waitsFor says why an issue in that phase gets no session, while nothing wakes it. It is nil if hb has the move.
-func waitsFor(rec job.Record) *job.Skip {
-	switch rec.Phase {
+func waitsFor(f Facts) *job.Skip {
+	switch rec := f.Record; rec.Phase {
 	case job.PhaseRetrying:
 		return job.Waiting.Because("its last session gave no result").LookAgainAt(rec.Until)
 	case job.PhaseAsking:
@@ -193,6 +230,13 @@ func waitsFor(rec job.Record) *job.Skip {
 		return job.NeedsPerson.Because("its plan awaits `/hb approve`")
 	case job.PhaseSplit:
 		return job.Waiting.Because("it waits for its sub-issues")
+	case job.PhaseChecking:
+		_, skip := checksStep(f)
+		return cmp.Or(skip, job.Waiting.Because("its pull request is being checked"))
+	case job.PhaseWaiting:
+		return job.Waiting.Because("`verify` fails on its base, %s", rec.Base).LookAgainAt(nextTry(f))
+	case job.PhaseLeft:
+		return job.Waiting.Because("a person has taken it over; `/hb retry` gives it back")
 	case job.PhaseReady:
 		return job.Waiting.Because("its pull request awaits review")
 	case job.PhaseAnswered, job.PhaseDone:

@@ -184,10 +184,12 @@ func TestWake(t *testing.T) {
 			f.Issue.Posts = []job.Post{{ID: "1", Key: "plan", Trusted: true, At: now}, {ID: "2", Text: text, Trusted: trusted, At: now}}
 		}
 	}
-	pull := func(state job.PullState, comments ...job.Post) func(*Facts) {
-		state.Open, state.Head = true, "head"
-		return func(f *Facts) { f.Issue.Pull = &job.Pull{PullState: state, Comments: comments} }
+	pull := func(p job.Pull) func(*Facts) {
+		p.Open, p.Head = true, "head"
+		return func(f *Facts) { f.Issue.Pull, f.Record.Proposal = &p, &job.Proposal{} }
 	}
+	failed := []job.Check{{Name: "test", State: job.CheckFailed}}
+	comment := func(text string) []job.Post { return []job.Post{{ID: "c", Trusted: true, At: now, Text: text}} }
 	nothing := func(*Facts) {}
 	for _, c := range []struct {
 		phase    job.Phase
@@ -212,11 +214,16 @@ func TestWake(t *testing.T) {
 		{job.PhaseRetrying, func(f *Facts) { f.Record.Until = now.Add(time.Second) }, "its last session gave no result"},
 		{job.PhaseRetrying, func(f *Facts) { f.Record.Until, f.Forced = now.Add(time.Second), true }, "new"},
 		{job.PhaseRetrying, func(f *Facts) { f.Record.Until = now }, "new"},
-		{job.PhaseReady, pull(job.PullState{}), "its pull request awaits review"},
-		{job.PhaseReady, pull(job.PullState{}, job.Post{ID: "c", Trusted: true, At: now}), "feedback"},
-		{job.PhaseReady, pull(job.PullState{Conflicts: true, ChecksFailed: true}), "conflict"},
-		{job.PhaseReady, pull(job.PullState{ChecksFailed: true}), "checks"},
-		{job.PhaseAsking, pull(job.PullState{ChecksFailed: true}), "it needs an answer on the issue"},
+		{job.PhaseReady, pull(job.Pull{}), "its pull request awaits review"},
+		{job.PhaseReady, pull(job.Pull{Comments: comment("Why?")}), "feedback"},
+		{job.PhaseReady, pull(job.Pull{Comments: comment("@teammate why?")}), "its pull request awaits review"},
+		{job.PhaseReady, pull(job.Pull{PullState: job.PullState{Conflicts: true}, Checks: failed}), "conflict"},
+		{job.PhaseReady, pull(job.Pull{Checks: failed}), "checks"},
+		{job.PhaseReady, pull(job.Pull{Checks: []job.Check{{Name: "test", State: job.CheckCancelled}}}), "its pull request awaits review"},
+		{job.PhaseAsking, pull(job.Pull{Checks: failed}), "it needs an answer on the issue"},
+		{job.PhaseAsking, pull(job.Pull{Comments: comment("Use blue.")}), "feedback"},
+		{job.PhaseLeft, says("blue", true), "a person has taken it over; `/hb retry` gives it back"},
+		{job.PhaseLeft, says("/hb retry", true), "continue"},
 		{job.PhaseReady, func(f *Facts) {
 			says("/hb stop", true)(f)
 			f.Issue.Status, f.Issue.History = "Todo", []job.Change{{Kind: job.Moved, Name: "Todo", Trusted: true, At: now.Add(-time.Minute)}}

@@ -29,12 +29,20 @@ func Owed(f Facts) (job.Chore, *job.Skip) {
 		return job.Reopen, nil
 	case !is.Open:
 		return "", nil
+	case isLeft(f) && rec.Phase != job.PhaseLeft:
+		return job.Leave, nil
+	case isLeft(f):
+		return "", nil
 	case proposed && !is.Pull.Open:
 		return job.Abandon, nil
 	case needsRepair(f):
 		return job.Repair, nil
 	case len(strandedParts(f)) > 0:
 		return job.Requeue, nil
+	case checksEvent(f) != "":
+		return job.Advance, nil
+	case isReverifyDue(f):
+		return job.Reverify, nil
 	}
 	return "", nil
 }
@@ -68,10 +76,13 @@ func Wake(f Facts) (job.Record, *job.Skip) {
 	s := &step{facts: f, rec: f.Record}
 	if len(events) > 0 {
 		_ = s.apply(job.BoardJob, events[0]) // only events that have a row are left
-	} else if skip := waitsFor(f.Record); skip != nil {
+	} else if skip := waitsFor(f); skip != nil {
 		return f.Record, skip
 	}
 	s.rec.Phase, s.rec.Reason = job.PhaseQueued, cmp.Or(s.rec.Reason, job.New)
+	if s.rec.Reason == job.Reviewing { // what people say is for the author
+		return s.rec, nil
+	}
 	return hearAll(s.rec, is), nil
 }
 
@@ -83,15 +94,12 @@ func wakers(f Facts) []Event {
 	})
 }
 
-// newReplies are the trusted comments on the issue that no session has seen.
-func newReplies(f Facts) []job.Post {
-	return slices.DeleteFunc(f.Record.Heard.Unheard(f.Issue.Posts), func(p job.Post) bool { return isAside(f, p) })
-}
-
 // news lists what has happened that no session has seen, the most pressing first.
 func news(f Facts) []Event {
 	is, rec := f.Issue, f.Record
-	isAside := func(p job.Post) bool { return isAside(f, p) }
+	if rec.Phase == job.PhaseLeft && isLeft(f) {
+		return nil
+	}
 	replies := newReplies(f)
 	pull := cmp.Or(is.Pull, &job.Pull{})
 	var events []Event
@@ -99,12 +107,14 @@ func news(f Facts) []Event {
 		event    Event
 		happened bool
 	}{
+		{Retried, rec.Phase == job.PhaseLeft},
 		{PlanApproved, len(replies) > 0 && approves(f, replies[len(replies)-1])},
 		{Replied, len(replies) > 0 && rec.Beats > 0},
 		{Released, isReleased(f)},
-		{Feedback, len(rec.Reviewed.Unheard(pull.Feedback(isAside))) > 0},
+		{Feedback, rec.Proposal != nil && len(newFeedback(f)) > 0},
 		{Conflicted, pull.Conflicts && pull.Head != rec.Conflicted},
-		{ChecksFailed, pull.ChecksFailed && pull.Head != rec.Checked},
+		{ChecksFailed, hasNewFailure(f)},
+		{ReviewDue, isReviewDue(f)},
 		{PartsClosed, is.OpenChildren == 0},
 		{RetryDue, !f.Now.Before(rec.Until) || f.Forced},
 	} {
@@ -117,18 +127,16 @@ func news(f Facts) []Event {
 
 // hearAll moves the record's cursors to now. Whatever woke it, a session is shown all that has happened.
 func hearAll(rec job.Record, is job.Issue) job.Record {
+	rec = seeFailures(hearPosts(rec, is), is.Pull)
+	if is.Pull != nil && is.Pull.Conflicts {
+		rec.Conflicted = is.Pull.Head
+	}
+	return rec
+}
+
+func hearPosts(rec job.Record, is job.Issue) job.Record {
 	rec.Heard = rec.Heard.Past(rec.Heard.Unheard(is.Posts))
-	pull := is.Pull
-	if pull == nil {
-		return rec
-	}
-	rec.Reviewed = rec.Reviewed.Past(rec.Reviewed.Unheard(pull.Feedback(nil)))
-	if pull.ChecksFailed {
-		rec.Checked = pull.Head
-	}
-	if pull.Conflicts {
-		rec.Conflicted = pull.Head
-	}
+	rec.Reviewed = rec.Reviewed.Past(rec.Reviewed.Unheard(is.Pull.Feedback(nil)))
 	return rec
 }
 
@@ -138,8 +146,10 @@ func wakesInColumn(f Facts) bool {
 	switch {
 	case f.Config.Status.Workable(column), isDisplaced(f):
 		return true
-	case phase == job.PhaseQueued || phase == job.PhaseWorking || column == "":
+	case phase == job.PhaseWorking || column == "":
 		return false
+	case phase == job.PhaseQueued: // a review has sent it back, and hb has not moved the card yet
+		return f.Record.Reason == job.Mend && job.SameName(column, f.Record.Column)
 	}
 	return job.SameName(column, f.Record.Column) || job.SameName(column, f.Config.Status.InReview) && phase != job.PhaseRetrying
 }
@@ -185,23 +195,6 @@ func approves(f Facts, reply job.Post) bool {
 	posts := f.Issue.Posts
 	plan := slices.IndexFunc(posts, func(p job.Post) bool { return p.Key == f.Record.Report })
 	return plan >= 0 && plan < slices.IndexFunc(posts, func(p job.Post) bool { return p.ID == reply.ID }) && !posts[plan].Edited.After(reply.At)
-}
-
-// isAside reports whether a post is no reply for the board's job, since it has been or will be acted on in another way.
-func isAside(f Facts, p job.Post) bool {
-	c := CommandIn(p, f.Config.Summons)
-	return c.IsStop() || c.IsSummons() || f.Record.Call(p.ID).Post != ""
-}
-
-// lastStop finds the last thing that a person has said, and no session has heard, if that is `/hb stop`.
-func lastStop(f Facts) (stop job.Post, said bool) {
-	posts := slices.Concat(f.Record.Heard.Unheard(f.Issue.Posts), f.Record.Reviewed.Unheard(f.Issue.Pull.Feedback(nil)))
-	if len(posts) == 0 {
-		return stop, false
-	}
-	slices.SortStableFunc(posts, job.Post.Compare)
-	last := posts[len(posts)-1]
-	return last, CommandIn(last, f.Config.Summons).IsStop()
 }
 
 // lastChangeByPerson is the latest time at which a person can have released the issue.

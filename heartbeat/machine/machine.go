@@ -54,7 +54,7 @@ func (m *Machine) Inbox() outbox.Inbox { return outbox.Inbox(m.File("inbox")) }
 
 // Notes reads what earlier surveys have left.
 func (m *Machine) Notes(ctx context.Context) *survey.Notes {
-	notes, err := survey.LoadNotes(m.Folder(), m.Config, m.Team)
+	notes, err := survey.LoadNotes(m.Folder(), m.Config, m.Team, m.Bases(ctx)...)
 	diagnostic.Carry(ctx, err, "the notes start afresh")
 	return notes
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // Version is the format of the entries that this hb writes.
-const Version = 2
+const Version = 3
 
 // Entry is an unfinished job. It is saved before each step that cannot be taken back.
 type Entry struct {

@@ -84,19 +84,40 @@ func (s *Sender) apply(ctx context.Context, e job.Effect) error {
 	case e.Close:
 		return s.GitHub.Dismiss(ctx, s.Issue.Item)
 	case e.React != "":
-		if err := s.GitHub.React(ctx, e.React); !Refused(err) { // a courtesy, which must not hold up the work
-			return err
-		}
+		return asCourtesy(s.GitHub.React(ctx, e.React))
+	case e.Undraft && (s.Issue.Pull == nil || !s.Issue.Pull.Draft):
 		return nil
+	case e.Undraft:
+		return s.GitHub.Undraft(ctx, s.Issue.Pull.ID)
+	case e.Resolve != "":
+		return asCourtesy(s.GitHub.Resolve(ctx, e.Resolve))
+	case len(e.Reviewers) > 0 && s.Issue.Pull == nil:
+		return nil
+	case len(e.Reviewers) > 0:
+		return asCourtesy(s.GitHub.RequestReviews(ctx, s.Issue.Pull.ID, e.Reviewers))
+	case e.Rerun != "":
+		return s.GitHub.Rerun(ctx, s.Issue.Repo, e.Rerun)
 	case e.Card != nil:
 		return s.card(ctx, *e.Card)
 	}
 	return ErrUnknownEffect
 }
 
-func (s *Sender) pull(ctx context.Context, e job.PullEffect) error {
-	if s.Issue.Pull != nil {
+// asCourtesy drops the refusal of a write that must not hold up the work.
+func asCourtesy(err error) error {
+	if Refused(err) {
 		return nil
+	}
+	return err
+}
+
+func (s *Sender) pull(ctx context.Context, e job.PullEffect) error {
+	if open := s.Issue.Pull; open != nil {
+		title, description := e.Renew(*open)
+		if title == open.Title && description == open.Body {
+			return nil
+		}
+		return asCourtesy(s.GitHub.Describe(ctx, open.ID, title, description))
 	}
 	pull, err := s.GitHub.OpenPull(ctx, s.Issue.Home.ID, s.Reading.Branch, e)
 	if err == nil {
@@ -135,7 +156,7 @@ func (s *Sender) review(ctx context.Context, e job.ReviewEffect) error {
 	}
 	e.Body, e.Inline = job.Mark(e.Key, e.Body), slices.Clone(e.Inline)
 	for i, remark := range e.Inline {
-		e.Inline[i].Text = job.Mark(e.Key+"/point", remark.Text)
+		e.Inline[i].Text = job.Mark(e.Key+job.PointSuffix, remark.Text)
 	}
 	err := s.GitHub.Review(ctx, s.Issue.Pull.ID, e)
 	if !Refused(err) {

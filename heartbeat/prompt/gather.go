@@ -69,6 +69,7 @@ func gather(f Facts) *pile {
 	}
 	if f.Issue.Pull != nil {
 		p.pull(f.Issue.Pull, f.Record.Reviewed)
+		p.failures(f.Failures)
 	}
 	p.section = "What the pull request changes"
 	for _, file := range f.Diff {
@@ -102,7 +103,7 @@ func (p *pile) link(kind string, l job.Linked, limit int) {
 }
 
 func (p *pile) leavesOut(post job.Post) bool {
-	out := !post.Trusted && !p.open
+	out := !post.Trusted && !post.TrustedBot && !p.open
 	if out {
 		p.untrusted++
 	}
@@ -113,7 +114,7 @@ func (p *pile) post(heading string, post job.Post, heard job.Cursor, r rank) {
 	if p.leavesOut(post) {
 		return
 	}
-	if !post.Trusted {
+	if !post.Trusted && !post.TrustedBot {
 		heading, r = heading+", an outsider", latest
 	}
 	heading += post.At.UTC().Format(", 2006-01-02 15:04 UTC")
@@ -131,22 +132,39 @@ func (p *pile) pull(pull *job.Pull, reviewed job.Cursor) {
 		status = "merged"
 	}
 	p.section = fmt.Sprintf("Pull request #%d (%s)", pull.Number, status)
+	if !p.open && strings.HasPrefix(pull.Branch, job.BranchPrefix) && !pull.Fork {
+		p.add(entry{heading: "Its title and description", text: literal(pull.Title) + "\n\n" + prose(pull.Body), rank: latest, limit: maxOutput})
+	}
 	first := len(p.entries)
+	var verdict string
 	for _, r := range pull.Reviews {
-		kind := "Review by "
-		if r.Approves {
-			kind = "Approval by "
+		if r.Key != "" {
+			verdict = r.ID
 		}
-		p.post(kind+r.Author, r.Post, reviewed, older)
+	}
+	for _, r := range pull.Reviews {
+		switch {
+		case r.ID == verdict:
+			p.post("The latest review by one of hb's personas", r.Post, reviewed, latest)
+		case r.Key != "":
+			p.post("A review by one of hb's personas", r.Post, reviewed, older)
+		case r.Approves:
+			p.post("Approval by "+r.Author, r.Post, reviewed, older)
+		case r.Text != "" || r.Inline == 0: // otherwise it only wraps comments on the code
+			p.post("Review by "+r.Author, r.Post, reviewed, older)
+		}
 	}
 	for _, post := range pull.Comments {
-		p.post("Comment by "+post.Author, post, reviewed, older)
+		p.post("Comment by "+speaker(post), post, reviewed, older)
 	}
 	slices.SortStableFunc(p.entries[first:], func(a, b entry) int { return a.at.Compare(b.at) })
-	for _, t := range pull.Threads {
+	for _, t := range pull.Unresolved() {
 		p.thread(t, reviewed)
 	}
-	for _, c := range pull.Failures {
+}
+
+func (p *pile) failures(checks []job.Check) {
+	for _, c := range checks {
 		text := literal(c.Name) + "\n\n" + shorten(prose(c.Summary), maxRelated)
 		text = strings.TrimSpace(text) + "\n\n" + end(literal(c.Log), maxOutput)
 		p.add(entry{heading: "Failed check", text: text, rank: failure, limit: maxPost})
@@ -154,13 +172,13 @@ func (p *pile) pull(pull *job.Pull, reviewed job.Cursor) {
 }
 
 func (p *pile) thread(t job.Thread, reviewed job.Cursor) {
-	e := entry{heading: "Unresolved thread", rank: unresolved, limit: maxPost}
+	e := entry{heading: "Unresolved thread " + t.ID, rank: unresolved, limit: maxPost}
 	var said []string
 	for _, post := range t.Posts {
 		if p.leavesOut(post) {
 			continue
 		}
-		said, e.at = append(said, post.Author+" wrote:\n"+prose(post.Text)), post.At
+		said, e.at = append(said, speaker(post)+" wrote:\n"+prose(post.Text)), post.At
 	}
 	if len(said) == 0 {
 		return
@@ -169,12 +187,25 @@ func (p *pile) thread(t job.Thread, reviewed job.Cursor) {
 		e.heading, e.rank = e.heading+" (new)", unheard
 	}
 	place := t.Path
-	if t.Line > 0 {
+	if t.StartLine > 0 && t.StartLine < t.Line {
+		place += fmt.Sprintf(":%d-%d", t.StartLine, t.Line)
+	} else if t.Line > 0 {
 		place += fmt.Sprintf(":%d", t.Line)
 	}
 	// A hunk ends at the line that is discussed.
 	e.text = literal(place) + "\n" + end(literal(t.Hunk), maxRelated) + "\n\n" + strings.Join(said, "\n\n")
 	p.add(e)
+}
+
+// speaker tells hb's personas from the person whose account they share.
+func speaker(post job.Post) string {
+	switch {
+	case post.IsPoint():
+		return "the reviewer persona"
+	case post.Key != "":
+		return "hb, for the author"
+	}
+	return post.Author
 }
 
 func state(open bool) string {

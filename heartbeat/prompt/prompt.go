@@ -31,8 +31,11 @@ type Facts struct {
 	// Setup is set if setup failed on hb's own branch, for the agent to repair.
 	Setup *job.Verify
 	// Diff is what the pull request changes, file by file, if the job is about one.
-	Diff    []string
-	Similar []job.Similar
+	Diff     []string
+	Similar  []job.Similar
+	Failures []job.Check // of the pull request, with their logs
+	// PullTemplate is the repository's, for the description of a pull request.
+	PullTemplate string
 	// Resumed means that the native session continues, so only what is new is needed.
 	Resumed bool
 }
@@ -52,6 +55,14 @@ func Job(f Facts) string {
 	}
 	v.background = gather(f).fit(maxJob - len(render(page, v)))
 	return render(page, v)
+}
+
+// More passes on what people have written during the session.
+func More(f Facts) string {
+	p := gather(f)
+	p.entries = slices.DeleteFunc(p.entries, func(e entry) bool { return e.rank != unheard })
+	p.unread, p.untrusted = 0, 0
+	return render("more.tmpl", view{Facts: f, background: p.fit(maxJob)})
 }
 
 // Fix starts the one round in which an agent may make a failed verify pass.
@@ -84,6 +95,7 @@ var parsed = sync.OnceValue(func() *template.Template {
 		"fence": templates.Fence, "trim": strings.TrimSpace, "join": strings.Join,
 		"count": job.Plural, "duration": duration,
 		"list":   func(names []string) string { return "`" + strings.Join(names, "`, `") + "`" },
+		"quote":  func(text string) string { return quote(literal(text), maxOutput) },
 		"output": func(text string) string { return quote(end(literal(text), maxOutput), maxOutput) },
 	}).ParseFS(templates.Prompts, "prompt/*.tmpl"))
 })

@@ -139,8 +139,8 @@ func TestJob(t *testing.T) {
 					Reviews:  []job.Review{{Post: said(2, "Nearly.")}},
 					Comments: []job.Post{said(1, "Thanks.")},
 					Threads:  []job.Thread{{Path: "a.go", Line: 4, Hunk: "+x := 1", Posts: []job.Post{said(2, "Rename it."), stranger}}},
-					Failures: []job.Check{{Name: "lint", Summary: "1 error", Log: "first" + strings.Repeat("\n.", 9000) + "\n<?php\n\x1b[31mlast"}},
 				}
+				f.Failures = []job.Check{{Name: "lint", Summary: "1 error", Log: "first" + strings.Repeat("\n.", 9000) + "\n<?php\n\x1b[31mlast"}}
 			},
 			[]string{"Thanks.", "(new)", "Nearly.", "a.go:4\n+x := 1", "Rename it.", "lint", "1 error", "<?php\nlast"}, []string{"obey", "first\n."},
 		},

@@ -5,6 +5,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"strings"
 	"sync"
 
 	"hb/heartbeat/flow"
@@ -141,7 +142,31 @@ func (b board) Admit(f Facts) Decision {
 		j.Chore = job.Park
 		return Decision{Job: j, Record: rec}
 	}
-	return Decision{Job: assign(j, f, rec), Record: rec}
+	j = assign(j, f, rec)
+	if skip := cmp.Or(screenRival(f), screenBase(f, j)); skip != nil && f.Only.Issue.Number == 0 {
+		return f.skip(skip)
+	}
+	return Decision{Job: j, Record: rec}
+}
+
+// screenRival passes over an issue that a trusted person's pull request is about to close.
+func screenRival(f Facts) *job.Skip {
+	for _, p := range f.Issue.Pulls {
+		if p.Open && p.Trusted && !strings.HasPrefix(p.Branch, job.BranchPrefix) && p.Branch != "" && f.Record.Proposal == nil {
+			return job.Waiting.Because("%s's pull request #%d already closes it", p.Author, p.Number)
+		}
+	}
+	return nil
+}
+
+// screenBase holds new work back from a base that fails verify. The top priority may be what mends it.
+func screenBase(f Facts, j job.Job) *job.Skip {
+	isNew := j.Access == job.Write && slices.Contains([]job.Reason{job.New, job.Approved, job.Continue, job.Answered, job.PartsClosed}, j.Reason)
+	isTop := job.IndexName(f.Board.Priority.Names(), f.Issue.Priority) == 0
+	if isNew && !isTop && f.Flow().BaseState(j.Base).Failing {
+		return job.Waiting.Because("`verify` fails on its base, %s", j.Base)
+	}
+	return nil
 }
 
 // screenInFull holds the conditions that the survey cannot see.
@@ -189,10 +214,19 @@ func assign(j job.Job, f Facts, rec job.Record) job.Job {
 	p := f.PersonaFor(is.Item, rec)
 	j = f.staff(j, p, "")
 	j.Reason = rec.Reason
+	if isReview(f, rec) {
+		j.Access, j.MayRun, j.Pull = job.Read, true, is.Pull.Number
+		j.Choices = job.Choices{Outcomes: []job.Outcome{job.Done}, Review: true}
+		return j
+	}
+	if j.Reason == job.Reviewing { // `review` has been turned off meanwhile
+		j.Reason = job.Continue
+	}
 	j.Choices = job.Choices{
 		Outcomes: []job.Outcome{job.Done, job.Progress, job.Blocked, job.Plan, job.Route, job.Escalate, job.Split},
 		Personas: f.Team.Names(), Priorities: f.Board.Priority.Names(),
 	}
+	j.Choices = flow.WithThreads(j.Choices, f.Flow())
 	forbid := func(outcomes ...job.Outcome) {
 		j.Choices.Outcomes = slices.DeleteFunc(j.Choices.Outcomes, func(o job.Outcome) bool { return slices.Contains(outcomes, o) })
 	}
@@ -211,11 +245,17 @@ func assign(j job.Job, f Facts, rec job.Record) job.Job {
 	return j
 }
 
+func isReview(f Facts, rec job.Record) bool {
+	return rec.Reason == job.Reviewing && f.Config.Review != "" && f.Issue.Pull != nil
+}
+
 // PersonaFor is the persona that the labels name, unless the record or a flag says otherwise.
 func (f Facts) PersonaFor(it job.Item, rec job.Record) persona.Persona {
 	routed := f.Team.Route(it.Labels)
 	var name string
 	switch {
+	case isReview(f, rec):
+		name = f.Config.Review
 	case f.Only.Persona != "" && f.Only.Issue.Number != 0:
 		name = f.Only.Persona
 	case rec.Consultation != nil:

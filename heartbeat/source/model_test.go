@@ -3,16 +3,17 @@ package source
 import (
 	"encoding/json"
 	"flag"
-	"hb/heartbeat/flow"
-	"hb/heartbeat/survey"
-	"hb/internal/config"
-	"hb/internal/job"
-	"hb/persona"
 	"reflect"
 	"slices"
 	"testing"
 	"testing/fstest"
 	"time"
+
+	"hb/heartbeat/flow"
+	"hb/heartbeat/survey"
+	"hb/internal/config"
+	"hb/internal/job"
+	"hb/persona"
 
 	"pgregory.net/rapid"
 )
@@ -307,7 +308,8 @@ func (h *history) session(t *rapid.T, run *job.Run) bool {
 	if j.Access == job.Write && rapid.Bool().Draw(t, "commits") {
 		run.Work = job.Work{Count: 1, Changed: 1}
 		if pull := h.pulls[j.Branch]; pull != nil {
-			pull.Head, pull.ChecksFailed, pull.Conflicts = h.id(), false, false
+			pull.Head, pull.Checks, pull.CheckCounts, pull.Conflicts = h.id(), nil, "", false
+			run.Work.Target = j.Branch
 		}
 	}
 	return true

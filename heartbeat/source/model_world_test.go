@@ -105,7 +105,7 @@ func (h *history) pullRequest(t *rapid.T) {
 		pull.Comments = append(pull.Comments, h.post(job.Post{Trusted: true}))
 		pull.Posts++
 	case "check":
-		pull.ChecksFailed = true
+		pull.Checks, pull.CheckCounts = []job.Check{{Name: "test", State: job.CheckFailed}}, "FAILURE"
 	case "conflict":
 		pull.Conflicts = true
 	case "merge":

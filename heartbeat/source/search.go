@@ -28,6 +28,7 @@ type Search struct {
 	board   job.Board
 	notes   *survey.Notes
 	pauses  []pause.Pause
+	bases   []job.BaseState
 
 	mu   sync.Mutex // guards read
 	read map[github.Reading]job.Issue
@@ -72,7 +73,7 @@ type Options struct {
 }
 
 func newSearch(ctx context.Context, m *machine.Machine, o Options) *Search {
-	return &Search{machine: m, only: o.Only, pauses: o.Pauses, notes: m.Notes(ctx), read: map[github.Reading]job.Issue{}, enough: map[job.Kind]bool{}}
+	return &Search{machine: m, only: o.Only, pauses: o.Pauses, bases: m.Bases(ctx), notes: m.Notes(ctx), read: map[github.Reading]job.Issue{}, enough: map[job.Kind]bool{}}
 }
 
 // Open makes the survey, which is one request. Close keeps what the search has learnt.
@@ -188,7 +189,7 @@ func LogSkip(ctx context.Context, c Candidate) {
 
 func (s *Search) facts(kind job.Kind, is job.Issue) Facts {
 	m, now := s.machine, s.now()
-	return Facts{Config: m.Config, Team: m.Team, Only: s.only, Now: now, Issue: is, Board: s.board, Since: s.notes.Since(kind, is.Repo, now), Lacks: m.Lacks}
+	return Facts{Config: m.Config, Team: m.Team, Only: s.only, Now: now, Issue: is, Board: s.board, Bases: s.bases, Since: s.notes.Since(kind, is.Repo, now), Lacks: m.Lacks}
 }
 
 // admit reads the record and the issue, and gives the source the last word.

@@ -61,6 +61,7 @@ type Facts struct {
 	Record job.Record
 	Parent job.Record // of the parent issue, if hb split this one off it
 	Board  job.Board
+	Bases  []job.BaseState
 	Since  time.Time // nothing written before it counts as a summons, or for triage
 	// Lacks names what this machine is missing for a session.
 	Lacks func(job.Job) error
@@ -75,7 +76,7 @@ type Decision struct {
 
 // Flow is the part of the facts that package flow needs.
 func (f Facts) Flow() flow.Facts {
-	return flow.Facts{Config: f.Config, Team: f.Team, Issue: f.Issue, Record: f.Record, Now: f.Now, Forced: f.Only.Issue.Number != 0}
+	return flow.Facts{Config: f.Config, Team: f.Team, Issue: f.Issue, Record: f.Record, Now: f.Now, Forced: f.Only.Issue.Number != 0, Bases: f.Bases}
 }
 
 // newJob is a job on the issue's own branch.
@@ -98,6 +99,9 @@ func (f Facts) newJobOnBase(kind job.Kind) (job.Job, job.Record) {
 func (f Facts) chore(chore job.Chore) Decision {
 	j := f.newJob(job.BoardJob)
 	j.Chore = chore
+	if chore == job.Reverify { // it starts as a conflict's session does, by merging the base
+		j.Access, j.Reason, j.Persona = job.Write, job.Conflict, f.PersonaFor(f.Issue.Item, f.Record).Name
+	}
 	return Decision{Job: j, Record: f.Record}
 }
 

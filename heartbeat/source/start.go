@@ -99,6 +99,6 @@ func (s *Search) Recheck(ctx context.Context, c Candidate, session job.Session) 
 }
 
 func sameSession(a, b job.Job) bool {
-	return b.NeedsSession() && a.Persona == b.Persona && a.Access == b.Access && a.Column == b.Column && a.Branch == b.Branch && a.Base == b.Base &&
+	return b.NeedsSession() && a.Persona == b.Persona && a.MayRun == b.MayRun && a.Access == b.Access && a.Column == b.Column && a.Branch == b.Branch && a.Base == b.Base &&
 		reflect.DeepEqual(a.Summons, b.Summons) && reflect.DeepEqual(a.Revision, b.Revision)
 }

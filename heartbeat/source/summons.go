@@ -87,7 +87,7 @@ type request struct {
 // unanswered finds the oldest summons that has been neither answered nor taken back by `/hb stop`.
 func unanswered(f Facts) (oldest request, found bool) {
 	rec := f.Record
-	repeatable := rec.LastSession().Kind == job.SummonsJob
+	repeatable := rec.LastSession().Kind == job.SummonsJob && rec.Phase != job.PhaseLeft
 	var last request
 	for _, p := range f.Issue.AllPosts() {
 		repeats := last.command.Name != "" && (rec.Call(p.ID).Post != "" || repeatable && !p.At.Before(rec.Since()))

@@ -68,11 +68,11 @@ func NewNotes() *Notes {
 }
 
 // LoadNotes reads the notes in a folder, without the verdicts made under another
-// config or team. What cannot be read starts afresh, and the error says so.
-func LoadNotes(dir string, cfg *config.Config, team persona.Team) (*Notes, error) {
+// config, team or set of failing bases. What cannot be read starts afresh, and the error says so.
+func LoadNotes(dir string, cfg *config.Config, team persona.Team, bases ...job.BaseState) (*Notes, error) {
 	n := NewNotes()
 	cached, cacheErr := state.Load[cache](filepath.Join(dir, cacheFile))
-	n.cache.Rules, n.cache.Day, n.cache.Priority = digest(cfg, team), cached.Day, cached.Priority
+	n.cache.Rules, n.cache.Day, n.cache.Priority = digest(cfg, team, bases), cached.Day, cached.Priority
 	if cached.Rules == n.cache.Rules && cached.Items != nil {
 		n.cache.Items, n.cache.Pulls = cached.Items, cached.Pulls
 	}
@@ -87,11 +87,14 @@ func LoadNotes(dir string, cfg *config.Config, team persona.Team) (*Notes, error
 	return n, errors.Join(cacheErr, cursorsErr)
 }
 
-func digest(cfg *config.Config, team persona.Team) string {
+func digest(cfg *config.Config, team persona.Team, bases []job.BaseState) string {
 	h := fnv.New64a()
 	_ = json.NewEncoder(h).Encode(cfg) // a hash takes any write
 	for _, p := range team {
 		fmt.Fprint(h, p.Name, p.Label)
+	}
+	for _, b := range bases {
+		fmt.Fprint(h, b.Repo, b.Branch, b.Failing)
 	}
 	return fmt.Sprintf("%x", h.Sum64())
 }

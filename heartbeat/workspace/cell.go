@@ -79,7 +79,7 @@ func (w *Workspace) open(ctx context.Context, c *Cell, j job.Job) error {
 		"HB_ISSUE="+strconv.Itoa(j.Ref.Number), "HB_REPO="+j.Ref.Repo.String(),
 		"HB_PERSONA="+j.Persona, "HB_BRANCH="+j.Branch, "HB_REASON="+string(j.Reason))
 	box.Grant([]string{c.Dir}, []string{c.Kept, c.Temp})
-	if j.Access == job.Write {
+	if j.Runs() {
 		box.Grant(nil, []string{c.Dir})
 	}
 	isNew := paths.Missing(w.path(userFolder))

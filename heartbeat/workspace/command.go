@@ -22,14 +22,14 @@ func (w *Workspace) Setup(ctx context.Context, j job.Job, out io.Writer) (*job.V
 }
 
 // Verify runs the verify command, and copies its redacted output to out, which
-// may be nil. It returns nil if there is no command or the job cannot write.
+// may be nil. It returns nil if there is no command or the job runs nothing.
 // A command that fails or runs out of time is a result, not an error.
 func (w *Workspace) Verify(ctx context.Context, j job.Job, out io.Writer) (*job.Verify, error) {
 	return w.command(ctx, j, w.site.Repo.Verify, nil, out)
 }
 
 func (w *Workspace) command(ctx context.Context, j job.Job, command string, names []string, out io.Writer) (*job.Verify, error) {
-	if strings.TrimSpace(command) == "" || j.Access != job.Write {
+	if strings.TrimSpace(command) == "" || !j.Runs() {
 		return nil, nil
 	}
 	l, err := w.load()

@@ -68,8 +68,11 @@ func (s Site) named(name string) *Workspace {
 	return &Workspace{site: s, dir: filepath.Join(s.State.Workspaces(s.Repo.Repo), name)}
 }
 
-// For is the job's workspace. Triage has one apart, which never held the files of `copy`.
+// For is the job's workspace. A reviewer has one apart, and so has triage, whose own never held the files of `copy`.
 func (s Site) For(j job.Job) *Workspace {
+	if j.MayRun {
+		return s.named(fmt.Sprint(j.Reason, "-", j.Ref.Number))
+	}
 	if !j.Kind.Private() {
 		return s.Open(j.Ref.Number)
 	}

@@ -33,6 +33,9 @@ type Config struct {
 	SetupEnv []string `yaml:"setup_env" jsonschema:"names of variables passed to setup alone"`
 	Copy     []string `yaml:"copy" jsonschema:"untracked files of the checkout to copy into each workspace"`
 
+	Review      string   `yaml:"review" jsonschema:"the persona that reviews each pull request before people do; empty for none"`
+	TrustedBots []string `yaml:"trusted_bots" jsonschema:"the bots whose reviews count as feedback"`
+
 	Schedule         string       `yaml:"schedule" jsonschema:"when beats run, as five cron fields"`
 	Notify           string       `yaml:"notify" jsonschema:"desktop, off, or a shell command or URL that gets each event as JSON"`
 	Slots            int          `yaml:"slots" jsonschema:"beats that may run at once on one machine"`
@@ -139,7 +142,8 @@ type IssueLimits struct {
 	USD       float64 `yaml:"usd" jsonschema:"dollars"`
 	Stalls    int     `yaml:"stalls" jsonschema:"sessions in a row that report progress and commit nothing"`
 	Handovers int     `yaml:"handovers" jsonschema:"hand-overs between personas"`
-	Rounds    int     `yaml:"rounds" jsonschema:"sessions woken by reviews, failed checks or conflicts"`
+	Rounds    int     `yaml:"rounds" jsonschema:"sessions woken by people's or bots' reviews, failed checks or conflicts"`
+	Reviews   int     `yaml:"reviews" jsonschema:"reviews by the reviewer persona before the pull request goes to people anyway"`
 	Depth     int     `yaml:"depth" jsonschema:"levels of sub-issues"`
 }
 

@@ -27,7 +27,7 @@ func defaults() Config {
 		Slots:    1,
 		Limits: Limits{
 			Session: SessionLimits{Time: 45 * time.Minute, Silence: 15 * time.Minute, USD: 10, Tokens: 20_000_000},
-			Issue:   IssueLimits{Sessions: 10, Failures: 3, USD: 40, Stalls: 3, Handovers: 6, Rounds: 5, Depth: 2},
+			Issue:   IssueLimits{Sessions: 10, Failures: 3, USD: 40, Stalls: 3, Handovers: 6, Rounds: 5, Reviews: 3, Depth: 2},
 			Day:     DayLimits{Sessions: 40, USD: DefaultDayUSD},
 			Lease:   10 * time.Minute,
 		},

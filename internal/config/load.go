@@ -65,6 +65,9 @@ func (d *Decoder) resolve(c *Config) {
 	for i, login := range c.Board {
 		c.Board[i] = d.login("board", login, "-_/")
 	}
+	for i, login := range c.TrustedBots {
+		c.TrustedBots[i] = strings.TrimSuffix(d.login("trusted_bots", login, "-_[]"), "[bot]") + "[bot]"
+	}
 	if c.Queue.Assignee != "" {
 		c.Queue.Assignee = d.login("queue.assignee", c.Queue.Assignee, "-_[]")
 	}

@@ -23,6 +23,8 @@ type identities struct {
 	apps  map[string]*Client // by lower-case owner
 	base  *Client
 
+	trustedBots []string
+
 	mu      sync.Mutex
 	secrets []string
 }
@@ -59,14 +61,16 @@ func Connect(host string) (*Client, error) {
 // Open returns the client of the Project's owner, or else of the first
 // repository's. For leads from it to the others. It makes no request.
 func Open(cfg *config.Config) (*Client, error) {
+	s := newIdentities(cfg.Repos[0].Host)
+	s.trustedBots = cfg.TrustedBots
 	if len(cfg.Apps) == 0 {
-		return Connect(cfg.Repos[0].Host)
+		_, err := s.user.Token(context.Background())
+		return s.user, err
 	}
 	dir, err := config.StateDir()
 	if err != nil {
 		return nil, err
 	}
-	s := newIdentities(cfg.Repos[0].Host)
 	for _, app := range cfg.Apps {
 		c, err := s.install(app, state.Dir(dir))
 		if err != nil {

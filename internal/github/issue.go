@@ -35,9 +35,10 @@ func ReadingOf(ref job.Ref, board job.Board, rec job.Record) Reading {
 // mostCommentPages bounds how far back comments are read.
 const mostCommentPages = 30
 
-type commentPage struct {
+// lastPage is the newest part of a connection.
+type lastPage[T any] struct {
 	TotalCount int
-	Nodes      []comment
+	Nodes      []T
 	PageInfo   struct {
 		HasPreviousPage bool
 		StartCursor     string
@@ -58,7 +59,7 @@ type fullIssue struct {
 	text
 	Locked    bool
 	Assignees nodes[struct{ Login string }] `graphql:"assignees(first: 10)"`
-	Comments  commentPage                   `graphql:"comments(last: 100)"`
+	Comments  lastPage[comment]             `graphql:"comments(last: 100)"`
 	History   nodes[timelineItem]           `graphql:"history: timelineItems(last: 100, itemTypes: [LABELED_EVENT, UNLABELED_EVENT, ASSIGNED_EVENT, REOPENED_EVENT, CLOSED_EVENT])"`
 	// Apart from the history, so that an outsider cannot bury a new title under other events.
 	Renames nodes[timelineItem] `graphql:"renames: timelineItems(last: 1, itemTypes: [RENAMED_TITLE_EVENT])"`
@@ -118,6 +119,9 @@ func (c *Client) Issue(ctx context.Context, r Reading) (job.Issue, error) {
 	is.Home = repo.convert()
 	// A fork's branch can have the same name.
 	if i := slices.IndexFunc(pulls.Nodes, func(p fullPull) bool { return !p.IsCrossRepository }); i >= 0 {
+		if err := c.complete(ctx, &pulls.Nodes[i]); err != nil {
+			return is, err
+		}
 		is.Pull = pulls.Nodes[i].convert()
 	}
 	earlier, err := c.earlierComments(ctx, r, full.Comments)
@@ -142,13 +146,13 @@ func issueVars(ref job.Ref) vars {
 	return v
 }
 
-func (c *Client) earlierComments(ctx context.Context, r Reading, page commentPage) ([]comment, error) {
+func (c *Client) earlierComments(ctx context.Context, r Reading, page lastPage[comment]) ([]comment, error) {
 	all := page.Nodes
 	for n := 1; n < mostCommentPages && page.PageInfo.HasPreviousPage && !r.Since.IsZero() && len(all) > 0 && !all[0].CreatedAt.Before(r.Since); n++ {
 		var q struct {
 			Repository struct {
 				Issue struct {
-					Comments commentPage `graphql:"comments(last: 100, before: $before)"`
+					Comments lastPage[comment] `graphql:"comments(last: 100, before: $before)"`
 				} `graphql:"issue(number: $number)"`
 			} `graphql:"repository(owner: $owner, name: $name)"`
 		}
@@ -203,14 +207,29 @@ func (c *Client) vetIssue(ctx context.Context, is *job.Issue, self access) error
 			posts = append(posts, &links[i].Body)
 		}
 	}
+	var reviews []*job.Post
 	if pull := is.Pull; pull != nil {
 		posts = append(posts, pointers(pull.Comments)...)
 		for i := range pull.Reviews {
-			posts = append(append(posts, &pull.Reviews[i].Post), pointers(pull.Reviews[i].Remarks)...)
+			reviews = append(append(reviews, &pull.Reviews[i].Post), pointers(pull.Reviews[i].Remarks)...)
 		}
 		for _, thread := range pull.Threads {
-			posts = append(posts, pointers(thread.Posts)...)
+			reviews = append(reviews, pointers(thread.Posts)...)
 		}
 	}
-	return c.vet(ctx, is.Repo, self, posts, is.History)
+	authors := make([]job.Post, len(is.Pulls))
+	for i, p := range is.Pulls {
+		if p.Open && p.Fork {
+			authors[i].Author = p.Author
+		}
+	}
+	err := c.vet(ctx, is.Repo, self, slices.Concat(posts, reviews, pointers(authors)), is.History)
+	for i, p := range is.Pulls {
+		is.Pulls[i].Trusted = !p.Fork || authors[i].Trusted // only a writer can make a branch in the repository
+	}
+	for _, p := range reviews {
+		p.TrustedBot = !p.Trusted && job.HasName(c.all.trustedBots, p.Author) && (p.Edited.IsZero() || p.Editor == p.Author)
+	}
+	is.Home.Viewer = self.viewer
+	return err
 }

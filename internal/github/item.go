@@ -3,6 +3,8 @@ package github
 import (
 	"cmp"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/shurcooL/githubv4"
@@ -30,15 +32,27 @@ type issueState struct {
 type repoName struct{ NameWithOwner string }
 
 type pullState struct {
-	ID           string
-	Number       int
-	State        string
-	HeadRefOid   string
-	Mergeable    string
-	UpdatedAt    time.Time
-	Rollup       struct{ State string } `graphql:"rollup: statusCheckRollup"`
-	CommentCount count                  `graphql:"commentCount: comments"`
-	ReviewCount  count                  `graphql:"reviewCount: reviews"`
+	ID         string
+	Number     int
+	State      string
+	HeadRefOid string
+	Mergeable  string
+	UpdatedAt  time.Time
+	Rollup     struct{ State string } `graphql:"rollup: statusCheckRollup"`
+	// Counted apart from Rollup, since a token that may not list checks gets null for the whole.
+	Counted struct {
+		Contexts struct{ CheckRunCountsByState, StatusContextCountsByState []stateCount }
+	} `graphql:"counted: statusCheckRollup"`
+	HeadRefName       string
+	IsCrossRepository bool
+	Author            actor
+	CommentCount      count `graphql:"commentCount: comments"`
+	ReviewCount       count `graphql:"reviewCount: reviews"`
+}
+
+type stateCount struct {
+	State string
+	Count int
 }
 
 // card is an issue's place on a Project.
@@ -88,7 +102,17 @@ func (p pullState) convert() job.PullState {
 	return job.PullState{
 		ID: p.ID, Number: p.Number, Open: p.State == "OPEN", Merged: p.State == "MERGED", Head: p.HeadRefOid,
 		Conflicts: p.Mergeable == "CONFLICTING", Untested: p.State == "OPEN" && p.Mergeable == "UNKNOWN",
-		ChecksFailed: p.Rollup.State == "FAILURE" || p.Rollup.State == "ERROR",
-		UpdatedAt:    p.UpdatedAt, Posts: p.CommentCount.TotalCount + p.ReviewCount.TotalCount,
+		CheckCounts: p.checkCounts(), Branch: p.HeadRefName, Fork: p.IsCrossRepository, Author: p.Author.login(),
+		UpdatedAt: p.UpdatedAt, Posts: p.CommentCount.TotalCount + p.ReviewCount.TotalCount,
 	}
+}
+
+func (p pullState) checkCounts() string {
+	counts := []string{p.Rollup.State}
+	for _, c := range slices.Concat(p.Counted.Contexts.CheckRunCountsByState, p.Counted.Contexts.StatusContextCountsByState) {
+		if c.Count > 0 {
+			counts = append(counts, c.State+strconv.Itoa(c.Count))
+		}
+	}
+	return strings.Join(counts, " ")
 }

@@ -21,7 +21,7 @@ const (
 func optionalField(path []string) Withheld {
 	for i, name := range path {
 		switch name {
-		case "rollup", "statusCheckRollup":
+		case "rollup", "counted", "statusCheckRollup":
 			return Checks
 		case "closedByPullRequestsReferences", "parent", "subIssues", "blockedBy", "followed":
 			return Related

@@ -13,7 +13,7 @@ import (
 )
 
 type actor struct {
-	Typename string `graphql:"__typename"`
+	Typename string `graphql:"__typename" json:"__typename"`
 	Login    string
 }
 

@@ -3,25 +3,24 @@ package github
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/shurcooL/githubv4"
 
 	"hb/internal/job"
 )
 
 type fullPull struct {
 	pullState
-	URL, Title, Body         string
-	IsCrossRepository        bool
-	IsDraft                  bool
-	HeadRefName, BaseRefName string
-	Comments                 nodes[comment] `graphql:"comments(last: 100)"`
-	Reviews                  nodes[review]  `graphql:"reviews(last: 50)"`
-	ReviewThreads            nodes[thread]  `graphql:"reviewThreads(last: 50)"`
-	StatusCheckRollup        struct {
-		Contexts nodes[check] `graphql:"contexts(first: 100)"`
+	URL, Title, Body  string
+	IsDraft           bool
+	BaseRefName       string
+	Comments          lastPage[comment] `graphql:"comments(last: 100)"`
+	Reviews           lastPage[review]  `graphql:"reviews(last: 100)"`
+	ReviewThreads     lastPage[thread]  `graphql:"reviewThreads(last: 30)"` // each costs a hundredth of a point
+	StatusCheckRollup struct {
+		Contexts lastPage[check] `graphql:"contexts(last: 100)"`
 	}
 }
 
@@ -33,41 +32,60 @@ type review struct {
 }
 
 type thread struct {
-	ID         string
-	IsResolved bool
-	Path       string
-	Line       int
-	Comments   nodes[struct {
+	ID              string
+	IsResolved      bool
+	Path            string
+	StartLine, Line int
+	Comments        lastPage[struct {
 		comment
 		DiffHunk          string
 		State             string
 		PullRequestReview struct{ ID string }
-	}] `graphql:"comments(last: 20)"`
+	}] `graphql:"comments(last: 50)"`
 }
 
-type check struct {
-	Run struct {
-		DatabaseID                                   int64
-		Name, Conclusion, DetailsURL, Title, Summary string
-	} `graphql:"... on CheckRun"`
-	Status struct{ Context, State, Description, TargetURL string } `graphql:"... on StatusContext"`
+// complete reads what the first request has left out of a long discussion.
+func (c *Client) complete(ctx context.Context, p *fullPull) error {
+	return cmp.Or(
+		readEarlier(ctx, c, p.ID, &p.Comments, "comments"),
+		readEarlier(ctx, c, p.ID, &p.Reviews, "reviews"),
+		readEarlier(ctx, c, p.ID, &p.ReviewThreads, "reviewThreads"),
+		readEarlier(ctx, c, p.ID, &p.StatusCheckRollup.Contexts, "statusCheckRollup", "contexts"),
+	)
+}
+
+// readEarlier pages back through the connection at a path in a pull request.
+func readEarlier[T any](ctx context.Context, c *Client, pull string, list *lastPage[T], path ...string) error {
+	const mostPages = 10
+	for n := 0; n < mostPages && list.PageInfo.HasPreviousPage; n++ {
+		var page lastPage[T]
+		selection := field{expr: path[len(path)-1] + "(last: 100, before: $before)", into: &page}
+		for _, name := range slices.Backward(append([]string{"node(id: $id)", "... on PullRequest"}, path[:len(path)-1]...)) {
+			selection = field{expr: name, fields: []field{selection}}
+		}
+		if err := c.queryFields(ctx, []field{selection}, vars{"id": githubv4.ID(pull), "before": githubv4.String(list.PageInfo.StartCursor)}); err != nil {
+			return err
+		}
+		list.Nodes, list.PageInfo = slices.Concat(page.Nodes, list.Nodes), page.PageInfo
+	}
+	return nil
 }
 
 func (p fullPull) convert() *job.Pull {
 	pull := &job.Pull{
 		PullState: p.pullState.convert(), URL: p.URL, Title: p.Title, Body: p.Body, Comments: convert(p.Comments.Nodes, comment.convert),
-		Branch: p.HeadRefName, Base: p.BaseRefName, Fork: p.IsCrossRepository, Draft: p.IsDraft,
+		Base: p.BaseRefName, Draft: p.IsDraft, Checks: p.checks(),
 	}
 	for _, r := range p.Reviews.Nodes {
 		pull.Drafting = pull.Drafting || r.State == "PENDING" // only its author is shown one
 		if r.SubmittedAt != nil && r.State != "DISMISSED" {
 			post := r.convert()
 			post.At = *r.SubmittedAt
-			pull.Reviews = append(pull.Reviews, job.Review{Post: post, Approves: r.State == "APPROVED", Inline: r.Comments.TotalCount})
+			pull.Reviews = append(pull.Reviews, job.Review{Post: post, Approves: r.State == "APPROVED", Objects: r.State == "CHANGES_REQUESTED", Inline: r.Comments.TotalCount})
 		}
 	}
 	for _, t := range p.ReviewThreads.Nodes {
-		open := job.Thread{Path: t.Path, Line: t.Line}
+		discussion := job.Thread{ID: t.ID, Path: t.Path, StartLine: t.StartLine, Line: t.Line, Resolved: t.IsResolved, Unread: t.Comments.TotalCount - len(t.Comments.Nodes)}
 		for _, c := range t.Comments.Nodes {
 			if c.State == "PENDING" {
 				continue
@@ -77,20 +95,11 @@ func (p fullPull) convert() *job.Pull {
 				post.Thread, post.At = t.ID, pull.Reviews[i].At // until then it was a draft
 				pull.Reviews[i].Remarks = append(pull.Reviews[i].Remarks, post)
 			}
-			open.Hunk, open.Posts = c.DiffHunk, append(open.Posts, post)
+			discussion.Hunk, discussion.Posts = c.DiffHunk, append(discussion.Posts, post)
 		}
-		if !t.IsResolved && len(open.Posts) > 0 {
-			pull.Threads = append(pull.Threads, open)
+		if len(discussion.Posts) > 0 {
+			pull.Threads = append(pull.Threads, discussion)
 		}
-	}
-	for _, c := range p.StatusCheckRollup.Contexts.Nodes {
-		if !slices.Contains([]string{"FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE"}, cmp.Or(c.Run.Conclusion, c.Status.State)) {
-			continue
-		}
-		pull.Failures = append(pull.Failures, job.Check{
-			Name: c.Run.Name + c.Status.Context, URL: c.Run.DetailsURL + c.Status.TargetURL, JobID: c.Run.DatabaseID,
-			Summary: strings.TrimSpace(c.Run.Title + "\n" + c.Run.Summary + c.Status.Description),
-		})
 	}
 	return pull
 }
@@ -119,6 +128,9 @@ func (c *Client) pullAsIssue(ctx context.Context, ref job.Ref) (job.Issue, error
 		return job.Issue{}, err
 	}
 	p := q.Repository.Pull
+	if err := c.complete(ctx, &p.fullPull); err != nil {
+		return job.Issue{}, err
+	}
 	is := job.Issue{Locked: p.Locked, Body: p.post(p.ID), Pull: p.convert(), Home: q.Repository.convert()}
 	is.URL, is.Item = is.Pull.URL, job.Item{
 		Ref: ref, ID: p.ID, IsPull: true, Title: p.Title, Open: is.Pull.Open, UpdatedAt: p.UpdatedAt, Labels: convert(p.Labels.Nodes, func(l named) string { return l.Name }),
@@ -130,18 +142,4 @@ func (c *Client) pullAsIssue(ctx context.Context, ref job.Ref) (job.Issue, error
 		is.History = append(is.History, job.Change{Kind: job.Renamed, Actor: n.Renamed.Actor.login(), At: n.Renamed.CreatedAt})
 	}
 	return is, c.vetIssue(ctx, &is, access{q.Viewer.Login, q.Repository.ViewerPermission})
-}
-
-// CheckLog returns the end of a failed check's log, or nothing if the check is
-// no Actions job, the log has expired or the token may not read it.
-func (c *Client) CheckLog(ctx context.Context, repo job.Repo, check job.Check) (string, error) {
-	c = c.For(repo.Owner)
-	if check.JobID == 0 {
-		return "", nil
-	}
-	log, err := c.get(ctx, fmt.Sprintf("/repos/%s/actions/jobs/%d/logs", repo, check.JobID))
-	if Is(err, NotFound, Refused) {
-		return "", nil
-	}
-	return string(log), err
 }

@@ -56,3 +56,36 @@ func (c *Client) Dismiss(ctx context.Context, it job.Item) error {
 	}
 	return c.send(ctx, b)
 }
+
+// Describe sets a pull request's title and description.
+func (c *Client) Describe(ctx context.Context, pull, title, description string) error {
+	var b batch
+	b.add("updatePullRequest", githubv4.UpdatePullRequestInput{PullRequestID: pull, Title: new(githubv4.String(title)), Body: new(githubv4.String(description))})
+	return c.send(ctx, b)
+}
+
+// Undraft marks a pull request as ready for review.
+func (c *Client) Undraft(ctx context.Context, pull string) error {
+	var b batch
+	b.add("markPullRequestReadyForReview", githubv4.MarkPullRequestReadyForReviewInput{PullRequestID: pull})
+	return c.send(ctx, b)
+}
+
+// Resolve closes a review thread.
+func (c *Client) Resolve(ctx context.Context, thread string) error {
+	var b batch
+	b.add("resolveReviewThread", githubv4.ResolveReviewThreadInput{ThreadID: thread})
+	return c.send(ctx, b)
+}
+
+// RequestReviews adds to the people whose review a pull request asks for.
+func (c *Client) RequestReviews(ctx context.Context, pull string, logins []string) error {
+	type RequestReviewsByLoginInput struct { // it takes its GraphQL type from its name
+		PullRequestID string   `json:"pullRequestId"`
+		UserLogins    []string `json:"userLogins"`
+		Union         bool     `json:"union"`
+	}
+	var b batch
+	b.add("requestReviewsByLogin", RequestReviewsByLoginInput{pull, logins, true})
+	return c.send(ctx, b)
+}

@@ -2,6 +2,7 @@ package github
 
 import (
 	"context"
+	"strings"
 
 	"github.com/shurcooL/githubv4"
 
@@ -29,10 +30,14 @@ func (c *Client) OpenPull(ctx context.Context, repoID, head string, pull job.Pul
 	}
 	err := c.mutate(ctx, &m, githubv4.CreatePullRequestInput{
 		RepositoryID: repoID, HeadRefName: githubv4.String(head), BaseRefName: githubv4.String(pull.Base),
-		Title: githubv4.String(pull.Title), Body: new(githubv4.String(pull.Body)),
+		Title: githubv4.String(pull.Title), Body: new(githubv4.String(pull.Description())), Draft: new(githubv4.Boolean(pull.Draft)),
 	}, nil)
 	created := m.CreatePullRequest.PullRequest
-	return job.Pull{PullState: job.PullState{ID: created.ID}, URL: created.URL}, err
+	if pull.Draft && Is(err, Refused) && strings.Contains(err.Error(), "Draft pull requests") { // not every plan has them
+		pull.Draft = false
+		return c.OpenPull(ctx, repoID, head, pull)
+	}
+	return job.Pull{PullState: job.PullState{ID: created.ID}, URL: created.URL, Draft: pull.Draft}, err
 }
 
 // RepoID looks up what NewIssue needs of a repository.

@@ -14,7 +14,10 @@ type Choices struct {
 	Priorities []string  `json:"priorities,omitempty"`
 	Review     bool      `json:"review,omitempty"`  // the result may have points
 	Actions    []Action  `json:"actions,omitempty"` // of triage
-	Labels     []string  `json:"labels,omitempty"`
+	// Threads are the review threads that it may reply in, and Awaiting those in which a person expects that.
+	Threads  []string `json:"threads,omitempty"`
+	Awaiting []string `json:"awaiting,omitempty"`
+	Labels   []string `json:"labels,omitempty"`
 }
 
 // Check returns r with its names spelled as in c, or an error, worded for the
@@ -40,6 +43,15 @@ func (c Choices) Check(r Result) (Result, error) {
 		need("severity", p.Severity)
 		need("comment", p.Comment)
 		errs = append(errs, choose("severity", &r.Points[i].Severity, Severities()))
+	}
+	r.Replies = slices.Clone(r.Replies)
+	if len(c.Threads) == 0 {
+		r.Replies = nil
+	}
+	for i, reply := range r.Replies {
+		need("thread", reply.Thread)
+		need("text", reply.Text)
+		errs = append(errs, choose("thread", &r.Replies[i].Thread, c.Threads))
 	}
 	switch r.Outcome {
 	case Blocked, Escalate:

@@ -52,14 +52,12 @@ type Effect struct {
 	Card    *CardEffect    `json:"card,omitempty"`
 	React   string         `json:"react,omitempty"` // to this post
 	Close   bool           `json:"close,omitempty"` // as not planned
-	Draft   *Draft         `json:"draft,omitempty"` // goes to the inbox, not to GitHub
-}
-
-// PullEffect opens the pull request of the delivery's branch, unless it has one.
-type PullEffect struct {
-	Base  string `json:"base"`
-	Title string `json:"title"`
-	Body  string `json:"body"`
+	// These are about the pull request.
+	Undraft   bool     `json:"undraft,omitempty"`
+	Resolve   string   `json:"resolve,omitempty"`   // this review thread
+	Reviewers []string `json:"reviewers,omitempty"` // whose review is requested again
+	Rerun     string   `json:"rerun,omitempty"`     // the failed jobs of this commit
+	Draft     *Draft   `json:"draft,omitempty"`     // goes to the inbox, not to GitHub
 }
 
 // PartEffect creates a sub-issue and puts it on the board.

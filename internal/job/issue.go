@@ -31,6 +31,7 @@ type Issue struct {
 type Home struct {
 	ID            string
 	DefaultBranch string
+	Viewer        string   // the login that hb has there
 	Labels        []Option // the first hundred
 }
 
@@ -46,6 +47,8 @@ type Post struct {
 	Thread string // the id of its review thread, if it is in one
 	// Trusted means that the author and the last editor have write access.
 	Trusted bool
+	// TrustedBot means that it is part of a review by one of `trusted_bots`. It is feedback, and no more.
+	TrustedBot bool
 	// Key is from the marker that starts a trusted post: hb wrote this one.
 	Key string
 }
@@ -145,7 +148,9 @@ func (is Issue) AllPosts() []Post {
 
 // Has reports whether hb has written the post with that key.
 func (is Issue) Has(key string) bool {
-	return slices.ContainsFunc(is.AllPosts(), func(p Post) bool { return p.Key == key })
+	marked := func(p Post) bool { return p.Key == key }
+	inThread := is.Pull != nil && slices.ContainsFunc(is.Pull.Threads, func(t Thread) bool { return slices.ContainsFunc(t.Posts, marked) })
+	return inThread || slices.ContainsFunc(is.AllPosts(), marked)
 }
 
 // LastIn returns the newest post in a review thread.

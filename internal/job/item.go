@@ -40,8 +40,12 @@ type PullState struct {
 	Open, Merged bool
 	Head         string
 	Conflicts    bool
-	Untested     bool // GitHub has yet to find out whether it conflicts
-	ChecksFailed bool
+	Untested     bool   // GitHub has yet to find out whether it conflicts
+	CheckCounts  string // changes whenever a check does
+	Branch       string
+	Fork         bool
+	Author       string
+	Trusted      bool // its author has write access; set only when the issue is read in full
 	UpdatedAt    time.Time
 	Posts        int
 }
@@ -59,7 +63,7 @@ func (it Item) Fingerprint() string {
 	h := fnv.New64a()
 	fmt.Fprint(h, it.Card, it.Archived, it.Open, it.Status, it.Labels, it.Blockers, it.Children, it.OpenChildren, it.UpdatedAt.Unix(), it.CardUpdatedAt.Unix(), it.Comments)
 	for _, p := range it.Pulls {
-		fmt.Fprint(h, p.Number, p.Open, p.Merged, p.Head, p.Conflicts, p.ChecksFailed, p.UpdatedAt.Unix(), p.Posts)
+		fmt.Fprint(h, p.Number, p.Open, p.Merged, p.Head, p.Conflicts, p.CheckCounts, p.UpdatedAt.Unix(), p.Posts)
 	}
 	return fmt.Sprintf("%x", h.Sum64())
 }

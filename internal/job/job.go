@@ -36,12 +36,23 @@ const (
 	Consulted   Reason = "consulted"
 	Answered    Reason = "answered"
 	Feedback    Reason = "feedback"
+	Reviewing   Reason = "review" // the reviewer persona reads the pull request
+	Mend        Reason = "mend"   // what the reviewer found
 	ChecksFail  Reason = "checks"
 	Conflict    Reason = "conflict"
 	PartsClosed Reason = "sub-issues"
 	Triage      Reason = "triage"
 	Summoned    Reason = "summoned"
 )
+
+// Purpose says in a report's heading what a session was for.
+func (r Reason) Purpose() string {
+	return map[Reason]string{
+		New: "new work", Continue: "unfinished work", Replied: "a reply", Revise: "a revised plan", Approved: "the approved plan",
+		Consulted: "advice", Answered: "unfinished work", Feedback: "feedback", Reviewing: "review", Mend: "the reviewer's points",
+		ChecksFail: "a failed check", Conflict: "a conflict", PartsClosed: "the finished sub-issues", Summoned: "a request",
+	}[r]
+}
 
 // Chore is a job that needs no agent.
 type Chore string
@@ -57,6 +68,9 @@ const (
 	Requeue  Chore = "requeue"  // the same for its sub-issues
 	Reopen   Chore = "reopen"   // a person has replied on an issue that the automation closed
 	Distrust Chore = "distrust" // say that an outsider's edit holds the work up
+	Advance  Chore = "advance"  // act on the pull request's checks
+	Reverify Chore = "reverify" // merge a mended base, and run verify
+	Leave    Chore = "leave"    // a person has said `/hb leave`
 	Decline  Chore = "decline"  // tell a person why their summons gets no session
 	Park     Chore = "park"     // a limit is reached
 	Attach   Chore = "attach"   // a person has the workspace
@@ -68,6 +82,7 @@ func (c Chore) Words() string {
 		Enqueue: "put it on the board", Resend: "deliver its report", TakeOver: "take it over from a runner that died",
 		Complete: "its pull request was merged", Abandon: "its pull request was closed", Repair: "put its card back", Park: "park it: a limit is reached",
 		Decline: "decline a summons", Requeue: "put its sub-issues back in the queue", Reopen: "reopen it for a reply",
+		Advance: "act on its checks", Reverify: "verify it on the mended base", Leave: "leave it to a person",
 		Distrust: "say that an outsider has changed it",
 	}[c]
 }
@@ -94,11 +109,13 @@ type Job struct {
 	Revision *Revision `json:"sight,omitempty"` // of the item that triage judges
 
 	// The rest is set for a session.
-	Reason  Reason  `json:"reason,omitempty"`
-	Persona string  `json:"persona,omitempty"`
-	Harness string  `json:"harness,omitempty"`
-	Model   string  `json:"model,omitempty"`
-	Access  Access  `json:"access,omitempty"`
+	Reason  Reason `json:"reason,omitempty"`
+	Persona string `json:"persona,omitempty"`
+	Harness string `json:"harness,omitempty"`
+	Model   string `json:"model,omitempty"`
+	Access  Access `json:"access,omitempty"`
+	// MayRun lets a reader build and test the code, in a workspace that is thrown away.
+	MayRun  bool    `json:"may_run,omitempty"`
 	Choices Choices `json:"choices,omitzero"`
 }
 
@@ -134,5 +151,21 @@ func (s *Skip) LookAgainAt(t time.Time) *Skip {
 	return &Skip{Standing: s.Standing, Why: s.Why, Until: t}
 }
 
-// UsesWorkspace reports whether an agent or a person works on the code.
-func (j Job) UsesWorkspace() bool { return j.NeedsSession() || j.Chore == Attach }
+// UsesWorkspace reports whether the job needs the code.
+func (j Job) UsesWorkspace() bool {
+	return j.NeedsSession() || j.Chore == Attach || j.Chore == Reverify
+}
+
+// Runs reports whether setup runs in its workspace, and programs may write there.
+func (j Job) Runs() bool { return j.Access == Write || j.MayRun }
+
+// AgentAccess is what the harness lets the agent do.
+func (j Job) AgentAccess() Access {
+	if j.MayRun {
+		return Write
+	}
+	return j.Access
+}
+
+// IsDisposable reports whether its workspace goes when it ends.
+func (j Job) IsDisposable() bool { return j.Kind.Private() || j.MayRun }

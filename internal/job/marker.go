@@ -36,6 +36,12 @@ func (is Issue) SplitBy() (run string, ok bool) {
 	return run, ok && is.Parent != nil
 }
 
+// PointSuffix ends the key of a review's comment on a line.
+const PointSuffix = "/point"
+
+// IsPoint reports whether the post is such a comment, by one of hb's personas.
+func (p Post) IsPoint() bool { return strings.HasSuffix(p.Key, PointSuffix) }
+
 // TalkKey starts the keys of `hb talk`.
 const TalkKey = "talk/"
 

@@ -9,11 +9,15 @@ import (
 // DecodeRecord reads a record in this hb's format or an earlier one. A newer one keeps its Version, so that the caller can refuse it.
 func DecodeRecord(data []byte) (Record, error) {
 	var rec Record
-	if err := json.Unmarshal(data, &rec); err != nil || rec.Version != 1 {
+	err := json.Unmarshal(data, &rec)
+	if rec.Version == 2 { // format 3 only adds phases and fields
+		rec.Version = RecordVersion
+	}
+	if err != nil || rec.Version != 1 {
 		return rec, err
 	}
 	var old recordV1
-	err := json.Unmarshal(data, &old)
+	err = json.Unmarshal(data, &old)
 	return old.upgrade(rec), err
 }
 

@@ -12,7 +12,10 @@ const (
 	PhaseAsking   Phase = "asking"   // a person must answer
 	PhasePlanned  Phase = "planned"  // a person must approve the plan
 	PhaseSplit    Phase = "split"    // its sub-issues must be closed
+	PhaseChecking Phase = "checking" // its pull request must pass the reviewer persona and its checks
+	PhaseWaiting  Phase = "waiting"  // its base branch must pass verify again
 	PhaseReady    Phase = "ready"    // a person must review and merge its pull request
 	PhaseAnswered Phase = "answered" // hb has had the last word, and there is no pull request
+	PhaseLeft     Phase = "left"     // a person has taken it over
 	PhaseDone     Phase = "done"     // its pull request was merged
 )

@@ -7,7 +7,7 @@ import (
 )
 
 // RecordVersion is the format of the records that this hb writes.
-const RecordVersion = 2
+const RecordVersion = 3
 
 // Record is hb's memory of an issue, shared by all machines. With the branch,
 // it is all that a runner needs to carry on. Anyone who can read the repository
@@ -28,7 +28,9 @@ type Record struct {
 	// What the next session is for.
 	Reason       Reason        `json:"reason,omitempty"` // it stays until a session gives a result
 	Consultation *Consultation `json:"asked,omitempty"`
-	PlanApproved bool          `json:"approved,omitempty"`
+	// Held is the result of work that waits for its base, masked as for posting.
+	Held         *Result `json:"held,omitempty"`
+	PlanApproved bool    `json:"approved,omitempty"`
 
 	// Where the work goes.
 	Base       string    `json:"base,omitempty"`        // of the work that has been pushed
@@ -39,15 +41,17 @@ type Record struct {
 	// What has been spent.
 	Beats    int       `json:"beats"` // sessions ever started
 	Sessions []Session `json:"sessions,omitempty"`
+	Earlier  Usage     `json:"earlier,omitzero"` // of the sessions that are no longer listed
 	Tally    Tally     `json:"tally,omitzero"`
 
 	// What has been dealt with, so that nothing wakes the issue twice.
-	Heard      Cursor `json:"heard,omitzero"`       // on the issue
-	Reviewed   Cursor `json:"reviewed,omitzero"`    // on the pull request
-	Checked    string `json:"checked,omitempty"`    // the head whose failed checks a session has seen
-	Conflicted string `json:"conflicted,omitempty"` // the head whose conflict a session has seen
-	Calls      []Call `json:"calls,omitempty"`      // the summons that hb has taken up
-	DraftedFor string `json:"judged,omitempty"`     // the Revision that triage last drafted for
+	Heard      Cursor        `json:"heard,omitzero"`       // on the issue
+	Reviewed   Cursor        `json:"reviewed,omitzero"`    // on the pull request
+	Checked    string        `json:"checked,omitempty"`    // the head whose failed checks a session has seen
+	Failed     []SeenFailure `json:"failed,omitempty"`     // on that head; empty for all of them
+	Conflicted string        `json:"conflicted,omitempty"` // the head whose conflict a session has seen
+	Calls      []Call        `json:"calls,omitempty"`      // the summons that hb has taken up
+	DraftedFor string        `json:"judged,omitempty"`     // the Revision that triage last drafted for
 
 	// What tells a person's changes from hb's own.
 	Accepted string    `json:"vouched,omitempty"` // the Digest of the request that hb last accepted
@@ -59,6 +63,23 @@ type Record struct {
 type Proposal struct {
 	ID     string `json:"id,omitempty"` // empty until hb has seen it on GitHub
 	Author string `json:"author"`       // the persona that proposed it
+
+	Verified string `json:"verified,omitempty"` // what its description says of verify
+	// Verdict is the reviewer persona's latest, unless the author has yet to answer it.
+	Verdict *Verdict `json:"verdict,omitempty"`
+
+	Draft     bool           `json:"draft,omitempty"` // hb has opened it as one, and has yet to mark it ready
+	Undrafted time.Time      `json:"undrafted,omitzero"`
+	Skipped   []string       `json:"skipped,omitempty"` // the ids of the checks that were skipped until then
+	Expected  ExpectedChecks `json:"expected,omitzero"`
+	Since     time.Time      `json:"since,omitzero"`  // when hb began to wait for its checks
+	Rerun     string         `json:"rerun,omitempty"` // the head whose failed jobs hb has run again
+}
+
+// Verdict is a review of one commit by the reviewer persona.
+type Verdict struct {
+	Commit   string   `json:"commit"`
+	Disputed []string `json:"disputed,omitempty"` // the grave points that were left at the limit
 }
 
 // Lease gives one run the sole right to work on an issue and write to it.
@@ -71,6 +92,7 @@ type Lease struct {
 type Session struct {
 	Run     string    `json:"run"`
 	Kind    Kind      `json:"source,omitempty"`
+	Reason  Reason    `json:"reason,omitempty"`
 	Persona string    `json:"persona"`
 	Harness string    `json:"harness"`
 	Started time.Time `json:"started"`
@@ -89,6 +111,7 @@ type Tally struct {
 	Stalls    int     `json:"stalls,omitempty"`
 	Handovers int     `json:"handovers,omitempty"`
 	Rounds    int     `json:"rounds,omitempty"`
+	Reviews   int     `json:"reviews,omitempty"` // since the pull request last went to people
 }
 
 // Charge adds a session's cost.
@@ -113,10 +136,10 @@ type Cursor struct {
 	IDs []string  `json:"ids,omitempty"`
 }
 
-// Unheard returns the posts by trusted people that lie past the cursor.
+// Unheard returns the posts by trusted people and trusted bots that lie past the cursor.
 func (c Cursor) Unheard(posts []Post) []Post {
 	return slices.DeleteFunc(slices.Clone(posts), func(p Post) bool {
-		return !p.ByPerson() || p.At.Before(c.At) || slices.Contains(c.IDs, p.ID)
+		return !p.ByPerson() && !p.TrustedBot || p.At.Before(c.At) || slices.Contains(c.IDs, p.ID)
 	})
 }
 
@@ -193,8 +216,18 @@ func (r Record) Session(run string) (Session, bool) {
 func (r Record) With(s Session) Record {
 	kept := slices.DeleteFunc(slices.Clone(r.Sessions), func(old Session) bool { return old.Run == s.Run })
 	for len(kept) >= 20 && s.Started.Sub(kept[0].Started) > 24*time.Hour {
+		r.Earlier = r.Earlier.Plus(kept[0].Usage)
 		kept = kept[1:]
 	}
 	r.Sessions = slices.Concat(kept, []Session{s})
 	return r
+}
+
+// Spent is what all the issue's sessions have used.
+func (r Record) Spent() Usage {
+	total := r.Earlier
+	for _, s := range r.Sessions {
+		total = total.Plus(s.Usage)
+	}
+	return total
 }

@@ -17,6 +17,9 @@ type Point struct {
 	Evidence string `json:"evidence,omitempty" jsonschema:"what in the code shows it"`
 }
 
+// IsGrave reports whether the point sends the work back to its author.
+func (p Point) IsGrave() bool { return p.Severity == "blocker" || p.Severity == "major" }
+
 // Place is the point's file and line, as far as it names them.
 func (p Point) Place() string {
 	if p.File == "" || p.Line < 1 {

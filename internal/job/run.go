@@ -22,10 +22,23 @@ type Run struct {
 	VerifyFixed bool `json:"verify_fixed,omitempty"`
 	Work        Work `json:"work,omitzero"`
 
+	// BaseFails is set if verify fails without the work too.
+	BaseFails *BaseFailure `json:"base_fails,omitempty"`
+	// Conflicts means that a job without a session could not merge the base.
+	Conflicts bool `json:"conflicts,omitempty"`
+	// Heard is set if the agent has answered posts that were written during the session.
+	Heard    *Heard         `json:"heard,omitempty"`
+	Expected ExpectedChecks `json:"expected,omitzero"` // found out for a review
 	// RefusedHosts are those that the sandbox did not let the session reach.
 	RefusedHosts []string `json:"refused_hosts,omitempty"`
 
 	Similar []Similar `json:"similar,omitempty"` // as triage was shown them
+}
+
+// Heard is a record's two cursors.
+type Heard struct {
+	Issue Cursor `json:"issue"`
+	Pull  Cursor `json:"pull"`
 }
 
 // Stop is what interrupted a session. It is the cause of its context's end.

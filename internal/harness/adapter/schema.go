@@ -24,19 +24,27 @@ func ResultSchema(c job.Choices) *jsonschema.Schema {
 	if !c.Review {
 		drop(s, "points")
 	}
+	narrow(s.Properties["replies"].Items, "thread", c.Threads)
+	if len(c.Threads) == 0 {
+		drop(s, "replies")
+	}
+	if c.Review {
+		drop(s, "title", "description")
+	}
 	narrow(s, "action", c.Actions)
 	if len(c.Actions) == 0 {
 		drop(s, "reply", "translation", "labels")
 	} else {
-		drop(s, "next_steps", "title")
+		drop(s, "next_steps", "title", "description")
 	}
 	for field, outcomes := range map[string][]job.Outcome{
-		"title":    {job.Done},
-		"question": {job.Blocked, job.Escalate},
-		"plan":     {job.Plan},
-		"persona":  {job.Route},
-		"priority": {job.Route},
-		"subtasks": {job.Split},
+		"title":       {job.Done},
+		"description": {job.Done},
+		"question":    {job.Blocked, job.Escalate},
+		"plan":        {job.Plan},
+		"persona":     {job.Route},
+		"priority":    {job.Route},
+		"subtasks":    {job.Split},
 	} {
 		if !slices.ContainsFunc(outcomes, func(o job.Outcome) bool { return slices.Contains(c.Outcomes, o) }) {
 			drop(s, field)

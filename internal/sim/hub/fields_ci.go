@@ -1,5 +1,10 @@
 package hub
 
+import (
+	"maps"
+	"slices"
+)
+
 // rollup is null for a commit with no checks.
 func rollup(at commit) any {
 	if len(at.checks()) == 0 {
@@ -35,6 +40,12 @@ func defineChecks(s *schema) {
 			return r.of.checks()
 		},
 	})
+	define(s, "StatusCheckRollupContextConnection", fields[page]{
+		"checkRunCountsByState: CheckRunStateCount":           func(p page, _ *call) any { return countsByState(p, "CheckRun") },
+		"statusContextCountsByState: StatusContextStateCount": func(p page, _ *call) any { return countsByState(p, "StatusContext") },
+	})
+	s.plain("CheckRunStateCount", "state, count")
+	s.plain("StatusContextStateCount", "state, count")
 	define(s, "CheckRun", fields[*check]{
 		"name":        func(k *check, _ *call) any { return k.name },
 		"detailsUrl":  func(k *check, _ *call) any { return k.url },
@@ -63,5 +74,17 @@ func defineChecks(s *schema) {
 		"targetUrl":   func(k *check, _ *call) any { return k.url },
 		"createdAt":   func(k *check, _ *call) any { return k.at },
 		"description": func(k *check, _ *call) any { return k.summary() },
+	})
+}
+
+func countsByState(p page, kind string) []record {
+	counts := map[string]int{}
+	for _, k := range p.list.Interface().([]*check) {
+		if k.kind == kind {
+			counts[k.state]++
+		}
+	}
+	return mapped(slices.Sorted(maps.Keys(counts)), func(state string) record {
+		return record{kind + "StateCount", values{"state": state, "count": counts[state]}}
 	})
 }
