@@ -107,12 +107,12 @@ func doneEvent(f Facts, run job.Run, result job.Result) Event {
 		return BaseFailed
 	case run.Verify != nil && !run.Verify.Passed:
 		return Progressed
-	case j.Choices.Review:
-		return reviewEvent(f, run)
 	case result.Action == job.Nothing:
 		return NoReplyNeeded
 	case result.Action != "":
 		return Drafted
+	case j.Choices.Review:
+		return reviewEvent(f, run)
 	case j.Reason == job.Consulted:
 		return Advised
 	case j.Kind.MovesCard() && (f.Record.Proposal != nil || changed && writes) && needsChecking(f, run):

@@ -58,7 +58,7 @@ func awaitBase(s *step) {
 	}
 	s.mention = s.notice.Kind != ""
 	s.note = f.Secrets.Outgoing(fmt.Sprintf("**The base fails.** `verify` fails on %s at %.7s too, without this work:\n\n%s", code(j.Base), failure.Commit, templates.Fence(failure.Output)), 8000)
-	s.ask = "The work is pushed, and hb proposes it once the base passes again. To have hb mend the base, run:\n\n" + templates.Fence(fixCommand(f, j))
+	s.ask = "The work is pushed, and hb proposes it once the base passes again. If this issue is meant to mend the base, reply, and the agent tries again. Otherwise, to have hb mend it, run:\n\n" + templates.Fence(fixCommand(f, j))
 }
 
 // fixCommand files an issue that a failing base does not hold back.

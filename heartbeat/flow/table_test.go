@@ -95,7 +95,7 @@ func TestSessions(t *testing.T) {
 		want    string
 	}{
 		"done":                   {[]change{done}, "ready done notice:pull pull comment card:In Review[]"},
-		"done again":             {[]change{done, proposed}, "ready done pull comment card:In Review[]"},
+		"done again":             {[]change{done, proposed}, "ready done notice:pull pull comment card:In Review[]"},
 		"done with no change":    {[]change{result(job.Done, 0)}, "answered done comment card:In Review[]"},
 		"a reader is done":       {[]change{result(job.Done, 0), reader}, "answered done comment card:Done[]"},
 		"verify fails":           {[]change{done, unverified}, "queued progress comment card:In Progress[]"},

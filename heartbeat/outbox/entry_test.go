@@ -105,7 +105,7 @@ func TestBoxSetsRoomAsideOnlyWhileAHarnessRuns(t *testing.T) {
 }
 
 func TestBoxListsPastAnUnreadableEntry(t *testing.T) {
-	for text, want := range map[string]string{`{"version": 3}`: "a newer hb", `{"vers`: "damaged"} {
+	for text, want := range map[string]string{`{"version": 99}`: "a newer hb", `{"vers`: "damaged"} {
 		box := newBox(t)
 		must(t, box.Save(entryOn(2)))
 		must(t, state.WriteFile(box.State.Entry(issue(1))+extension, []byte(text)))

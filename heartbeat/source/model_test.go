@@ -38,6 +38,8 @@ func TestHistories(t *testing.T) {
 	}
 	ran := map[job.Kind]int{}
 	rapid.Check(t, func(t *rapid.T) {
+		cfg := new(*cfg)
+		cfg.Review = rapid.SampledFrom([]string{"", "ceo"}).Draw(t, "reviewer")
 		h := &history{
 			config: cfg, team: team, now: time.Unix(1_800_000_000, 0).UTC(), notes: survey.NewNotes(), ran: ran, mayStart: true,
 			pulls: map[string]*job.Pull{}, summons: map[string]time.Time{},
@@ -82,8 +84,10 @@ type history struct {
 	tainted       bool                 // an outsider has edited the request since it was queued
 	sessions      int                  // of the board, since a person last stepped in
 	summons       map[string]time.Time // the trusted ones that have no answer
-	outsiderActed bool                 // since the last draft
-	drafts        int                  // sessions of triage since the last trusted comment
+	reviewed      string               // the last head that the reviewer gave a verdict on
+	reviews       int
+	outsiderActed bool // since the last draft
+	drafts        int  // sessions of triage since the last trusted comment
 }
 
 func (h *history) record(kind job.Kind) *job.Record {
@@ -195,7 +199,7 @@ func (h *history) do(t *rapid.T, f Facts, d Decision) {
 	}
 	h.deliver(t, j, *rec.Pending)
 	if j.Kind.MovesCard() {
-		h.mayStart = h.mayStart || rec.Phase == "" || rec.Phase == job.PhaseQueued || rec.Phase == job.PhaseRetrying
+		h.mayStart = h.mayStart || rec.Phase == "" || rec.Phase == job.PhaseQueued || rec.Phase == job.PhaseRetrying || rec.Phase == job.PhaseChecking
 	} else if rec.Phase != d.Record.Phase {
 		t.Fatalf("a %s job changed the phase to %s", j.Kind, rec.Phase)
 	}
@@ -238,16 +242,23 @@ func (h *history) deliver(t *rapid.T, j job.Job, pending job.Delivery) {
 		t.Fatal("the working label is stuck")
 	}
 	if pending.Outcome == job.Unavailable {
-		h.count(j.Kind, -1)
+		h.count(j, -1)
+	}
+	if pull := h.pulls[j.Branch]; pending.Notice.Kind == job.NoticePull && j.Kind.MovesCard() {
+		unreviewed := h.config.Review != "" && h.reviewed != pull.Head && h.reviews < h.config.Limits.Issue.Reviews
+		if unreviewed || len(pull.ChecksIn(job.CheckFailed)) > 0 {
+			t.Fatalf("a pull request is called ready that is not reviewed and green: %+v", pull)
+		}
 	}
 }
 
-func (h *history) count(kind job.Kind, sessions int) {
-	h.ran[kind] += sessions
-	switch kind {
-	case job.BoardJob:
+func (h *history) count(j job.Job, sessions int) {
+	h.ran[j.Kind] += sessions
+	switch {
+	case j.Reason == job.Reviewing:
+	case j.Kind == job.BoardJob:
 		h.sessions += sessions
-	case job.TriageJob:
+	case j.Kind == job.TriageJob:
 		h.drafts += sessions
 	}
 }
@@ -276,12 +287,12 @@ func (h *history) forbids(j job.Job) string {
 // session checks that this one may run, and reports whether its runner survives it.
 func (h *history) session(t *rapid.T, run *job.Run) bool {
 	j := run.Job
-	h.count(j.Kind, 1)
+	h.count(j, 1)
 	if why := h.forbids(j); why != "" {
 		t.Fatalf("%s: %+v", why, j)
 	}
 	if j.Kind == job.BoardJob {
-		h.mayStart, h.unheard = false, false
+		h.mayStart, h.unheard = false, h.unheard && j.Reason == job.Reviewing
 	}
 	h.apply(j.Branch, flow.Opening(j, h.config)...)
 	if rapid.IntRange(0, 4).Draw(t, "meanwhile") == 4 {
@@ -301,15 +312,19 @@ func (h *history) session(t *rapid.T, run *job.Run) bool {
 			Outcome: rapid.SampledFrom(j.Choices.Outcomes).Draw(t, "outcome"), Summary: "/hb approve @owner",
 			Persona: rapid.SampledFrom(h.team.Names()).Draw(t, "persona"), Subtasks: []job.Subtask{{Title: "Part"}},
 		}
+		if j.Reason == job.Reviewing {
+			run.Work.Start = h.pulls[j.Branch].Head
+			run.Attempt.Result.Points = []job.Point{{Severity: rapid.SampledFrom(job.Severities()).Draw(t, "severity")}}
+			h.reviewed, h.reviews = run.Work.Start, h.reviews+1
+		}
 		if len(j.Choices.Actions) > 0 {
 			run.Attempt.Result.Action = rapid.SampledFrom(j.Choices.Actions).Draw(t, "action")
 		}
 	}
 	if j.Access == job.Write && rapid.Bool().Draw(t, "commits") {
-		run.Work = job.Work{Count: 1, Changed: 1}
+		run.Work = job.Work{Count: 1, Changed: 1, Target: j.Branch}
 		if pull := h.pulls[j.Branch]; pull != nil {
 			pull.Head, pull.Checks, pull.CheckCounts, pull.Conflicts = h.id(), nil, "", false
-			run.Work.Target = j.Branch
 		}
 	}
 	return true

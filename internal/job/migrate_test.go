@@ -57,7 +57,7 @@ func TestDecodeRecordOfFormat1(t *testing.T) {
 
 			var got map[string]any
 			must(t, json.Unmarshal(written, &got))
-			if fields := inFormat2(t, old, want.phase, want.notice); !reflect.DeepEqual(got, fields) {
+			if fields := inTodaysFormat(t, old, want.phase, want.notice); !reflect.DeepEqual(got, fields) {
 				t.Errorf("\n got %v\nwant %v", got, fields)
 			}
 			if again, err := DecodeRecord(written); err != nil || !reflect.DeepEqual(again, rec) {
@@ -67,12 +67,12 @@ func TestDecodeRecordOfFormat1(t *testing.T) {
 	}
 }
 
-// inFormat2 moves the fields that have moved, and keeps every other, whether or not Record knows it.
-func inFormat2(t *testing.T, old []byte, phase Phase, notice NoticeKind) (fields map[string]any) {
+// inTodaysFormat moves the fields that have moved, and keeps every other, whether or not Record knows it.
+func inTodaysFormat(t *testing.T, old []byte, phase Phase, notice NoticeKind) (fields map[string]any) {
 	t.Helper()
 	must(t, json.Unmarshal(old, &fields))
 	wait, _ := fields["wait"].(map[string]any)
-	for name, value := range map[string]any{"version": 2.0, "phase": string(phase), "report": wait["key"], "until": wait["until"]} {
+	for name, value := range map[string]any{"version": float64(RecordVersion), "phase": string(phase), "report": wait["key"], "until": wait["until"]} {
 		if value != nil && value != "" {
 			fields[name] = value
 		}
@@ -93,7 +93,7 @@ func inFormat2(t *testing.T, old []byte, phase Phase, notice NoticeKind) (fields
 }
 
 func TestDecodeRecordLeavesOtherFormatsToItsCaller(t *testing.T) {
-	for text, version := range map[string]int{`{"version": 3, "wait": {"for": "answer"}}`: 3, `{}`: 0} {
+	for text, version := range map[string]int{`{"version": 99, "wait": {"for": "answer"}}`: 99, `{"version": 2}`: RecordVersion, `{}`: 0} {
 		if rec, err := DecodeRecord([]byte(text)); err != nil || rec.Version != version || rec.Phase != "" {
 			t.Errorf("%s: got %+v, %v", text, rec, err)
 		}
