@@ -190,19 +190,14 @@ func reopen(s *step) {
 }
 
 func askToVouch(s *step) {
-	s.speaks, s.mention, s.key = true, true, editKey(s.rec)
+	s.speaks, s.mention, s.key = true, true, EditKey(s.rec)
 	s.notice.Message = "Someone without write access has changed the title or description."
 	s.ask = s.notice.Message + " Read it, and hb carries on once you move the card to " + s.facts.Config.Status.Todo[0] + " again, or add its label again."
 }
 
-// editKey marks the one comment about an outsider's edits since hb last accepted the request.
-func editKey(rec job.Record) string { return "edited/" + rec.Accepted }
+// EditKey marks the one comment about an outsider's edits since hb last accepted the request.
+func EditKey(rec job.Record) string { return "edited/" + rec.Accepted }
 
-// ShouldAskToVouch reports whether an outsider's edit is all that holds up work that hb has begun, and nobody has been told.
-func ShouldAskToVouch(f Facts) bool {
-	_, skip := Wake(f)
-	return skip == nil && f.Record.Beats > 0 && f.Record.Phase != "" && !f.Issue.Has(editKey(f.Record))
-}
 
 func park(s *step) {
 	limit := s.facts.Config.Limits.Issue.Reached(s.rec.Tally)

@@ -122,10 +122,7 @@ func (b board) Admit(f Facts) Decision {
 		return f.skip(skip)
 	}
 	if skip := screenOutsider(f); skip != nil {
-		if !flow.ShouldAskToVouch(f.Flow()) {
-			return f.skip(skip)
-		}
-		return f.chore(job.Distrust)
+		return holdForEdit(f, skip)
 	}
 	j, based := f.newJobOnBase(b.Kind())
 	accepted := f.Flow()
@@ -147,6 +144,17 @@ func (b board) Admit(f Facts) Decision {
 		return f.skip(skip)
 	}
 	return Decision{Job: j, Record: rec}
+}
+
+// holdForEdit has people told, once, when an outsider's edit is all that holds up work that hb has begun.
+func holdForEdit(f Facts, skip *job.Skip) Decision {
+	if _, waits := flow.Wake(f.Flow()); waits != nil {
+		return f.skip(skip.LookAgainAt(waits.Until))
+	}
+	if f.Record.Beats == 0 || f.Record.Phase == "" || f.Issue.Has(flow.EditKey(f.Record)) {
+		return f.skip(skip)
+	}
+	return f.chore(job.Distrust)
 }
 
 // screenRival passes over an issue that a trusted person's pull request is about to close.
