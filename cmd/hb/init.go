@@ -151,6 +151,7 @@ func printInit(a *app, src config.Source, report setup.Report) {
 	row("Day's limit", fmt.Sprintf("%s and %s; change it with `hb config set limits.day.usd DOLLARS`", job.Dollars(cfg.Limits.Day.USD), job.Plural(cfg.Limits.Day.Sessions, "session")))
 	row("Setup", repo.Setup)
 	row("Verify", repo.Verify)
+	row("Reviewed by", cfg.Review)
 	row("New labels", strings.Join(report.CreatedLabels, ", "))
 	row("Wrote", strings.Join(report.Written, ", "))
 	a.printTable(rows)

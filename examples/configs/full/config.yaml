@@ -20,6 +20,8 @@ harness: claude
 command: [/opt/agents/run, --quiet] # for personas with `harness: command`
 setup: npm ci
 verify: npm run lint && npm test
+review: reviewer
+trusted_bots: [coderabbitai]
 env: [DATABASE_URL]
 setup_env: [NPM_TOKEN]
 copy: [.env.test]
@@ -28,7 +30,7 @@ schedule: "*/10 * * * 1-5"
 slots: 2
 limits:
   session: {time: 1h, silence: 15m, usd: 7.50, tokens: 20_000_000}
-  issue: {sessions: 10, failures: 3, usd: 40, stalls: 3, handovers: 6, rounds: 5, depth: 2}
+  issue: {sessions: 10, failures: 3, usd: 40, stalls: 3, handovers: 6, rounds: 5, reviews: 3, depth: 2}
   day: {sessions: 40, usd: 100}
   lease: 10m
 prices: # dollars for a million tokens

@@ -31,6 +31,7 @@ type Answers struct {
 	Command    []string
 	Setup      string
 	Verify     string
+	Review     string // the persona that reviews pull requests, or "" for none
 	Env        []string
 	DayUSD     string // limits.day.usd, or "" for the default
 }
@@ -51,20 +52,41 @@ type contents struct {
 	starters []persona.Folder
 }
 
+// reviewer is the persona that a new config names in `review`.
+const reviewer = "reviewer"
+
 // prepare uses the answers only if src has no config. An import, if not nil, takes the place of the starters.
-func prepare(src config.Source, a Answers, im *persona.Import) (c contents, err error) {
+func prepare(src config.Source, a Answers, im *persona.Import) (contents, error) {
+	// An imported team, or one that was there before, may have no reviewer. Only loading it tells.
+	c, err := compose(src, a, im)
+	if err != nil || c.text == "" {
+		return c, err
+	}
+	if p, found := c.team.Find(reviewer); found {
+		a.Review = p.Name
+		err = c.configure(src, a, im)
+	}
+	return c, err
+}
+
+// configure loads the config, which it first makes from the answers if src has none.
+func (c *contents) configure(src config.Source, a Answers, im *persona.Import) (err error) {
 	from := src
 	if !configured(src) {
 		var text strings.Builder
 		t := template.New("config").Funcs(template.FuncMap{"quote": config.Quote, "list": config.QuoteList})
 		if err := template.Must(t.Parse(templates.StarterConfig)).Execute(&text, a); err != nil {
-			return c, err
+			return err
 		}
 		c.text = adoptSettings(src, text.String(), im)
 		from.FS = fstest.MapFS{config.FileName: {Data: []byte(c.text)}}
 	}
 	c.config, err = config.Load(from)
-	if err != nil {
+	return err
+}
+
+func compose(src config.Source, a Answers, im *persona.Import) (c contents, err error) {
+	if err := c.configure(src, a, im); err != nil {
 		return c, err
 	}
 	if im != nil {

@@ -1,5 +1,5 @@
 description: Audits existing code for bugs and security flaws, and reports without changing it
-label: review
+label: audit
 escalates_to: ceo
 access: read
 models: {claude: opus, codex: gpt-6.1-sol, gemini: pro}
