@@ -15,10 +15,18 @@ finish() {
 }
 
 # deliver SUBJECT SUMMARY
+# It answers each open review thread with the summary. Only new work names the pull request.
 deliver() {
 	git add -A
 	git commit -q --allow-empty -m "$1"
-	finish 'done' "$2" "\"title\": \"$1\""
+	replies=
+	for thread in $(printf '%s\n' "$prompt" | sed -n 's/^### Unresolved thread \([^ ]*\).*/\1/p'); do
+		replies="${replies:+$replies, }{\"thread\": \"$thread\", \"text\": \"$2\", \"fixed\": true}"
+	done
+	case $HB_REASON in
+	mend | feedback | checks | conflict) finish 'done' "$2" "\"replies\": [$replies]" ;;
+	*) finish 'done' "$2" "\"title\": \"$1\"" ;;
+	esac
 }
 
 if told 'A person must approve a plan'; then
@@ -55,6 +63,15 @@ case $HB_REASON:$title in
 'sub-issues:Sell gift cards') finish 'done' 'All three parts are merged, and together they meet the request.' ;;
 esac
 
+if [ "$HB_REASON" = review ]; then
+	line=$(grep -ns 'orders over $5<' web/index.html | cut -d: -f1)
+	if [ -n "$line" ]; then
+		finish 'done' 'The amount is wrong, so it goes back.' '"points": [
+			{"severity": "major", "file": "web/index.html", "line": '"$line"', "comment": "This says $5. The issue settled on $50."}]'
+	fi
+	finish 'done' 'The scripted agent has nothing to raise. A real one would read the change and run the tests.'
+fi
+
 if told 'You have read access.'; then
 	if [ "$HB_REASON" != consulted ] && grep -qs '^default: true' ".hb/personas/$HB_PERSONA/config.yaml"; then
 		case $title in
@@ -82,8 +99,13 @@ case $HB_REASON:$title in
 	finish blocked 'The banner needs an amount.' '"question": "From what amount is shipping free? I suggest $50."'
 	;;
 'replied:Announce free shipping')
-	echo '<p class="banner">Free shipping on orders over $50</p>' >>web/index.html
-	deliver 'Add a free shipping banner' 'The home page now announces free shipping on orders over $50.'
+	echo '<p class="banner">Free shipping on orders over $5</p>' >>web/index.html # a slip, for the reviewer to find
+	deliver 'Add a free shipping banner' 'The home page now announces free shipping.'
+	;;
+'mend:Announce free shipping')
+	page=$(sed 's/over $5</over $50</' web/index.html)
+	printf '%s\n' "$page" >web/index.html
+	deliver 'Correct the amount' 'It says $50 now.'
 	;;
 esac
 

@@ -44,6 +44,11 @@ func (p *Playground) checkOut(ctx context.Context, board hub.Board) error {
 	if _, err := p.hb(ctx, args...); err != nil {
 		return err
 	}
+	if !p.hasReviewer() {
+		if _, err := p.hb(ctx, "config", "set", "review", ""); err != nil {
+			return err
+		}
+	}
 	if err := p.extendConfig(board); err != nil {
 		return err
 	}
@@ -55,6 +60,9 @@ func (p *Playground) checkOut(ctx context.Context, board hub.Board) error {
 	}
 	return nil
 }
+
+// hasReviewer reports whether the reviewer persona reads each pull request first. On a board of the user's, it does not.
+func (o Options) hasReviewer() bool { return o.Board == "" }
 
 // extendConfig adds what `hb init` has no flag for.
 func (p *Playground) extendConfig(board hub.Board) error {

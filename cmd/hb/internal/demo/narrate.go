@@ -52,14 +52,22 @@ func (t *tour) deed(did printed, before, after hub.State) string {
 	pull, hasPull := pullOf(did, after)
 	who := did.Persona + " "
 	switch {
-	case did.Outcome == job.Merged:
+	case did.Outcome == job.Merged || did.Outcome == job.Ready:
 		return "goes to " + is.Status + "."
+	case did.Outcome == job.Reviewed && t.isWithPeople(did):
+		return fmt.Sprintf("%sreads #%d, and hb hands it to you.", who, pull.Number)
+	case did.Outcome == job.Reviewed:
+		return fmt.Sprintf("%sreads #%d: %s", who, pull.Number, did.Summary)
 	case hasPull && !hadPull:
 		if t.report == "" {
 			_, t.report = job.Unmark(is.Comments[len(is.Comments)-1].Body)
 			t.reported = is.Number
 		}
-		return fmt.Sprintf("%scommits, and hb opens pull request #%d: %s", who, pull.Number, pull.Title)
+		kind := "pull request"
+		if pull.Draft {
+			kind = "draft " + kind
+		}
+		return fmt.Sprintf("%scommits, and hb opens %s #%d: %s", who, kind, pull.Number, pull.Title)
 	case hasPull && did.Commits > 0:
 		return fmt.Sprintf("%supdates #%d: %s", who, pull.Number, did.Summary)
 	case did.Outcome == job.Route:
@@ -101,7 +109,7 @@ func (t *tour) respond(did printed) (err error) {
 		once("you", fmt.Sprintf("reply %q, which wakes the issue.", answer), "comment", issue, answer)
 	case did.Outcome == job.Plan:
 		once("you", "reply `/hb approve`.", "comment", issue, "/hb approve")
-	case did.Outcome != job.Done || pull.State != "open":
+	case pull.State != "open" || !t.isWithPeople(did):
 	case pull.Title == "Add a gift card page" && (once("you", "review #"+number+": "+remark, "review", number, "comment", remark) ||
 		once("CI", "fails on #"+number+".", "check", number, "lint", "failure", "web/gift.html has no <title>")):
 	default:
@@ -112,6 +120,14 @@ func (t *tour) respond(did printed) (err error) {
 		return nil
 	}
 	return err
+}
+
+// isWithPeople reports whether the job has left its pull request for people to review.
+func (t *tour) isWithPeople(did printed) bool {
+	if t.hasReviewer() {
+		return issueOf(did, t.State()).Status == "In Review"
+	}
+	return did.Outcome == job.Done || did.Outcome == job.Ready
 }
 
 func issueOf(did printed, state hub.State) hub.IssueState {

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	mostBeats = 20 // a real agent costs money, and a board may be long
+	mostBeats = 30 // a real agent costs money, and a board may be long
 	mostRows  = 15
 )
 
