@@ -29,8 +29,8 @@ import (
 //	hub show [ISSUE]         print an issue or pull request, or one line for each
 //	hub counts               print the requests, points and writes since the last call
 //	hub git ARGS...          run git in the first repository, as GitHub has it
-//	model HARNESS SCRIPT     point a real harness at the scripted model
-//	model sent               print what reached the model
+//	model HARNESS SCRIPT     point a real harness at a scripted model of its own
+//	model sent [HARNESS]     print what reached its model, or the last one's
 //	tool NAME...             put outside programs on the PATH; needs [tools]
 //	standin SCRIPT           put a `claude` on the PATH that runs this script
 //	exits CODE PROGRAM...    exec, with that exit code
@@ -41,7 +41,7 @@ func TestScript(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			bare, err := bareEnv(env.WorkDir)
 			env.Vars = append(env.Vars, bare...)
-			env.Values[scriptKey{}] = &script{t: env.T().(testing.TB)}
+			env.Values[scriptKey{}] = &script{t: env.T().(testing.TB), models: map[string]*model.Server{}}
 			return err
 		},
 		Condition: func(name string) (bool, error) {
@@ -65,7 +65,7 @@ type script struct {
 	t       testing.TB
 	world   *world
 	counted hub.Counts
-	model   *model.Server
+	models  map[string]*model.Server // by harness, and the last under ""
 	browser context.Context
 	visitor *visitor
 }
@@ -176,7 +176,7 @@ func show(w io.Writer, state hub.State, home string, only []string) {
 func cmdModel(ts *testscript.TestScript, _ bool, args []string) {
 	s := ts.Value(scriptKey{}).(*script)
 	if args[0] == "sent" {
-		for _, r := range s.model.Requests() {
+		for _, r := range s.models[strings.Join(args[1:], "")].Requests() {
 			fmt.Fprintln(ts.Stdout(), r.Body)
 		}
 		return
@@ -188,9 +188,10 @@ func cmdModel(ts *testscript.TestScript, _ bool, args []string) {
 		return "$" + name
 	}))
 	ts.Check(err)
-	s.model = &model.Server{}
-	s.model.Play(steps...)
-	server := httptest.NewServer(s.model)
+	scripted := &model.Server{}
+	scripted.Play(steps...)
+	s.models[args[0]], s.models[""] = scripted, scripted
+	server := httptest.NewServer(scripted)
 	ts.Defer(func() {
 		server.CloseClientConnections()
 		server.Close()
