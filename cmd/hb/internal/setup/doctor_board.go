@@ -86,7 +86,7 @@ func (d *doctor) checkSurvey(ctx context.Context) job.Board {
 		d.note(Fail, "survey", fmt.Sprintf("GitHub's filter misses %s on the board, such as %s, so no beat would see them", job.Plural(len(missed), "issue"), missed[0].Ref),
 			"if they have just changed, try again in some minutes; otherwise take unusual characters out of the names of the columns and the queue's label")
 	case len(found) == 0 && len(unlabelled) > 0:
-		d.note(Warn, "survey", fmt.Sprintf("no issue in hb's columns has the label %s, so a beat finds no work", cfg.Queue.Label), "add it to one, such as "+unlabelled[0].Ref.String())
+		d.note(Warn, "survey", fmt.Sprintf("no issue in hb's columns has the label %s, so a beat finds no work", cfg.Queue.Label), "add it to one, such as "+unlabelled[0].String())
 	case len(found) == 0 && len(foreign) > 0:
 		d.note(Warn, "survey", fmt.Sprintf("the issues in hb's columns are all of other repositories, such as %s", foreign[0].Repo), "add that one to `repos` in the config")
 	default:
