@@ -232,7 +232,7 @@ func assign(j job.Job, f Facts, rec job.Record) job.Job {
 	}
 	j.Choices = job.Choices{
 		Outcomes: []job.Outcome{job.Done, job.Progress, job.Blocked, job.Plan, job.Route, job.Escalate, job.Split},
-		Personas: f.Team.Names(), Priorities: f.Board.Priority.Names(),
+		Personas: f.workers(), Priorities: f.Board.Priority.Names(),
 	}
 	j.Choices = flow.WithThreads(j.Choices, f.Flow())
 	forbid := func(outcomes ...job.Outcome) {
@@ -251,6 +251,13 @@ func assign(j job.Job, f Facts, rec job.Record) job.Job {
 		forbid(job.Split)
 	}
 	return j
+}
+
+// workers are the personas that an issue can be handed to. One that is there only to review is not.
+func (f Facts) workers() []string {
+	reviewer, _ := f.Team.Find(f.Config.Review)
+	onlyReviews := reviewer.Access != job.Write && !reviewer.Default
+	return slices.DeleteFunc(f.Team.Names(), func(name string) bool { return onlyReviews && name == reviewer.Name })
 }
 
 func isReview(f Facts, rec job.Record) bool {
