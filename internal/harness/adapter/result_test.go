@@ -55,7 +55,7 @@ func FuzzLastResult(f *testing.F) {
 
 func TestSchemaHasOnlyWhatTheOutcomesNeed(t *testing.T) {
 	for want, c := range map[string]job.Choices{
-		"outcome summary next_steps title question subtasks": testChoices,
+		"outcome summary next_steps title description question subtasks": testChoices,
 		"outcome summary next_steps plan":                    {Outcomes: []job.Outcome{job.Plan}, Personas: []string{"ceo"}},
 		"outcome summary next_steps persona":                 {Outcomes: []job.Outcome{job.Route}, Personas: []string{"ceo"}},
 	} {
@@ -69,7 +69,7 @@ func TestSchemaHasOnlyWhatTheOutcomesNeed(t *testing.T) {
 func TestSchemaValidates(t *testing.T) {
 	const (
 		split   = `{"outcome":"split","summary":"s","subtasks":[{"title":"t","body":"b","persona":"backend"}]}`
-		spelled = `{"outcome":"split","summary":"s","next_steps":null,"title":null,"question":null,
+		spelled = `{"outcome":"split","summary":"s","next_steps":null,"title":null,"description":null,"question":null,
 			"subtasks":[{"title":"t","body":"b","persona":null,"priority":"P0","after":null}]}`
 	)
 	texts := []string{doneResult, split, spelled, strings.Replace(split, "backend", "nobody", 1), `{"outcome":"plan","summary":"s"}`}
