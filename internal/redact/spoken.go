@@ -10,7 +10,7 @@ import (
 // Spoken returns the lines that Markdown's author says in their own voice: not
 // those in a quote, a list, code, a link's text or HTML, nor any that are hidden.
 func Spoken(markdown string) []string {
-	source := Visible(markdown)
+	source := cleaner{}.markdown(markdown)
 	var lines []string
 	quoting := 0 // HTML elements that stay open over a blank line
 	walk(newParser(parser.WithInlineParsers(parser.DefaultInlineParsers()...)), source, func(n ast.Node) {

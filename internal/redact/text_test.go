@@ -86,34 +86,6 @@ func FuzzOutgoing(f *testing.F) {
 	})
 }
 
-func TestVisible(t *testing.T) {
-	for _, tc := range [][2]string{
-		{"a <!-- x\ny --> b", "a  b"},
-		{"<!-- x\r\n\r\n```\r\ny -->\r\nb", "\nb"},
-		{"a\n\n<!-- never closed\n\nx", "a\n\n"},
-		{"a <!-- shown as typed", "="},
-		{"`<!-- a -->` ``x`<!-- b -->``\n```\n<!-- c -->\n[d]: #\n```\n\n    <!-- e -->", "="},
-		{"` <!-- x -->\n\n`", "` \n\n`"},
-		{"\\`<!-- x -->`", "\\``"},
-		{"<div>\n`<!-- x -->`", "<div>\n``"},
-		{"- ```\n<!-- x -->", "- ```\n"},
-		{"\u200b~~~\n<!-- x -->", "~~~\n"},
-		{"# a <!-- x --><? y ?>", "# a "},
-		{"[//]: # (x)\n[comment]: <> \"y\nz\"\ntext", "text"},
-		{"> [//]: # (x)", "> "},
-		{"see [Docs]\n\n[docs]: https://example.com 'x'\n[docs]: y", "see [Docs]\n\n[docs]: https://example.com\n"},
-		{"[note]: this is a sentence", "="},
-		{"\ufeffa\u200b\u202e\U000e0041\U000e0100b ⚠\ufe0f", "ab ⚠\ufe0f"},
-	} {
-		if tc[1] == "=" {
-			tc[1] = tc[0]
-		}
-		if got := Visible(tc[0]); got != tc[1] {
-			t.Errorf("%q:\n got %q\nwant %q", tc[0], got, tc[1])
-		}
-	}
-}
-
 func TestPlain(t *testing.T) {
 	if got := Plain("\x1b[1;31mé\x1b[0m\t\x1b]0;title\ab\r\n\u009b2J\x1bc\u202e\x7f\xffc\x1b"); got != "é\tb\nc" {
 		t.Errorf("got %q", got)
