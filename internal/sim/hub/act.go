@@ -143,9 +143,10 @@ var verbs = sync.OnceValue(func() map[string]verb {
 			return a.made(a.openPull(a.in, &pull{headRepo: r, head: branch, base: a.in.defaultBranch}, a.word(1), a.word(2)))
 		},
 		"review PR approve|changes|comment|pending BODY [PATH LINES TEXT]": (*action).submitReview,
-		"request-review PR LOGIN": func(a *action) error { return a.requestReviews(a.issue, []*account{a.account(a.word(0))}, true) },
-		"upload": func(a *action) (err error) {
-			a.result, err = a.upload(a.in)
+		"request-review PR LOGIN":          func(a *action) error { return a.requestReviews(a.issue, []*account{a.account(a.word(0))}, true) },
+		"threads PR COUNT PATH LINES TEXT": (*action).openThreads,
+		"upload [UUID]": func(a *action) (err error) {
+			a.result, err = a.upload(a.in, cmp.Or(a.word(0), a.newUUID()))
 			return err
 		},
 		"reply PR INDEX TEXT": func(a *action) error {
@@ -229,6 +230,24 @@ func (a *action) submitReview() error {
 	}
 	state := map[string]string{"approve": "APPROVED", "changes": "CHANGES_REQUESTED", "comment": "COMMENTED", "pending": "PENDING"}[a.word(0)]
 	_, err := a.review(a.issue, "", state, a.word(1), notes)
+	return err
+}
+
+// openThreads submits one review with many comments on the same lines. Each starts with its number.
+func (a *action) openThreads() error {
+	count, err := strconv.Atoi(a.word(0))
+	if err != nil {
+		return err
+	}
+	var notes []lineNote
+	for n := range count {
+		note, err := parseNote(a.word(1), a.word(2), fmt.Sprintf("%d. %s", n+1, a.word(3)))
+		if err != nil {
+			return err
+		}
+		notes = append(notes, note)
+	}
+	_, err = a.review(a.issue, "", "COMMENTED", "", notes)
 	return err
 }
 

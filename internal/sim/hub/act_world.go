@@ -41,6 +41,10 @@ func worldVerbs() map[string]verb {
 			a.weather.dropsWork = a.word(0) == "on"
 			return nil
 		},
+		"logs-down on|off": func(a *action) error {
+			a.weather.logsDown = a.word(0) == "on"
+			return nil
+		},
 		"refuse-pulls REASON|off": func(a *action) error {
 			a.weather.refusesPulls = strings.TrimPrefix(a.word(0), "off")
 			return nil
@@ -57,6 +61,10 @@ func worldVerbs() map[string]verb {
 			owner, name, _ := strings.Cut(a.word(0), "/")
 			r := a.in
 			r.formerName, r.nameWithOwner, r.owner, r.name = r.nameWithOwner, a.word(0), a.account(owner), name
+			return nil
+		},
+		"visibility public|private": func(a *action) error {
+			a.in.private = a.word(0) == "private"
 			return nil
 		},
 		"lag on|off": func(a *action) error {

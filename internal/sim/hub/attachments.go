@@ -35,7 +35,7 @@ type attachment struct {
 }
 
 // upload stores a PNG of one pixel, whose colour differs each time, and returns its address.
-func (c *call) upload(r *repo) (string, error) {
+func (c *call) upload(r *repo, uuid string) (string, error) {
 	if err := c.need(r, read, "UploadAsset"); err != nil {
 		return "", err
 	}
@@ -45,7 +45,7 @@ func (c *call) upload(r *repo) (string, error) {
 	if err := png.Encode(&content, picture); err != nil {
 		return "", err
 	}
-	a := &attachment{c.newUUID(), r, c.by, content.Bytes(), map[string]time.Time{}}
+	a := &attachment{uuid, r, c.by, content.Bytes(), map[string]time.Time{}}
 	c.attachments = append(c.attachments, a)
 	return "http://" + Host + assetPath + a.uuid, nil
 }

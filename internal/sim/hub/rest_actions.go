@@ -21,6 +21,9 @@ func (c *restCall) jobLog() reply {
 func (h *Hub) downloadLog(id string) reply {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if h.weather.logsDown {
+		return textReply(http.StatusServiceUnavailable, "The server is busy.\n")
+	}
 	if n, _ := strconv.Atoi(id); h.jobLogs[n] != "" {
 		return textReply(http.StatusOK, h.jobLogs[n])
 	}

@@ -13,6 +13,7 @@ type weather struct {
 	down         bool
 	largestPush  int64         // in bytes, 0 for any
 	dropsWork    bool          // a push to a branch ends without an answer
+	logsDown     bool          // the storage of jobs' logs fails, while the API answers
 	refusesPulls string        // why no pull request can be opened
 	hang         chan struct{} // closed when the hang ends
 	dice         *rand.Rand

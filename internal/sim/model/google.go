@@ -36,6 +36,9 @@ func (google) answer(w http.ResponseWriter, _ Request, step Step, _ string) {
 	switch step.Verb {
 	case Shell:
 		part = `{"functionCall":{"name":"run_shell_command","args":{"command":` + quote(step.Arg) + `}}}`
+	case Call:
+		tool, args, _ := strings.Cut(step.Arg, " ")
+		part = `{"functionCall":{"name":` + quote(tool) + `,"args":` + args + `}}`
 	case MCP:
 		part = `{"functionCall":{"name":` + quote("mcp_"+step.tool("_")) + `,"args":{}}}`
 	}

@@ -15,7 +15,7 @@ const (
 	Say    Verb = "say"    // TEXT: answer in words, which ends the turn without a result
 	Shell  Verb = "shell"  // CMD: call the shell tool
 	MCP    Verb = "mcp"    // SERVER TOOL: call an MCP tool, with no arguments
-	Call   Verb = "call"   // TOOL JSON: call any tool; in Anthropic's protocol only
+	Call   Verb = "call"   // TOOL JSON: call any tool; not in OpenAI's protocol
 	Result Verb = "result" // JSON: give the result, in the way that the harness asks for it
 	Loop   Verb = "loop"   // [CMD]: call the shell tool until a request offers none, as in a wrap-up
 	Stall  Verb = "stall"  // never answer this one request
