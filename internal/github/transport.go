@@ -3,6 +3,7 @@ package github
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"strconv"
@@ -18,6 +19,7 @@ const (
 	requestTimeout = 30 * time.Second
 	longestWait    = 70 * time.Second // a rate limit that lasts longer is left to a later beat
 	largestReply   = 64 << 20
+	keptEnd        = 8 << 20 // see readEnds
 )
 
 // Quota is the hourly allowance of GraphQL points, as of the last reply.
@@ -119,7 +121,7 @@ func (t *transport) send(original *http.Request, token string, c *call) (_ *http
 	if c.graphQL {
 		body, err = io.ReadAll(io.LimitReader(resp.Body, largestReply))
 	} else {
-		body, err = readTail(resp.Body)
+		body, err = readEnds(resp.Body)
 	}
 	if err != nil {
 		return nil, 0, unanswered(err.Error())
@@ -132,17 +134,34 @@ func (t *transport) send(original *http.Request, token string, c *call) (_ *http
 	return resp, points, t.classify(resp, body, c)
 }
 
-// readTail keeps the last MiB or two. Only logs are longer, and their end is what matters.
-func readTail(r io.Reader) ([]byte, error) {
-	const keep = 1 << 20
-	var previous []byte
-	for {
-		chunk, err := io.ReadAll(io.LimitReader(r, keep))
-		if len(chunk) < keep || err != nil {
-			return append(previous, chunk...), err
-		}
-		previous = chunk
+// readEnds reads a reply whole if it has up to twice keptEnd bytes. Only a log is
+// longer, and loses its middle. The cuts fall between lines, since half a secret would not be masked.
+func readEnds(r io.Reader) ([]byte, error) {
+	head, err := io.ReadAll(io.LimitReader(r, keptEnd))
+	if len(head) < keptEnd || err != nil {
+		return head, err
 	}
+	var tail []byte
+	lost := 0
+	for {
+		chunk, err := io.ReadAll(io.LimitReader(r, keptEnd))
+		if err != nil {
+			return nil, err
+		}
+		tail = append(tail, chunk...)
+		extra := max(len(tail)-keptEnd, 0)
+		tail, lost = tail[extra:], lost+extra
+		if len(chunk) < keptEnd {
+			break
+		}
+	}
+	if lost == 0 {
+		return append(head, tail...), nil
+	}
+	head = head[:bytes.LastIndexByte(head, '\n')+1]
+	_, tail, _ = bytes.Cut(tail, []byte("\n"))
+	lost += 2*keptEnd - len(head) - len(tail)
+	return append(fmt.Appendf(head, "[hb left out %d bytes here]\n", lost), tail...), nil
 }
 
 // observe notes a reply's time and quota. It returns the points spent since the last
