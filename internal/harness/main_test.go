@@ -96,6 +96,9 @@ func (x *trial) confined() Request {
 	r, root := x.Request, filepath.Dir(x.Dir)
 	box := sandbox.New(sandbox.Options{Disabled: x.Sandbox.Policy.Disabled, Env: x.Sandbox.Env})
 	box.Grant([]string{x.Dir}, []string{x.Temp, x.Kept})
+	if x.Files != "" {
+		box.Grant([]string{x.Files}, nil)
+	}
 	if x.Access == job.Write {
 		box.Grant(nil, []string{x.Dir})
 	}

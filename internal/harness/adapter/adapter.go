@@ -20,6 +20,9 @@ type Request struct {
 	Temp  string // a private folder, already writable and named by TMPDIR
 	Kept  string // a writable folder that lasts as long as the workspace
 	Login string // a folder that the agent cannot write to, for a copy of the harness's login
+	// Files is a folder outside Dir with the files that the prompt names, already readable. It is optional.
+	Files  string
+	Images []string // the paths of the images among them
 
 	System string // hb's rules and the persona
 	Prompt string // the job
@@ -72,6 +75,7 @@ type Info struct {
 
 	Resumes   bool // it keeps native sessions
 	Untrusted bool // it can promise job.Untrusted
+	Images    bool // its model gets to see Request.Images
 }
 
 // An Adapter is all that hb knows of one harness.

@@ -31,7 +31,7 @@ func (Adapter) Info() adapter.Info {
 		Name: "claude", Program: "claude", Login: "claude auth login",
 		Keys:    []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"},
 		Secrets: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"},
-		Silence: true, Turns: true, Tokens: true, USD: true, Resumes: true, Untrusted: true,
+		Silence: true, Turns: true, Tokens: true, USD: true, Resumes: true, Untrusted: true, Images: true,
 	}
 }
 
@@ -81,6 +81,7 @@ func (c Adapter) Launch(t adapter.Turn) (adapter.Launch, error) {
 			argv = append(argv, flags...)
 		}
 	}
+	option(t.Files != "", "--add-dir="+t.Files)
 	option(t.Model != "", "--model="+t.Model)
 	option(t.Effort != "", "--effort="+t.Effort)
 	option(t.Limits.Turns > 0, "--max-turns="+strconv.Itoa(t.Limits.Turns))

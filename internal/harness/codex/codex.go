@@ -33,7 +33,7 @@ func (Adapter) Info() adapter.Info {
 		Name: "codex", Program: "codex", Login: "codex login",
 		Keys:    []string{"CODEX_API_KEY", "OPENAI_API_KEY"},
 		Secrets: []string{"CODEX_API_KEY", "OPENAI_API_KEY", "CODEX_ACCESS_TOKEN"},
-		Silence: true, Turns: true, Tokens: true, USD: true, Resumes: true,
+		Silence: true, Turns: true, Tokens: true, USD: true, Resumes: true, Images: true,
 	}
 }
 
@@ -71,7 +71,14 @@ func (c Adapter) Launch(t adapter.Turn) (adapter.Launch, error) {
 		argv = append(argv, "-c", setting)
 	}
 	if t.Resume.ID != "" {
-		argv = append(argv, "resume", "--", t.Resume.ID)
+		argv = append(argv, "resume")
+	}
+	for _, path := range t.NamedImages() {
+		argv = append(argv, "--image="+t.FromDir(path))
+	}
+	argv = append(argv, "--")
+	if t.Resume.ID != "" {
+		argv = append(argv, t.Resume.ID)
 	}
 	_, prompt := c.Input(t)
 	return adapter.Launch{

@@ -21,7 +21,7 @@ func (Adapter) Info() adapter.Info {
 		Name: "gemini", Program: "gemini", Login: "gemini",
 		Keys:    []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
 		Secrets: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_CLOUD_ACCESS_TOKEN"},
-		Silence: true, Turns: true, Tokens: true, USD: true, Resumes: true,
+		Silence: true, Turns: true, Tokens: true, USD: true, Resumes: true, Images: true,
 	}
 }
 
@@ -111,6 +111,9 @@ func (g Adapter) start(t adapter.Turn) (l adapter.Launch, policies []string, err
 	l.Pass = append(l.Pass, g.Provider(t.Sandbox.Env).Passed()...)
 	if !t.Sandbox.Policy.Disabled {
 		l.Env = append(l.Env, "GEMINI_SANDBOX=false") // its own cannot start inside hb's
+	}
+	if t.Files != "" {
+		l.Argv = append(l.Argv, "--include-directories="+t.FromDir(t.Files))
 	}
 	if t.Model != "" {
 		l.Argv = append(l.Argv, "--model="+t.Model)

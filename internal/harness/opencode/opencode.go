@@ -41,7 +41,7 @@ func (Adapter) Info() adapter.Info {
 	return adapter.Info{
 		Name: "opencode", Program: "opencode", Login: "opencode auth login",
 		Keys: keys, Secrets: slices.Concat(keys, []string{"OPENCODE_AUTH_CONTENT"}),
-		Silence: true, Turns: true, Tokens: true, USD: true, Resumes: true,
+		Silence: true, Turns: true, Tokens: true, USD: true, Resumes: true, Images: true,
 	}
 }
 
@@ -97,6 +97,9 @@ func (o Adapter) Launch(t adapter.Turn) (adapter.Launch, error) {
 	}
 	if t.Sandbox.Policy.Disabled {
 		options.Outside = map[string]string{t.Temp + "/*": "allow", t.Kept + "/*": "allow"}
+		if t.Files != "" {
+			options.Outside[t.Files+"/*"] = "allow"
+		}
 	}
 	l.Pass = append(l.Pass, t.ServerVariables()...)
 	system, prompt := o.Input(t)
