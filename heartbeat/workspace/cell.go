@@ -21,6 +21,7 @@ type Cell struct {
 	Temp    string
 	Kept    string // for the harness's own sessions; it lasts as long as the workspace
 	Login   string // for a copy of the harness's login
+	Files   string // the files that the prompt names; only to be read
 	Sandbox sandbox.Sandbox
 
 	workspace   *Workspace
@@ -57,11 +58,14 @@ func (w *Workspace) enter(ctx context.Context, l *ledger, j job.Job) (*Cell, err
 	if err != nil {
 		return nil, err
 	}
-	c := &Cell{Dir: w.path("tree"), Kept: w.path("home"), Login: w.path("login"), Sandbox: w.sandbox(), workspace: w, leaveCaches: leaveCaches}
+	c := &Cell{
+		Dir: w.path("tree"), Kept: w.path("home"), Login: w.path("login"), Files: w.path(contextFolder),
+		Sandbox: w.sandbox(), workspace: w, leaveCaches: leaveCaches,
+	}
 	c.Temp, err = os.MkdirTemp("", "hb-")
 	if err == nil {
 		l.Cells = append(slices.DeleteFunc(l.Cells, paths.Missing), c.Temp)
-		err = errors.Join(w.save(*l), os.MkdirAll(c.Kept, 0o700))
+		err = errors.Join(w.save(*l), os.MkdirAll(c.Kept, 0o700), os.MkdirAll(c.Files, 0o700))
 	}
 	if err == nil {
 		err = w.open(ctx, c, j)
@@ -78,7 +82,7 @@ func (w *Workspace) open(ctx context.Context, c *Cell, j job.Job) error {
 	box.Env = append(sandbox.Environ(w.site.Repo.Env...), "TMPDIR="+c.Temp,
 		"HB_ISSUE="+strconv.Itoa(j.Ref.Number), "HB_REPO="+j.Ref.Repo.String(),
 		"HB_PERSONA="+j.Persona, "HB_BRANCH="+j.Branch, "HB_REASON="+string(j.Reason))
-	box.Grant([]string{c.Dir}, []string{c.Kept, c.Temp})
+	box.Grant([]string{c.Dir, c.Files}, []string{c.Kept, c.Temp})
 	if j.Runs() {
 		box.Grant(nil, []string{c.Dir})
 	}

@@ -78,7 +78,9 @@ func (s Site) For(j job.Job) *Workspace {
 	}
 	w := s.named(fmt.Sprint(j.Kind, "-", j.Ref.Number))
 	// It used to be named by the negative number, and may hold the output of a session that is not yet reported.
-	_ = os.Rename(s.Open(-j.Ref.Number).dir, w.dir) // most often there is none
+	if !s.preview {
+		_ = os.Rename(s.Open(-j.Ref.Number).dir, w.dir) // most often there is none
+	}
 	return w
 }
 
