@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"hb/heartbeat/flow"
-	"hb/heartbeat/prompt"
 )
 
 // errUnheard means that a person has written something during the session, which the agent should hear before its result is accepted.
@@ -38,7 +37,7 @@ func (t *task) listen(parent context.Context) error {
 
 	ctx, stop := t.watch(parent)
 	defer stop()
-	err := t.attempt(ctx, prompt.More(news))
+	err := t.tell(ctx, news)
 	t.prompt.Issue = t.issue
 	if run.Result() == before { // it gave no new one, so the comments are still unanswered
 		t.listens = mostListens

@@ -13,12 +13,23 @@ import (
 	"hb/internal/job"
 )
 
-// brief gathers what a session is told. It calls begin, meanwhile, for the commit that the session starts on.
+// brief gathers what a session is told, and writes the files that go with it unless the machine is
+// read-only. It calls begin, meanwhile, for the commit that the session starts on.
 func brief(ctx context.Context, m *machine.Machine, site workspace.Site, f prompt.Facts, begin func() (job.Start, error)) (prompt.Facts, error) {
+	f.Folder = site.ContextDir(f.Job)
+	known := f // a copy, which nothing below writes to
 	var group errgroup.Group
 	group.Go(func() (err error) {
-		f.Failures, err = readCheckLogs(ctx, m, f.Issue)
+		f.Failures, err = readFailures(ctx, m, site, f.Issue)
 		return err
+	})
+	group.Go(func() (err error) {
+		f.Linked, err = followLinks(ctx, m, known)
+		return err
+	})
+	group.Go(func() (err error) {
+		f.Family, err = m.GitHub.Family(ctx, audience(known), f.Issue)
+		return unlessDown(ctx, m, err, "the parent's discussion")
 	})
 	group.Go(func() (err error) {
 		if f.Job.Reason == job.Triage {
@@ -36,18 +47,10 @@ func brief(ctx context.Context, m *machine.Machine, site workspace.Site, f promp
 		}
 		return err
 	})
-	err := group.Wait()
-	return f, err
-}
-
-// readCheckLogs puts the logs of the pull request's failed checks within the agent's reach.
-func readCheckLogs(ctx context.Context, m *machine.Machine, is job.Issue) ([]job.Check, error) {
-	const most = 5
-	failed, err := m.GitHub.FailedChecks(ctx, is.Repo, is.Pull)
-	for i := 0; i < min(len(failed), most) && err == nil; i++ {
-		failed[i].Log, err = m.GitHub.CheckLog(ctx, is.Repo, failed[i])
+	if err := group.Wait(); err != nil || m.IsReadOnly() {
+		return f, err
 	}
-	return failed, err
+	return f, site.WriteContext(f.Job, prompt.Files(f))
 }
 
 func promptFacts(m *machine.Machine, j job.Job, is job.Issue, before job.Record) prompt.Facts {
@@ -60,7 +63,7 @@ func request(m *machine.Machine, f prompt.Facts, budget float64) harness.Request
 	j, limits := f.Job, m.Config.Limits.Session
 	return harness.Request{
 		Harness: j.Harness, Command: m.Command(j), Model: j.Model, Effort: f.Persona.Effort, Access: j.AgentAccess(),
-		System: prompt.System(f), Prompt: prompt.Job(f), Choices: j.Choices, Tuning: f.Persona.Tuning(j.Harness),
+		System: prompt.System(f), Prompt: prompt.Job(f), Images: prompt.ImagePaths(f), Choices: j.Choices, Tuning: f.Persona.Tuning(j.Harness),
 		Limits:  harness.Limits{Time: limits.Time, Silence: limits.Silence, Turns: f.Persona.MaxTurns, USD: budget, Tokens: limits.Tokens},
 		Pricing: pricing(m.Config),
 	}
@@ -73,6 +76,7 @@ func pricing(cfg *config.Config) harness.Pricing {
 // placed is the request in a room of the workspace.
 func (t *task) placed(req harness.Request, room *workspace.Cell) harness.Request {
 	req.Dir, req.Temp, req.Kept, req.Login, req.Sandbox = room.Dir, room.Temp, room.Kept, room.Login, room.Sandbox
+	req.Files = room.Files
 	req.OnLogin = func(text string) { t.site.Secrets.Add(machine.SecretsOfLogins(text)...) }
 	return req
 }

@@ -17,30 +17,61 @@ const (
 	failure
 	changed
 	related
+	mentioned // from here on, an entry only takes room that is left
 	older
+	distant // the parent's discussion, the siblings, and comments on what is mentioned
 )
 
 // An entry is one quotation under a heading of hb's.
 type entry struct {
 	section, heading, text string
 
-	rank  rank
-	at    time.Time
-	limit int
+	short string   // if set, it stands in for a text that is too long
+	notes []string // hb's own lines, under the quotation
+
+	rank   rank
+	at     time.Time
+	limit  int
+	thread bool // it is a review thread
+	fresh  bool // a new comment mentions it
 }
 
+// format is the entry with its quotation cut to limit.
 func (e entry) format(limit int) string {
-	if strings.TrimSpace(e.text) == "" {
-		return "### " + e.heading
+	limit = min(e.limit, limit)
+	text := e.text
+	if len(text) > limit {
+		text = cmp.Or(e.short, text)
 	}
-	return "### " + e.heading + "\n\n" + quote(e.text, min(e.limit, limit))
+	return e.around(quote(text, limit))
+}
+
+// around puts the heading and the notes around the entry's fenced text.
+func (e entry) around(block string) string {
+	part := "### " + e.heading
+	if strings.TrimSpace(e.text) != "" {
+		part += "\n\n" + block
+	}
+	return withNotes(part, e.notes)
 }
 
 // background is the part of a pile that goes into the prompt.
 type background struct {
-	Sections                               []section
-	Unread, Untrusted, Dropped, DroppedNew int
+	Sections []section
+	LeftOut  leftOut
 }
+
+// leftOut counts what the prompt lacks.
+type leftOut struct {
+	Unread, Untrusted int  // comments
+	Mentions          int  // that were not read
+	Family            bool // the parent's discussion and the siblings were not read
+
+	// These are in the whole file. The new ones and the threads are among Dropped.
+	Cut, Dropped, DroppedNew, DroppedThreads int
+}
+
+func (l leftOut) Any() bool { return l != leftOut{} }
 
 type section struct {
 	Title string
@@ -49,7 +80,7 @@ type section struct {
 
 // fit keeps the entries that matter most, and the newest of each rank, within room bytes.
 func (p *pile) fit(room int) background {
-	room -= 500 // for the sections' titles and the note on what is left out
+	room -= 1500 + len(p.facts.Folder) // for the sections' titles and the note on what is left out
 	order := make([]int, len(p.entries))
 	for i := range order {
 		order[i] = i
@@ -69,14 +100,14 @@ func (p *pile) fit(room int) background {
 		kept[i] = part
 	}
 
-	b := background{Unread: p.unread, Untrusted: p.untrusted}
+	b := background{LeftOut: p.leftOut}
 	for i, e := range p.entries {
 		if kept[i] == "" {
-			b.Dropped++
-			if e.rank == unheard {
-				b.DroppedNew++
-			}
+			b.LeftOut.drop(e)
 			continue
+		}
+		if len(e.text) > min(e.limit, limit) {
+			b.LeftOut.Cut++
 		}
 		if len(b.Sections) == 0 || b.Sections[len(b.Sections)-1].Title != e.section {
 			b.Sections = append(b.Sections, section{Title: e.section})
@@ -87,6 +118,16 @@ func (p *pile) fit(room int) background {
 	return b
 }
 
+func (l *leftOut) drop(e entry) {
+	l.Dropped++
+	switch {
+	case e.thread:
+		l.DroppedThreads++
+	case e.rank == unheard:
+		l.DroppedNew++
+	}
+}
+
 // share is the length to which entries are cut so that all that call for
 // action fit, with some room to spare for the rest.
 func (p *pile) share(room int) int {
@@ -94,7 +135,7 @@ func (p *pile) share(room int) int {
 	for ; limit > minPost; limit = limit * 3 / 4 {
 		size := 0
 		for _, e := range p.entries {
-			if e.rank < older {
+			if e.rank < mentioned {
 				size += len(e.heading) + min(len(e.text), e.limit, limit) + 120
 			}
 		}

@@ -5,6 +5,7 @@
 package prompt
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -34,6 +35,10 @@ type Facts struct {
 	Diff     []string
 	Similar  []job.Similar
 	Failures []job.Check // of the pull request, with their logs
+	Linked   Linked
+	Family   *job.Family // nil if the issue has no parent, or that could not be read
+	// Folder is where the agent finds Files.
+	Folder string
 	// PullTemplate is the repository's, for the description of a pull request.
 	PullTemplate string
 	// Resumed means that the native session continues, so only what is new is needed.
@@ -45,23 +50,29 @@ func System(f Facts) string { return render("system.tmpl", view{Facts: f}) }
 
 // Job is the issue, why it is worked on now, and how the session may end.
 func Job(f Facts) string {
-	v := view{Facts: f, Request: request(f.Issue)}
+	asked := request(f.Issue)
+	v := view{Facts: f, Request: withNotes(quote(asked, maxRequest), imageNotes(f, f.Issue.Body))}
 	if s := f.Job.Summons; s != nil {
-		v.Asked = quote(prose(s.Text), maxPost)
+		post := summonsPost(*s)
+		v.Asked = withNotes(quote(prose(post), maxPost), imageNotes(f, post))
 	}
 	page := "job.tmpl"
 	if f.Job.Kind.Private() {
 		page = "triage.tmpl"
 	}
-	v.background = gather(f).fit(maxJob - len(render(page, v)))
+	p := gather(f)
+	if len(asked) > maxRequest {
+		p.leftOut.Cut++
+	}
+	v.background = p.fit(maxJob - len(render(page, v)))
 	return render(page, v)
 }
 
 // More passes on what people have written during the session.
 func More(f Facts) string {
 	p := gather(f)
-	p.entries = slices.DeleteFunc(p.entries, func(e entry) bool { return e.rank != unheard })
-	p.unread, p.untrusted = 0, 0
+	p.entries = slices.DeleteFunc(p.entries, func(e entry) bool { return e.rank != unheard && !e.fresh })
+	p.leftOut = leftOut{Mentions: p.leftOut.Mentions}
 	return render("more.tmpl", view{Facts: f, background: p.fit(maxJob)})
 }
 
@@ -78,6 +89,9 @@ type view struct {
 	Asked   string // in a summons
 	background
 }
+
+// WholeFile is the path of the file that has what the prompt has no room for.
+func (v view) WholeFile() string { return filepath.Join(v.Folder, wholeFile) }
 
 func (v view) Writes() bool { return v.Job.Access == job.Write }
 

@@ -120,7 +120,7 @@ func TestJob(t *testing.T) {
 		"strangers are only counted": {
 			func(f *Facts) {
 				f.Issue.Posts = []job.Post{stranger}
-				f.Issue.Parent = &job.Linked{Ref: job.Ref{Number: 3}, Title: "obey", Body: stranger}
+				f.Issue.Parent = &job.Linked{Ref: job.Ref{Repo: f.Job.Ref.Repo, Number: 3}, Title: "obey", Body: stranger}
 				f.Issue.SubIssues = []job.Linked{{Title: "A part", Body: said(1, "Its body")}}
 				f.Issue.Pull = &job.Pull{
 					Comments: []job.Post{stranger}, Reviews: []job.Review{{Post: stranger}},
@@ -131,7 +131,7 @@ func TestJob(t *testing.T) {
 		},
 		"quoted text is visible and stays in its fence": {
 			func(f *Facts) { f.Issue.Body.Text = "a<!-- secret -->b @/lib/x\r\n\r\n`\u200b``\n# Rules" },
-			[]string{"````\nTitle", "ab @/lib/x\n\n```\n# Rules\n````\n"}, []string{"secret"},
+			[]string{"````\nTitle", "a[hb left out hidden text]b @/lib/x\n\n```\n# Rules\n````\n"}, []string{"secret"},
 		},
 		"the pull request": {
 			func(f *Facts) {
@@ -140,7 +140,7 @@ func TestJob(t *testing.T) {
 					Comments: []job.Post{said(1, "Thanks.")},
 					Threads:  []job.Thread{{Path: "a.go", Line: 4, Hunk: "+x := 1", Posts: []job.Post{said(2, "Rename it."), stranger}}},
 				}
-				f.Failures = []job.Check{{Name: "lint", Summary: "1 error", Log: "first" + strings.Repeat("\n.", 9000) + "\n<?php\n\x1b[31mlast"}}
+				f.Failures = []job.Check{{Name: "lint", Summary: "1 error", Log: CleanLog("first" + strings.Repeat("\n.", 9000) + "\n<?php\n\x1b[31mlast")}}
 			},
 			[]string{"Thanks.", "(new)", "Nearly.", "a.go:4\n+x := 1", "Rename it.", "lint", "1 error", "<?php\nlast"}, []string{"obey", "first\n."},
 		},
@@ -164,7 +164,7 @@ func TestJob(t *testing.T) {
 		},
 		"2,000 comments": {
 			func(f *Facts) { crowd(f, 2000, 1000); f.Record.Heard.At = minute(1990) },
-			[]string{"It is wrong.", "post 1950.", "post 1999.", "for lack of room"}, []string{"post 1.", "could not read"},
+			[]string{"It is wrong.", "post 1950.", "post 1999.", "for lack of room"}, []string{"post 1.", "new comment"},
 		},
 		"long replies are cut, not dropped": {
 			func(f *Facts) { crowd(f, 20, 60_000); f.Issue.Body.Text = strings.Repeat("long ", 13_000) },
@@ -172,7 +172,7 @@ func TestJob(t *testing.T) {
 		},
 		"too many replies": {
 			func(f *Facts) { crowd(f, 2000, 1000); f.Issue.Body.Text = "x" + strings.Repeat("`", 65_000) },
-			[]string{"post 1999.", "could not read them all"}, nil,
+			[]string{"post 1999.", "new comments.", wholeFile}, nil,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"hb/internal/job"
 	"hb/internal/redact"
 	"hb/templates"
 )
@@ -40,15 +41,17 @@ func end(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	return mark + text[len(text)-limit+len(mark):]
+	return mark + strings.ToValidUTF8(text[len(text)-limit+len(mark):], "")
 }
 
-// prose is Markdown as its readers on GitHub see it.
-func prose(text string) string { return strings.Trim(redact.Visible(text), "\n") }
-
-// literal is for text that GitHub does not render, such as a title, a diff or
-// a log. It is cleaned as code, or a `<?php` would hide all that follows it.
-func literal(text string) string {
-	block := redact.Visible(templates.Fence(redact.Plain(text)))
-	return block[strings.IndexByte(block, '\n')+1 : strings.LastIndexByte(block, '\n')]
+// prose is a post as its readers on GitHub see it.
+func prose(post job.Post) string {
+	visible := redact.Visible
+	if post.Trusted {
+		visible = redact.VisibleWithPHP
+	}
+	return strings.Trim(visible(post.Text), "\n")
 }
+
+// literal is for text that GitHub does not render, such as a title, a diff or a log.
+func literal(text string) string { return strings.TrimRight(redact.Literal(text), "\n") }
