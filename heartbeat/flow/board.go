@@ -169,12 +169,6 @@ func moveToDone(s *step) {
 	s.card.To, s.card.Close = s.facts.Config.Status.Done, s.facts.Config.CloseOnDone || isPart
 }
 
-func leave(s *step) {
-	s.speaks, s.rec.Consultation, s.rec.Held = true, nil, nil
-	s.card.Remove = append(s.card.Remove, s.facts.Config.Labels.Blocked, s.facts.Config.Labels.Plan)
-	s.ask = "hb leaves this issue to you, and answers only a request that names a persona. Say `/hb retry` to give it back."
-}
-
 func joinBoard(s *step) { s.card.Join, s.card.To = true, s.facts.Config.Status.Todo[0] }
 
 func restoreColumn(s *step) { s.card.From, s.card.To = s.rec.Column, s.rec.Column }
@@ -197,7 +191,6 @@ func askToVouch(s *step) {
 
 // EditKey marks the one comment about an outsider's edits since hb last accepted the request.
 func EditKey(rec job.Record) string { return "edited/" + rec.Accepted }
-
 
 func park(s *step) {
 	limit := s.facts.Config.Limits.Issue.Reached(s.rec.Tally)

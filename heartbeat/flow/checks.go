@@ -31,8 +31,8 @@ func seeFailures(rec job.Record, pull *job.Pull) job.Record {
 		if rec.Checked != pull.Head {
 			rec.Checked, rec.Failed = pull.Head, nil
 		}
-		others := slices.DeleteFunc(slices.Clone(rec.Failed), func(seen job.SeenFailure) bool { return seen.Name == c.Name })
-		rec.Failed = append(others, job.SeenFailure{Name: c.Name, ID: c.ID})
+		rec.Failed = slices.DeleteFunc(slices.Clone(rec.Failed), func(seen job.SeenFailure) bool { return seen.Name == c.Name })
+		rec.Failed = append(rec.Failed, job.SeenFailure{Name: c.Name, ID: c.ID})
 	}
 	return rec
 }
@@ -111,7 +111,7 @@ func awaitedChecks(f Facts) []string {
 			awaited = append(awaited, code(name)+" is required, and has not started")
 		}
 	}
-	if len(pull.Checks)+len(awaited) == 0 && (p.Expected.Workflows || p.Expected.OnBase) {
+	if len(pull.Checks)+len(awaited) == 0 && p.Expected.Some() {
 		awaited = append(awaited, "none has started")
 	}
 	return awaited
@@ -153,6 +153,20 @@ func (s *step) followChecks() error {
 		}
 	}
 	return nil
+}
+
+// expect notes what the job has found out about the checks to come.
+func (s *step) expect() {
+	expected := s.run.Expected
+	expected.Earlier = s.rec.Proposal.Expected.Earlier
+	s.proposal().Expected = expected
+}
+
+// countChecks remembers that a head had checks, so that the next is expected to.
+func (s *step) countChecks() {
+	if pull := s.facts.Issue.Pull; pull != nil && len(pull.Checks) > 0 && s.rec.Proposal != nil {
+		s.proposal().Expected.Earlier = len(pull.Checks)
+	}
 }
 
 func rerun(s *step) {

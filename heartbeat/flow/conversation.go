@@ -75,6 +75,8 @@ func (s *step) reply() {
 	if result == nil || pull == nil || !s.run.Job.NeedsSession() {
 		return
 	}
+	const mostUnanswered = 5 // more would only be noise
+	unanswered := 0
 	for _, t := range pull.Threads {
 		var texts []string
 		fixed := false
@@ -85,7 +87,8 @@ func (s *step) reply() {
 		}
 		text := s.facts.Secrets.Outgoing(strings.Join(texts, "\n\n"), 8000)
 		switch {
-		case text == "" && result.Outcome == job.Done && slices.Contains(s.run.Job.Choices.Awaiting, t.ID):
+		case text == "" && result.Outcome == job.Done && slices.Contains(s.run.Job.Choices.Awaiting, t.ID) && unanswered < mostUnanswered:
+			unanswered++
 			text = "The agent gave no answer of its own here. Its report is below."
 		case text == "":
 			continue
@@ -106,16 +109,6 @@ func (s *step) reportSubject() string {
 		return pull.ID
 	}
 	return ""
-}
-
-// isLeft reports whether the last `/hb leave` has had no `/hb retry` since.
-func isLeft(f Facts) bool {
-	for _, p := range slices.Backward(f.Issue.AllPosts()) {
-		if c := CommandIn(p, f.Config.Summons); c.IsLeave() || c.IsRetry() {
-			return c.IsLeave()
-		}
-	}
-	return f.Record.Phase == job.PhaseLeft
 }
 
 // lastStop finds the last thing that a person has said to hb, and no session has heard, if that is `/hb stop`.

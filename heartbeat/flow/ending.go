@@ -53,6 +53,9 @@ func choreEvent(f Facts, chore job.Chore) Event {
 	if chore == job.Advance {
 		return cmp.Or(checksEvent(f), Unchanged)
 	}
+	if chore == job.Resume {
+		return cmp.Or(resumeEvent(f), Unchanged)
+	}
 	reopening, _ := f.Issue.Last(func(c job.Change) bool { return c.Kind == job.Reopened })
 	if chore == job.Complete && f.Issue.Open && reopening.At.After(f.Record.Touched) {
 		return MoreWanted

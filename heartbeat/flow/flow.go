@@ -144,6 +144,7 @@ func Finish(f Facts, run job.Run) (job.Record, error) {
 		s.account()
 	}
 	s.notePush()
+	s.countChecks()
 	if err := s.followChecks(); err != nil {
 		return f.Record, err
 	}
@@ -151,6 +152,9 @@ func Finish(f Facts, run job.Run) (job.Record, error) {
 		if err := s.apply(j.Kind, LimitReached); err != nil {
 			return f.Record, err
 		}
+	}
+	if !j.NeedsSession() && s.notice.Kind != "" {
+		s.notice.Message = cmp.Or(s.notice.Message, s.ask)
 	}
 	if s.card.To != "" {
 		s.rec.Column = s.card.To

@@ -49,7 +49,7 @@ func keepVerdict(s *step) {
 func (s *step) postVerdict() {
 	s.speaks = false
 	s.rec.Tally.Reviews++
-	s.proposal().Expected = s.run.Expected
+	s.expect()
 	for _, t := range s.facts.Issue.Pull.Unresolved() {
 		if t.Posts[0].IsPoint() && len(t.Posts) > 1 && !slices.ContainsFunc(t.Posts, job.Post.ByPerson) {
 			s.onPull = append(s.onPull, job.Effect{Resolve: t.ID})

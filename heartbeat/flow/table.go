@@ -18,7 +18,6 @@ const (
 	Conflicted   Event = "conflict"
 	ChecksFailed Event = "failed check"
 	ReviewDue    Event = "not reviewed"
-	Retried      Event = "/hb retry"
 	PartsClosed  Event = "parts closed"
 	RetryDue     Event = "time"
 )
@@ -42,6 +41,8 @@ const (
 	PullRefused    Event = "pull request refused" // GitHub will not open it
 	LeaveAsked     Event = "/hb leave"
 	Unchanged      Event = "no longer due"
+	Retried        Event = "/hb retry"
+	Rechecked      Event = "/hb retry, with the work done"
 	PersonLeft     Event = "person left" // after `hb attach`
 	SummonsRefused Event = "declined"
 )
@@ -121,7 +122,6 @@ func Table(kind job.Kind) []Row {
 			{From: in(planned), On: Replied, To: queued, Reason: job.Revise, do: renewLimits},
 			{On: Replied, To: queued, Reason: job.Replied, do: renewLimits},
 			{From: in(asking, checking, waiting, ready, answered, done), On: Released, To: queued, do: carryOn},
-			{From: in(left), On: Retried, To: queued, do: carryOn},
 			{From: in(asking), On: Feedback, To: queued, Reason: job.Feedback, do: renewLimits},
 			{From: in(checking, waiting, ready), On: Feedback, To: queued, Reason: job.Feedback, do: countRound},
 			{From: in(checking, waiting, ready), On: Conflicted, To: queued, Reason: job.Conflict, Outcome: job.Progress, do: countRound},
@@ -164,6 +164,8 @@ func Table(kind job.Kind) []Row {
 			{From: in(asking), On: Recovered, To: checking, Reason: fulfilled, Outcome: job.Checking, do: unblock},
 			{From: in(checking), On: UndraftDue, Outcome: job.Checking, do: undraft},
 			{From: in(checking), On: ChecksPassed, To: ready, Outcome: job.Ready, Notice: job.NoticePull, do: handToPeople},
+			{From: in(left), On: Retried, To: queued, Outcome: job.Queued, do: resume},
+			{From: in(queued, retrying, asking, checking, left), On: Rechecked, To: checking, Reason: fulfilled, Outcome: job.Checking, do: recheck},
 			{On: Unchanged, Outcome: job.Checking},
 			{On: LeaveAsked, To: left, Outcome: job.Left, do: leave},
 			{From: in(checking, ready), On: PullRefused, To: asking, Reason: job.Continue, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: askAboutPull},

@@ -223,7 +223,6 @@ func TestWake(t *testing.T) {
 		{job.PhaseAsking, pull(job.Pull{Checks: failed}), "it needs an answer on the issue"},
 		{job.PhaseAsking, pull(job.Pull{Comments: comment("Use blue.")}), "feedback"},
 		{job.PhaseLeft, says("blue", true), "a person has taken it over; `/hb retry` gives it back"},
-		{job.PhaseLeft, says("/hb retry", true), "continue"},
 		{job.PhaseReady, func(f *Facts) {
 			says("/hb stop", true)(f)
 			f.Issue.Status, f.Issue.History = "Todo", []job.Change{{Kind: job.Moved, Name: "Todo", Trusted: true, At: now.Add(-time.Minute)}}

@@ -35,6 +35,8 @@ func Owed(f Facts) (job.Chore, *job.Skip) {
 		return "", nil
 	case proposed && !is.Pull.Open:
 		return job.Abandon, nil
+	case resumeEvent(f) != "":
+		return job.Resume, nil
 	case needsRepair(f):
 		return job.Repair, nil
 	case len(strandedParts(f)) > 0:
@@ -97,7 +99,7 @@ func wakers(f Facts) []Event {
 // news lists what has happened that no session has seen, the most pressing first.
 func news(f Facts) []Event {
 	is, rec := f.Issue, f.Record
-	if rec.Phase == job.PhaseLeft && isLeft(f) {
+	if rec.Phase == job.PhaseLeft {
 		return nil
 	}
 	replies := newReplies(f)
@@ -107,7 +109,6 @@ func news(f Facts) []Event {
 		event    Event
 		happened bool
 	}{
-		{Retried, rec.Phase == job.PhaseLeft},
 		{PlanApproved, len(replies) > 0 && approves(f, replies[len(replies)-1])},
 		{Replied, len(replies) > 0 && rec.Beats > 0},
 		{Released, isReleased(f)},

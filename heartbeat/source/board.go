@@ -227,9 +227,6 @@ func assign(j job.Job, f Facts, rec job.Record) job.Job {
 		j.Choices = job.Choices{Outcomes: []job.Outcome{job.Done}, Review: true}
 		return j
 	}
-	if j.Reason == job.Reviewing { // `review` has been turned off meanwhile
-		j.Reason = job.Continue
-	}
 	j.Choices = job.Choices{
 		Outcomes: []job.Outcome{job.Done, job.Progress, job.Blocked, job.Plan, job.Route, job.Escalate, job.Split},
 		Personas: f.workers(), Priorities: f.Board.Priority.Names(),

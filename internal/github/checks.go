@@ -164,7 +164,7 @@ func (c *Client) Rerun(ctx context.Context, repo job.Repo, commit string) error 
 	return unlessRefused(err)
 }
 
-// CheckLog returns the end of a failed check's log, or nothing if the check is
+// CheckLog returns a failed check's log, or nothing if the check is
 // no Actions job, the log has expired or the token may not read it.
 func (c *Client) CheckLog(ctx context.Context, repo job.Repo, check job.Check) (string, error) {
 	if check.JobID == 0 {

@@ -50,7 +50,10 @@ type linked struct {
 	Number     int
 	Title      string
 	Closed     bool
-	Repository repoName
+	Repository struct {
+		repoName
+		IsPrivate bool
+	}
 	text
 }
 
@@ -76,6 +79,7 @@ type fullIssue struct {
 // home is what every read asks of the repository.
 type home struct {
 	ID               string
+	IsPrivate        bool
 	ViewerPermission string
 	DefaultBranchRef named
 	Labels           nodes[job.Option] `graphql:"labels(first: 100)"`
@@ -114,7 +118,7 @@ func (c *Client) Issue(ctx context.Context, r Reading) (job.Issue, error) {
 	if err != nil && (full.ID == "" || !Is(err, NotFound)) {
 		return job.Issue{}, err
 	}
-	is := c.convertIssue(full, board, r.Project)
+	is := c.convertIssue(full, board, r.Project, repo.IsPrivate)
 	is.Ref = r.Ref // as the config spells it
 	is.Home = repo.convert()
 	// A fork's branch can have the same name.
@@ -167,10 +171,13 @@ func (c *Client) earlierComments(ctx context.Context, r Reading, page lastPage[c
 	return all, nil
 }
 
-func (c *Client) convertIssue(full fullIssue, board onBoard, project string) job.Issue {
+func (c *Client) convertIssue(full fullIssue, board onBoard, project string, private bool) job.Issue {
 	on := board.cardIn(project)
 	link := func(l linked) job.Linked {
-		return job.Linked{Ref: c.ref(l.Repository, l.Number), ID: l.ID, Title: l.Title, Open: !l.Closed, Body: l.post(l.ID)}
+		if l.Repository.IsPrivate && !private { // the job's report is public
+			l.Title, l.Body = "", ""
+		}
+		return job.Linked{Ref: c.ref(l.Repository.repoName, l.Number), ID: l.ID, Title: l.Title, Open: !l.Closed, Body: l.post(l.ID)}
 	}
 	links := func(list nodes[linked]) []job.Linked { // one that the token may not see is null
 		return slices.DeleteFunc(convert(list.Nodes, link), func(l job.Linked) bool { return l.ID == "" })

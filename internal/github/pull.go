@@ -32,11 +32,11 @@ type review struct {
 }
 
 type thread struct {
-	ID              string
-	IsResolved      bool
-	Path            string
-	StartLine, Line int
-	Comments        lastPage[struct {
+	ID                            string
+	IsResolved                    bool
+	Path                          string
+	StartLine, Line, OriginalLine int // Line is null once the code has changed
+	Comments                      lastPage[struct {
 		comment
 		DiffHunk          string
 		State             string
@@ -85,7 +85,7 @@ func (p fullPull) convert() *job.Pull {
 		}
 	}
 	for _, t := range p.ReviewThreads.Nodes {
-		discussion := job.Thread{ID: t.ID, Path: t.Path, StartLine: t.StartLine, Line: t.Line, Resolved: t.IsResolved, Unread: t.Comments.TotalCount - len(t.Comments.Nodes)}
+		discussion := job.Thread{ID: t.ID, Path: t.Path, StartLine: t.StartLine, Line: cmp.Or(t.Line, t.OriginalLine), Resolved: t.IsResolved, Unread: t.Comments.TotalCount - len(t.Comments.Nodes)}
 		for _, c := range t.Comments.Nodes {
 			if c.State == "PENDING" {
 				continue

@@ -49,9 +49,13 @@ type SeenFailure struct {
 type ExpectedChecks struct {
 	Required  []string `json:"required,omitempty"`
 	OnBase    bool     `json:"on_base,omitempty"`   // the base's head has checks
+	Earlier   int      `json:"earlier,omitempty"`   // how many an earlier head had
 	Workflows bool     `json:"workflows,omitempty"` // some run on pushes or pull requests
 	Drafts    bool     `json:"drafts,omitempty"`    // some treat drafts differently
 }
+
+// Some reports whether any check is to be expected.
+func (e ExpectedChecks) Some() bool { return e.Workflows || e.OnBase || e.Earlier > 0 }
 
 // BaseFailure is verify failing on the commit of the base that the work started from.
 type BaseFailure struct {

@@ -71,6 +71,7 @@ const (
 	Advance  Chore = "advance"  // act on the pull request's checks
 	Reverify Chore = "reverify" // merge a mended base, and run verify
 	Leave    Chore = "leave"    // a person has said `/hb leave`
+	Resume   Chore = "resume"   // carry on from where it stood
 	Decline  Chore = "decline"  // tell a person why their summons gets no session
 	Park     Chore = "park"     // a limit is reached
 	Attach   Chore = "attach"   // a person has the workspace
@@ -82,7 +83,7 @@ func (c Chore) Words() string {
 		Enqueue: "put it on the board", Resend: "deliver its report", TakeOver: "take it over from a runner that died",
 		Complete: "its pull request was merged", Abandon: "its pull request was closed", Repair: "put its card back", Park: "park it: a limit is reached",
 		Decline: "decline a summons", Requeue: "put its sub-issues back in the queue", Reopen: "reopen it for a reply",
-		Advance: "act on its checks", Reverify: "verify it on the mended base", Leave: "leave it to a person",
+		Advance: "act on its checks", Reverify: "verify it on the mended base", Leave: "leave it to a person", Resume: "take it up again",
 		Distrust: "say that an outsider has changed it",
 	}[c]
 }
