@@ -1,6 +1,7 @@
 package heartbeat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -70,7 +71,7 @@ func (t *task) blameBase(ctx context.Context, known bool) error {
 }
 
 func tryBase(ctx context.Context, m *machine.Machine, lock job.Ref, branch, commit string, out io.Writer) (job.BaseState, error) {
-	failure, err := m.Site(ctx, lock.Repo).VerifyBase(ctx, lock.Number, branch, commit, out)
+	failure, err := m.Site(ctx, lock.Repo).VerifyCommit(ctx, lock.Number, branch, commit, out)
 	base := job.BaseState{Repo: lock.Repo, Branch: branch, Commit: commit, Failing: failure != nil, Tried: m.GitHub.Now()}
 	if failure != nil {
 		base.Output = failure.Output
@@ -121,21 +122,22 @@ func retryBase(ctx context.Context, m *machine.Machine, base job.BaseState) (pas
 	return !base.Failing, m.NoteBase(ctx, base)
 }
 
-// update merges the mended base into the work that waited for it. The result that was held then stands in for a session's.
+// update merges the base and the parts below into the branch. A result that was held for a failing base stands in for a session's.
 func (t *task) update(ctx context.Context) error {
 	run := t.run
 	if err := t.fetch(ctx); err != nil {
 		return err
 	}
 	start, err := t.space.Prepare(ctx, *run)
-	run.Conflicts = len(start.Conflicts) > 0
-	if err != nil || run.Conflicts {
+	run.Conflicts, run.Restacked = len(start.Conflicts) > 0, start.Restacked
+	reverted := run.Job.Chore == job.Update && start.Restacked != nil && start.Restacked.Reverted != 0
+	if err != nil || run.Conflicts || reverted {
 		return err
 	}
 	run.Work.Start = start.Commit
 	if _, err := t.command(ctx, t.site.Repo.Setup, t.space.Setup); err != nil { // if it fails, so does verify
 		return err
 	}
-	run.Launched, run.Attempt = true, &job.Attempt{Ending: job.Finished, Result: t.lease.Record().Held}
+	run.Launched, run.Attempt = true, &job.Attempt{Ending: job.Finished, Result: cmp.Or(t.lease.Record().Held, &job.Result{Outcome: job.Done})}
 	return t.save()
 }

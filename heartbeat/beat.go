@@ -14,7 +14,10 @@ import (
 )
 
 // mostChores bounds the jobs without a session in one beat.
-const mostChores = 30
+const mostChores = 300
+
+// mostRepeats bounds how often a beat does the same one on an issue.
+const mostRepeats = 3
 
 // Options say what a beat works on, and who is told of it.
 type Options struct {
@@ -98,4 +101,6 @@ type Report struct {
 	State State `json:"state"`
 	*journal.Entry
 	Why string `json:"why,omitempty"`
+	// Soon means that a merge waits for something brief, such as its checks, so the next beat should not be long.
+	Soon bool `json:"soon,omitempty"`
 }

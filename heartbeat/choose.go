@@ -30,7 +30,7 @@ func (b *beat) choose(ctx context.Context, s *source.Search, take func(*source.C
 		switch {
 		case err != nil && !c.Looked:
 			return err
-		case b.passed[ref], err == nil && b.did[chore{ref, c.Job.Chore}]:
+		case b.passed[ref], err == nil && b.isDone(chore{ref, c.Job.Chore}):
 			continue
 		case !c.Looked:
 			return errQuotaLow

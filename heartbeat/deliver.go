@@ -123,7 +123,7 @@ func (t *task) sendWithoutPull(ctx context.Context, why error) (refusal, err err
 // settle reads the issue back and notes what it waits for, so that the next idle beat need not.
 func (t *task) settle(ctx context.Context, rec job.Record) {
 	reading := t.reading()
-	reading.Branch = rec.Branch(reading.Ref.Number)
+	reading.Branch, reading.Parts, reading.Stacked = rec.Branch(reading.Ref.Number), false, false
 	is, err := t.github.Issue(ctx, reading)
 	if err != nil {
 		diagnostic.Carry(ctx, err, "the next beat reads the issue again")
@@ -147,7 +147,11 @@ func (t *task) sender() *outbox.Sender {
 }
 
 func (t *task) flowFacts() flow.Facts {
-	return flow.Facts{Config: t.config, Team: t.machine.Team, Secrets: t.site.Secrets, Issue: t.issue, Record: t.lease.Record(), Now: t.github.Now(), Bases: t.machine.Bases(context.Background())}
+	var day []job.Session
+	if result := t.run.Result(); result != nil && result.Outcome == job.Split {
+		day = t.machine.Notes(context.Background()).Day()
+	}
+	return flow.Facts{Day: day, Config: t.config, Team: t.machine.Team, Secrets: t.site.Secrets, Issue: t.issue, Record: t.lease.Record(), Now: t.github.Now(), Bases: t.machine.Bases(context.Background())}
 }
 
 func (t *task) journalEntry() journal.Entry {

@@ -93,7 +93,7 @@ func (b *beat) firstSession(ctx context.Context, s *source.Search) (*source.Cand
 			return chosen, err
 		}
 		b.jobs++
-		b.did[chore{chosen.Job.Ref, chosen.Job.Chore}] = true
+		b.did[chore{chosen.Job.Ref, chosen.Job.Chore}] = mostRepeats
 		if err := s.Assume(*chosen); err != nil {
 			return nil, err
 		}

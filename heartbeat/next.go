@@ -24,7 +24,7 @@ type beat struct {
 
 	jobs, sessions int
 	passed         map[job.Ref]bool // issues to leave alone
-	did            map[chore]bool
+	did            map[chore]int
 	mended         map[job.Repo]bool
 	trouble        []error // with single issues, which holds up no other
 	lost           []error // repositories that are not where the config says
@@ -37,8 +37,17 @@ type chore struct {
 	what job.Chore
 }
 
+// isDone reports whether the beat has done a chore as often as it may. Most that are due again at once have failed.
+func (b *beat) isDone(c chore) bool {
+	most := 1
+	if slices.Contains([]job.Chore{job.Agree, job.Advance, job.Oversee, job.Trial, job.Update, job.Land}, c.what) {
+		most = mostRepeats
+	}
+	return b.did[c] >= most
+}
+
 func newBeat(m *machine.Machine, o Options) *beat {
-	return &beat{machine: m, options: o, rest: Report{State: Idle}, passed: map[job.Ref]bool{}, did: map[chore]bool{}, mended: map[job.Repo]bool{}}
+	return &beat{machine: m, options: o, rest: Report{State: Idle}, passed: map[job.Ref]bool{}, did: map[chore]int{}, mended: map[job.Repo]bool{}}
 }
 
 func (b *beat) hasRoom() bool {
@@ -78,6 +87,7 @@ func (b *beat) next(ctx context.Context) (*task, error) {
 	if errors.Is(err, errQuotaLow) {
 		return nil, b.pauseGitHub(ctx, err.Error(), b.machine.GitHub.Quota().Reset)
 	}
+	b.rest.Soon = s.Notes().Hurries()
 	freeClosed(ctx, b.machine, s) // by now the closer looks have said which need nothing more
 	return t, err
 }
@@ -110,7 +120,7 @@ func (b *beat) count(ctx context.Context, t *task, err error) error {
 	}
 	switch {
 	case !j.NeedsSession():
-		b.did[chore{j.Ref, j.Chore}] = true
+		b.did[chore{j.Ref, j.Chore}]++
 	case !t.recovered && (t.run.Launched || t.logged != nil), t.run.Result() != nil && t.logged != nil:
 		b.sessions++
 	}

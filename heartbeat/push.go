@@ -156,9 +156,8 @@ func (t *task) refresh(ctx context.Context) error {
 	if err := cmp.Or(err, fetchErr); err != nil {
 		return err
 	}
-	t.issue = is
-	if !writes {
-		return nil
+	if err := t.setIssue(ctx, is); err != nil || !writes {
+		return err
 	}
 	if t.followBase() {
 		err = t.reassess(ctx)
@@ -166,6 +165,20 @@ func (t *task) refresh(ctx context.Context) error {
 		err = t.assess(ctx)
 	}
 	return t.reportIfIssuesFault(ctx, err)
+}
+
+// setIssue adds its relatives' records as they are now.
+func (t *task) setIssue(ctx context.Context, is job.Issue) (err error) {
+	t.issue = is
+	if !is.HasRelatives() {
+		return nil
+	}
+	records := t.machine.Records(job.BoardJob, is.Repo)
+	if err := records.Fetch(ctx); err != nil {
+		return err
+	}
+	t.issue, err = records.WithRelatives(ctx, is)
+	return err
 }
 
 // followBase follows a pull request that a person has pointed at another base, a default

@@ -19,13 +19,19 @@ import (
 // take leases a candidate's issue, then checks every condition again. If the
 // job is no longer there to do, it returns nil and sets the candidate's Skip.
 func take(ctx context.Context, m *machine.Machine, s *source.Search, c *source.Candidate) (*task, error) {
-	if box := m.Config.Sandbox; box.Enabled && c.Job.UsesWorkspace() {
+	if box := m.Config.Sandbox; box.Enabled && (c.Job.UsesWorkspace() || c.Job.Chore == job.Land || c.Job.Chore == job.Trial) {
 		_, c.Lacks = sandbox.Check(ctx, sandbox.NetworkFor(box.Hosts))
 	}
 	if c.Lacks != nil {
 		c.Skip = job.Runnable.Because("%v", c.Lacks)
 		s.Enough(c.Job.Kind)
 		return nil, ctx.Err()
+	}
+	if c.Job.Chore == job.Land {
+		if _, held, err := landingLease(ctx, m, c.Job, ""); held || err != nil {
+			c.Skip = job.Running.Because("another pull request is being merged into %s", c.Job.Base)
+			return nil, err
+		}
 	}
 	unlock, err := m.LockIdle(c.Job.Ref)
 	if errors.Is(err, state.ErrLocked) {

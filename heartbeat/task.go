@@ -82,6 +82,7 @@ func (t *task) reading() github.Reading {
 	j := t.run.Job
 	reading := github.ReadingOf(j.Ref, t.entry.Board, t.lease.Record())
 	reading.IsPull, reading.Branch = j.IsPull, j.Branch
+	reading.Stacked = reading.Stacked || j.Below != nil
 	return reading
 }
 

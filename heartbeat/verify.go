@@ -32,8 +32,12 @@ func (t *task) check(ctx context.Context) (err error) {
 
 func (t *task) collect(ctx context.Context) error {
 	work, err := t.space.Collect(context.WithoutCancel(ctx), *t.run)
-	if err == nil {
-		t.setWork(work)
+	if err != nil {
+		return err
+	}
+	t.setWork(work)
+	if restacked := t.run.Restacked; restacked != nil {
+		t.run.Restacked, err = t.site.CheckStack(context.WithoutCancel(ctx), t.run.Job, *restacked, work.Head)
 	}
 	return err
 }
@@ -100,6 +104,9 @@ func (t *task) catchUp(ctx context.Context) error {
 	}
 	again := *t.run
 	again.Job.Reason = job.Continue // which merges nothing else
+	if restacked := again.Restacked; restacked != nil {
+		again.Job.Below = &job.Below{Old: &job.Stack{Commit: restacked.Commit}, Keep: true}
+	}
 	if _, err := t.space.Prepare(ctx, again); err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ func (t *task) watch(parent context.Context) (_ context.Context, stop func()) {
 		return ctx, func() { interrupt(nil) }
 	}
 	run, reading := *t.run, t.reading()
-	reading.Since = time.Time{}
+	reading.Since, reading.Parts, reading.Stacked = time.Time{}, false, false
 	wasOpen, stops := t.issue.Open, flow.Stops(t.issue, t.config.Summons)
 	// The lease is kept after an interruption too, while the work is being saved.
 	keeping, release := context.WithCancel(context.WithoutCancel(parent))

@@ -23,6 +23,9 @@ import (
 func (t *task) work(parent context.Context) error {
 	run := t.run
 	decided := t.entry.Outcome != "" || !t.lost && t.lease.Record().Pending != nil
+	if !decided && !t.lost && !run.Job.UsesWorkspace() {
+		return t.doChore(parent)
+	}
 	if !run.Job.UsesWorkspace() || decided || t.recovered && !run.Launched {
 		return nil
 	}
@@ -35,7 +38,7 @@ func (t *task) work(parent context.Context) error {
 		err = t.salvage()
 	case t.visitor != nil:
 		t.visit(ctx)
-	case run.Job.Chore == job.Reverify:
+	case run.Job.Updates():
 		err = t.update(ctx)
 	default:
 		err = t.begin(ctx)
@@ -103,11 +106,11 @@ func (t *task) prepare(ctx context.Context) error {
 		return err
 	}
 	t.begun.Store(true)
-	if err := t.expectChecks(ctx); err != nil {
+	if err := t.prepareReview(ctx); err != nil {
 		return err
 	}
 	start := t.prompt.Start
-	t.run.Work.Start, t.run.Similar = start.Commit, t.prompt.Similar
+	t.run.Work.Start, t.run.Similar, t.run.Restacked = start.Commit, t.prompt.Similar, start.Restacked
 
 	setup, err := t.command(ctx, t.site.Repo.Setup, t.space.Setup)
 	switch {
@@ -120,14 +123,24 @@ func (t *task) prepare(ctx context.Context) error {
 	return err
 }
 
-// expectChecks finds out, for a review, which checks hb must wait for afterwards.
-func (t *task) expectChecks(ctx context.Context) error {
-	if t.run.Job.Reason != job.Reviewing {
+// prepareReview finds out what hb must know after a review.
+func (t *task) prepareReview(ctx context.Context) (err error) {
+	j, commit := t.run.Job, t.prompt.Start.Commit
+	if j.Reason != job.Reviewing {
 		return nil
 	}
+	t.run.Files, err = t.site.OwnFiles(ctx, j, commit)
+	if err != nil {
+		return err
+	}
+	return t.expectChecks(ctx, commit)
+}
+
+// expectChecks finds out which checks hb must wait for.
+func (t *task) expectChecks(ctx context.Context, commit string) error {
 	expected, err := t.github.ExpectedChecks(ctx, t.issue.Repo, *t.issue.Pull)
 	if err == nil {
-		t.run.Expected, err = t.site.ReadWorkflows(ctx, t.prompt.Start.Commit, expected)
+		t.run.Expected, err = t.site.ReadWorkflows(ctx, commit, expected)
 	}
 	return err
 }
@@ -149,12 +162,13 @@ func (t *task) neverBegan(ctx context.Context, err error) error {
 		if t.run.Stop == job.Asked {
 			t.run.Attempt = &job.Attempt{Ending: job.Interrupted}
 		}
+	case errors.As(err, &t.run.Misfit):
 	case errors.As(err, new(setupError)):
 		why := fmt.Sprintf("%v; its output is in %s", err, t.machine.State.Transcript(t.run.ID))
 		return t.pause(ctx, pause.Pause{Scope: pause.Repo(t.run.Job.Ref.Repo), Why: why}, 15*time.Minute)
 	case errors.Is(err, workspace.ErrLFS), errors.Is(err, workspace.ErrUnusable):
 		return t.pause(ctx, pause.Pause{Scope: pause.Repo(t.run.Job.Ref.Repo), Why: err.Error()}, 15*time.Minute)
-	case err == nil: // a job without a session has found a conflict
+	case err == nil: // a job without a session has found why it cannot go on
 	case !t.isIssuesFault(ctx, err):
 		return err
 	default:

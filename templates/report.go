@@ -27,7 +27,7 @@ type Report struct {
 
 // PullStatus ends the description of a pull request.
 type PullStatus struct {
-	Verify, Author, Sessions, Cost string
+	BuildsOn, Verify, Author, Sessions, Cost string
 }
 
 func (r Report) String() string { return renderReport("report", r) }

@@ -24,7 +24,7 @@ func needsRepair(f Facts) bool {
 	if phase == job.PhaseQueued {
 		return hidden
 	}
-	return (hidden || phase == job.PhaseReady) && len(wakers(f)) == 0
+	return (hidden || phase == job.PhaseReady || phase == job.PhaseLanding) && len(wakers(f)) == 0
 }
 
 // strandedParts are the sub-issues that hb has queued, and a workflow has put where hb takes no work from.

@@ -27,7 +27,7 @@ func chosenBase(f Facts) string {
 			return c.Branch
 		}
 	}
-	return f.Record.ChosenBase
+	return cmp.Or(f.Record.ChosenBase, parentRecord(f).ChosenBase)
 }
 
 // WithBase returns the record with the base that a person has chosen, and what they should know of that. Work that was

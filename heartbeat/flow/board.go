@@ -148,7 +148,8 @@ func createParts(s *step) {
 		}
 		s.parts = append(s.parts, part)
 	}
-	s.card.To = todo
+	s.card.To, s.note = todo, s.shortfall(len(s.parts))
+	s.rec.Epic.Landed = false
 }
 
 func askAboutPull(s *step) {
@@ -163,10 +164,10 @@ func leaveForReview(s *step) {
 	}
 }
 
-// moveToDone always closes a part of a split, because its parent waits for that.
+// moveToDone always closes a part of a split, because its parent waits for that, and a parent whose parts have left nothing to do.
 func moveToDone(s *step) {
 	_, isPart := s.facts.Issue.SplitBy()
-	s.card.To, s.card.Close = s.facts.Config.Status.Done, s.facts.Config.CloseOnDone || isPart
+	s.card.To, s.card.Close = s.facts.Config.Status.Done, s.facts.Config.CloseOnDone || isPart || s.run.Job.Reason == job.PartsClosed
 }
 
 func joinBoard(s *step) { s.card.Join, s.card.To = true, s.facts.Config.Status.Todo[0] }
@@ -223,8 +224,14 @@ func countDeadSession(s *step) {
 // retireBranch makes later work start afresh, on a new branch.
 func retireBranch(s *step) {
 	s.card.Remove = append(s.card.Remove, s.facts.Config.Labels.Blocked, s.facts.Config.Labels.Plan)
+	if pull := s.facts.Issue.Pull; pull != nil && (pull.Merged || s.rec.Phase == job.PhaseDone) {
+		s.rec.Landed = &job.Landed{Pull: pull.Number, Branch: s.run.Job.Branch}
+		if s.rec.Stack != nil {
+			s.rec.Landed.Contained = s.rec.Stack.Layers
+		}
+	}
 	s.rec.Generation++
-	s.rec.Base = ""
+	s.rec.Base, s.rec.Stack, s.rec.Misfit = "", nil, nil
 	s.rec.Proposal, s.rec.PlanApproved, s.rec.Consultation, s.rec.Held = nil, false, nil, nil
 	renewLimits(s)
 }
@@ -233,6 +240,9 @@ func complete(s *step) {
 	retireBranch(s)
 	moveToDone(s)
 	s.card.WhenClosed = true
+	if base := s.run.Merge.VerifiedOn; base != "" {
+		s.speaks, s.note = true, fmt.Sprintf("Others kept moving the base. The merge was verified with its commit %.7s, and was clean with the later ones.", base)
+	}
 	if is := s.facts.Issue; is.Pull != nil && is.Pull.Base != "" && is.Pull.Base != is.Home.DefaultBranch {
 		s.card.Close = true // GitHub closes an issue only on a merge into the default branch
 	}

@@ -48,6 +48,13 @@ func checksEvent(f Facts) Event {
 	case job.PhaseChecking:
 		event, _ := checksStep(f)
 		return event
+	case job.PhaseReady, job.PhaseLanding:
+		// The checks of hb's last push show first, so that those that a draft skips can be told from the others.
+		p := f.Record.Proposal
+		begun := len(pull.Checks) > 0 || !p.Expected.Some() || !f.Now.Before(p.Since.Add(job.Lateness))
+		if p.Draft && f.Record.Stack == nil && begun && !showsOldHead(f) {
+			return UndraftDue
+		}
 	case job.PhaseAsking:
 		askedAboutThem := f.Record.Reason == job.ChecksFail && f.Record.Proposal.Rerun != ""
 		if askedAboutThem && len(pull.Checks) > 0 && len(pull.ChecksIn(job.CheckFailed))+len(pull.ChecksIn(job.CheckRunning)) == 0 {
@@ -78,7 +85,7 @@ func checksStep(f Facts) (Event, *job.Skip) {
 		return wait("hb has asked for the failed jobs to run again", f.Now) // a second failure looks like the first to the survey
 	case len(failed) > 0:
 		return StillFailing, nil
-	case p.Draft:
+	case p.Draft && f.Record.Stack == nil:
 		return UndraftDue, nil
 	case len(awaited) > 0 && patient:
 		return wait(awaited[0], deadline)
@@ -105,6 +112,9 @@ func awaitedChecks(f Facts) []string {
 		skipped := slices.DeleteFunc(pull.ChecksIn(job.CheckSkipped), func(c job.Check) bool { return !slices.Contains(p.Skipped, c.ID) })
 		awaited = append(awaited, describe(skipped, "was skipped while it was a draft")...)
 	}
+	if p.Draft && p.Expected.Drafts && f.Record.Stack != nil { // the checks that a draft does not get hold up only its landing
+		return awaited
+	}
 	for _, name := range p.Expected.Required {
 		// A check without a job's name stands for all.
 		if !slices.ContainsFunc(pull.Checks, func(c job.Check) bool { return cmp.Or(c.Job, name) == name }) {
@@ -128,6 +138,8 @@ func checksStatus(f Facts) string {
 	switch awaited := awaitedChecks(f); {
 	case len(awaited) > 0:
 		return f.Secrets.Outgoing("**hb stopped waiting for the checks** after an hour: "+strings.Join(awaited, "; ")+".", 2000)
+	case f.Record.Stack != nil && f.Record.Proposal.Expected.Drafts:
+		return "No check has failed. Those that a draft does not get run when the parts below it are merged."
 	case len(f.Issue.Pull.Checks) > 0:
 		return "The checks have passed."
 	}

@@ -15,6 +15,7 @@ const (
 	again   = "retry"
 	base    = "base"
 	handOff = "leave"
+	merge   = "merge"
 )
 
 // Command is a line such as `/hb stop` or `/hb NAME request`. It is zero for a post without one.
@@ -25,7 +26,7 @@ type Command struct {
 
 // IsSummons reports whether it names a persona or a harness.
 func (c Command) IsSummons() bool {
-	return c.Name != "" && c.Name != approve && c.Name != base && !c.IsStop() && !c.IsRetry() && !c.IsLeave()
+	return c.Name != "" && c.Name != approve && c.Name != base && !c.IsStop() && !c.IsRetry() && !c.IsLeave() && !c.IsMerge()
 }
 
 // IsStop reports whether it is `/hb stop`.
@@ -33,6 +34,9 @@ func (c Command) IsStop() bool { return c.Name == stop }
 
 // IsLeave reports whether it is `/hb leave`.
 func (c Command) IsLeave() bool { return c.Name == handOff }
+
+// IsMerge reports whether it is `/hb merge`.
+func (c Command) IsMerge() bool { return c.Name == merge }
 
 // IsRetry reports whether it is `/hb retry`.
 func (c Command) IsRetry() bool { return c.Name == again }
@@ -46,7 +50,7 @@ func CommandIn(p job.Post, summons config.Summons) Command {
 	for _, line := range redact.Spoken(p.Text) {
 		words := append(strings.Fields(strings.ToLower(line)), "", "", "")
 		first := strings.TrimRight(words[0], ",:")
-		c := Command{Name: strings.Trim(words[1], "@,:.!"), Verb: strings.Trim(words[2], ",:.!")}
+		c := Command{Name: strings.Trim(words[1], "@,:.!?"), Verb: strings.Trim(words[2], ",:.!")}
 		if c.Name == base && c.Verb != "" {
 			c.Branch = strings.Trim(strings.Fields(line)[2], "`'\",.")
 		}

@@ -13,8 +13,13 @@ import (
 
 // isAside reports whether a post is no reply for the board's job: it is acted on in another way, or meant for someone else.
 func isAside(f Facts, p job.Post) bool {
+	_, _, forLowerPart := ownerOf(f, p)
+	return forLowerPart || isHandledElsewhere(f, p)
+}
+
+func isHandledElsewhere(f Facts, p job.Post) bool {
 	c := CommandIn(p, f.Config.Summons)
-	return c.IsStop() || c.IsLeave() || c.IsSummons() || f.Record.Call(p.ID).Post != "" || isForSomeoneElse(f, p)
+	return c.IsStop() || c.IsLeave() || c.IsMerge() || c.IsSummons() || f.Record.Call(p.ID).Post != "" || isForSomeoneElse(f, p)
 }
 
 var openingMention = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*@([\w-]+(/[\w-]+)?)`) })
@@ -105,7 +110,8 @@ func (s *step) reply() {
 // reportSubject is the pull request for the answer to what was said there, and otherwise "" for the issue.
 func (s *step) reportSubject() string {
 	reason, pull := s.run.Job.Reason, s.facts.Issue.Pull
-	if s.pull && pull != nil && (reason == job.Feedback || reason == job.Mend) {
+	aboutMerging := slices.Contains([]job.Chore{job.Agree, job.Land, job.Update}, s.run.Job.Chore) && s.outcome != job.Blocked
+	if pull != nil && (aboutMerging || s.pull && (reason == job.Feedback || reason == job.Mend)) {
 		return pull.ID
 	}
 	return ""

@@ -10,8 +10,12 @@ import (
 func endingOf(f Facts, run job.Run) Event {
 	j, result := run.Job, run.Result()
 	switch overruled := isOverruled(f, run); {
-	case j.Chore == job.Reverify:
-		return reverifyEvent(f, run)
+	case j.Updates():
+		return updateEvent(f, run)
+	case j.Chore == job.Land:
+		return landEvent(f, run)
+	case j.Chore == job.Trial && run.Tried != nil:
+		return PartsTried
 	case !j.NeedsSession():
 		return choreEvent(f, j.Chore)
 	case overruled && j.Kind.MovesCard() && f.Record.Proposal != nil && !f.Record.Proposal.Draft:
@@ -22,6 +26,8 @@ func endingOf(f Facts, run job.Run) Event {
 		return LeaveAsked
 	case run.Work.Refused != "":
 		return PushRefused
+	case run.Misfit != nil:
+		return LowerMisfit
 	case run.Unavailable():
 		return Unavailable
 	case run.Stop == job.Asked:
@@ -50,11 +56,12 @@ func isOverruled(f Facts, run job.Run) bool {
 }
 
 func choreEvent(f Facts, chore job.Chore) Event {
-	if chore == job.Advance {
-		return cmp.Or(checksEvent(f), Unchanged)
+	// These look at the issue again, since it may have changed while its lease was being taken.
+	lookAgain := map[job.Chore]func(Facts) Event{
+		job.Advance: checksEvent, job.Resume: resumeEvent, job.Restack: stackEvent, job.Agree: consentEvent, job.Oversee: epicEvent,
 	}
-	if chore == job.Resume {
-		return cmp.Or(resumeEvent(f), Unchanged)
+	if event, found := lookAgain[chore]; found {
+		return cmp.Or(event(f), Unchanged)
 	}
 	reopening, _ := f.Issue.Last(func(c job.Change) bool { return c.Kind == job.Reopened })
 	if chore == job.Complete && f.Issue.Open && reopening.At.After(f.Record.Touched) {
@@ -66,20 +73,30 @@ func choreEvent(f Facts, chore job.Chore) Event {
 	return map[job.Chore]Event{
 		job.Enqueue: Labelled, job.Repair: CardDisplaced, job.Park: LimitReached, job.TakeOver: RunnerDied,
 		job.Complete: PullMerged, job.Abandon: PullClosed, job.Attach: PersonLeft, job.Decline: SummonsRefused,
-		job.Requeue: PartsDisplaced, job.Reopen: FollowedUp, job.Distrust: OutsiderEdited, job.Leave: LeaveAsked,
+		job.Requeue: PartsDisplaced, job.Reopen: FollowedUp, job.Distrust: OutsiderEdited, job.Leave: LeaveAsked, job.Trial: Unchanged,
 	}[chore]
 }
 
-func reverifyEvent(f Facts, run job.Run) Event {
+// updateEvent is how a job has ended that merged the base without a session.
+func updateEvent(f Facts, run job.Run) Event {
+	proposed := run.Job.Chore == job.Update
 	switch {
 	case run.Work.Refused != "":
 		return PushRefused
+	case proposed && run.Restacked != nil && run.Restacked.Reverted != 0:
+		return LowerGone
+	case proposed && run.Misfit != nil:
+		return LowerMisfit
 	case run.Conflicts:
-		return Conflicted
+		return Unmergeable
 	case run.Result() == nil, run.Stop != "" && run.Stop != job.Died:
 		return Interrupted
+	case !proposed:
+		return doneEvent(f, run, *run.Result())
+	case run.Verify != nil && !run.Verify.Passed && run.BaseFails == nil:
+		return Clashed
 	}
-	return doneEvent(f, run, *run.Result())
+	return Updated // on a base that fails, the merge waits for that
 }
 
 func resultEvent(f Facts, run job.Run, result job.Result) Event {
@@ -124,7 +141,7 @@ func doneEvent(f Facts, run job.Run, result job.Result) Event {
 		return Revised
 	case changed && writes && j.Pull == 0:
 		return Proposed
-	case changed || writes:
+	case changed || writes && j.Reason != job.PartsClosed:
 		return ChangedNone
 	}
 	return Answered

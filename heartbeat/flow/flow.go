@@ -27,6 +27,7 @@ type Facts struct {
 	Forced bool
 	// Bases are those on which this machine has seen verify fail.
 	Bases []job.BaseState
+	Day   []job.Session // needed only by Finish, after a split
 }
 
 // A step is one job's way through the table, before it is put into words and writes.
@@ -69,6 +70,7 @@ func (s *step) apply(kind job.Kind, event Event) error {
 	if !found {
 		return fmt.Errorf("hb has no rule for the event %q in the phase %q of a %s job; please report this", event, PhaseOf(s.rec), kind)
 	}
+	wasLanding := s.rec.Phase == job.PhaseLanding
 	if row.To != "" {
 		s.rec.Phase, s.rec.Report, s.rec.Until = row.To, s.run.ID, time.Time{}
 	}
@@ -83,6 +85,9 @@ func (s *step) apply(kind job.Kind, event Event) error {
 	s.notice.Kind = row.Notice
 	if row.do != nil {
 		row.do(s)
+	}
+	if wasLanding && s.rec.Phase != job.PhaseLanding {
+		s.endConsent()
 	}
 	return nil
 }
@@ -137,6 +142,7 @@ func Finish(f Facts, run job.Run) (job.Record, error) {
 		s.rec.Heard, s.rec.Reviewed = heard.Issue, heard.Pull
 	}
 	s.reply()
+	s.noteStack()
 	if err := s.apply(j.Kind, endingOf(f, run)); err != nil {
 		return f.Record, err
 	}
@@ -152,6 +158,9 @@ func Finish(f Facts, run job.Run) (job.Record, error) {
 		if err := s.apply(j.Kind, LimitReached); err != nil {
 			return f.Record, err
 		}
+	}
+	if s.notice.Kind == job.NoticePull && j.Kind.MovesCard() && parentRecord(f).Phase == job.PhaseSplit {
+		s.notice = job.Notice{} // the parent tells of all its parts at once
 	}
 	if !j.NeedsSession() && s.notice.Kind != "" {
 		s.notice.Message = cmp.Or(s.notice.Message, s.ask)
@@ -171,7 +180,7 @@ func Finish(f Facts, run job.Run) (job.Record, error) {
 func (s *step) wouldPassLimit() bool {
 	j := s.run.Job
 	_, inLine := find(j.Kind, PhaseOf(s.rec), LimitReached)
-	counted := j.NeedsSession() && s.card.To != "" && s.outcome != job.Unavailable || s.outcome == job.Failed && s.facts.Issue.Open
+	counted := j.NeedsSession() && s.card.To != "" && (s.outcome != job.Unavailable || s.run.Misfit != nil) || s.outcome == job.Failed && s.facts.Issue.Open
 	return inLine && counted && s.facts.Config.Limits.Issue.Reached(s.rec.Tally) != ""
 }
 
@@ -200,12 +209,31 @@ func (s *step) account() {
 // notePush keeps what the record says of the issue's branch true.
 func (s *step) notePush() {
 	j, work := s.run.Job, s.run.Work
-	if work.Target != s.rec.Branch(j.Ref.Number) {
+	pushed := work.Target == s.rec.Branch(j.Ref.Number)
+	if pushed {
+		s.rec.Base = j.Base
+	}
+	if s.rec.Proposal == nil || !pushed && !s.pull {
 		return
 	}
-	s.rec.Base = j.Base
-	if s.rec.Proposal != nil {
-		s.proposal().Verified = s.verifiedAt()
+	p := s.proposal()
+	p.Stacked = p.Stacked || s.rec.Stack != nil
+	if pushed || s.run.Verify != nil {
+		p.Verified = s.verifiedAt()
+	}
+	if j.Access == job.Write && p.Seen.Commit != work.Head && (j.Chore != job.Update || p.Update.To != work.Head) {
+		s.outdateAsks()
+		p.Seen = job.Sighting{Commit: work.Head, Was: work.Onto}
+	} else if j.Access == job.Write && pushed { // a clean update is the same change, so consent on its way still covers it
+		p.Seen.Commit, p.Seen.Was = work.Head, work.Onto
+	}
+}
+
+// noteStack records what the branch is built on, once that is so on GitHub.
+func (s *step) noteStack() {
+	run := s.run
+	if run.Restacked != nil && run.Launched && run.Work.Refused == "" {
+		s.rec.Stack, s.rec.Misfit = run.Restacked.Stack, nil
 	}
 }
 
@@ -256,7 +284,10 @@ func Delivered(rec job.Record, is job.Issue, refusal error, now time.Time) job.R
 	}
 	if rec.Proposal != nil && is.Pull != nil && !is.IsPull {
 		rec.Proposal = new(*rec.Proposal)
-		rec.Proposal.ID = is.Pull.ID
+		rec.Proposal.ID, rec.Proposal.Number = is.Pull.ID, is.Pull.Number
+		if seen := &rec.Proposal.Seen; seen.At.IsZero() && seen.Commit != "" {
+			seen.At = now
+		}
 	}
 	return rec
 }

@@ -19,8 +19,10 @@ func (s *step) openPull(draft bool) {
 
 // propose gives the work to people at once.
 func propose(s *step) {
-	s.openPull(false)
-	s.markReady() // if `review` has been turned off meanwhile
+	s.openPull(s.rec.Stack != nil)
+	if s.rec.Stack == nil {
+		s.markReady()
+	}
 	s.card.To = s.facts.Config.Status.Review()
 	s.requestReviewsAgain()
 }
@@ -36,9 +38,15 @@ func sendBack(s *step) {
 	s.proposal().Verdict = nil
 }
 
+// mostFiles bounds a change that is merged on the reviewer's word.
+const mostFiles = 300
+
 func keepVerdict(s *step) {
 	s.postVerdict()
 	verdict := &job.Verdict{Commit: s.run.Work.Start}
+	if s.facts.Config.Merge.Covers(s.run.Files) && len(s.run.Files) <= mostFiles {
+		verdict.Files = s.run.Files
+	}
 	for _, p := range gravePoints(s.run) {
 		verdict.Disputed = append(verdict.Disputed, s.facts.Secrets.Outgoing(job.OneLine(placeOf(p)+" "+p.Comment), 300))
 	}
@@ -69,7 +77,7 @@ func isReviewDue(f Facts) bool {
 
 func isReviewed(f Facts) bool {
 	p := f.Record.Proposal
-	return p != nil && p.Verdict != nil && p.Verdict.Commit == f.Issue.Pull.Head
+	return p != nil && p.Verdict != nil && p.Own(p.Verdict.Commit) == p.Own(f.Issue.Pull.Head)
 }
 
 func (s *step) markReady() {
@@ -94,7 +102,7 @@ func handToPeople(s *step) {
 }
 
 func reviewStatus(f Facts) string {
-	reviewer, head := code(f.Config.Review), f.Issue.Pull.Head
+	reviewer, head := code(f.Config.Review), f.Record.Proposal.Own(f.Issue.Pull.Head)
 	switch verdict := f.Record.Proposal.Verdict; {
 	case f.Config.Review == "":
 		return ""

@@ -154,7 +154,7 @@ func (s *step) pullRequest() *job.PullEffect {
 		title, text = cmp.Or(title, s.title(s.run.Job.Title)), cmp.Or(text, result.Summary)
 	}
 	proposal := cmp.Or(s.rec.Proposal, &job.Proposal{Author: s.run.Job.Persona, Verified: s.verifiedAt()})
-	status := templates.PullStatus{Verify: proposal.Verified, Author: proposal.Author, Sessions: job.Plural(s.rec.Beats, "session"), Cost: s.rec.Spent().Cost()}
+	status := templates.PullStatus{BuildsOn: s.buildsOn(), Verify: proposal.Verified, Author: proposal.Author, Sessions: job.Plural(s.rec.Beats, "session"), Cost: s.rec.Spent().Cost()}
 	effect := &job.PullEffect{Base: s.run.Job.Base, Draft: proposal.Draft, Title: title, Status: status.String()}
 	if text != "" {
 		effect.Body = fmt.Sprintf("%s\n\nCloses #%d", s.facts.Secrets.Outgoing(text, 30_000), s.facts.Issue.Number)

@@ -56,6 +56,32 @@ const (
 	Recovered    Event = "passing again" // after StillFailing
 )
 
+// What happens to a pull request on its way to the merge.
+const (
+	HeadSeen          Event = "someone's commit"
+	ConsentGiven      Event = "consent"
+	ConsentRefused    Event = "consent refused"
+	ConsentEnded      Event = "consent ended"
+	WaitChanged       Event = "another wait"
+	Updated           Event = "updated" // without a model
+	Unmergeable       Event = "will not merge"
+	Clashed           Event = "fails when merged"
+	MergeDelayed      Event = "not merged yet"
+	LowerGone         Event = "lower part gone"
+	LowerMisfit       Event = "lower parts clash"
+	Contained         Event = "merged with an upper part"
+	MisplacedFeedback Event = "feedback for a lower part"
+)
+
+// What happens to a parent issue's parts.
+const (
+	PartsBegun   Event = "sub-issues begun" // which people made
+	PartsChanged Event = "parts changed"
+	PartsTried   Event = "parts tried together"
+	PartsReady   Event = "parts ready"
+	PartsLanded  Event = "parts landed"
+)
+
 // The ways in which a session ends without a result that counts.
 const (
 	Overruled   Event = "overruled"    // a person closed the issue or moved its card meanwhile
@@ -113,6 +139,7 @@ func Table(kind job.Kind) []Row {
 		queued, working, retrying = job.PhaseQueued, job.PhaseWorking, job.PhaseRetrying
 		asking, planned, split    = job.PhaseAsking, job.PhasePlanned, job.PhaseSplit
 		checking, waiting, left   = job.PhaseChecking, job.PhaseWaiting, job.PhaseLeft
+		landing                   = job.PhaseLanding
 		ready, answered, done     = job.PhaseReady, job.PhaseAnswered, job.PhaseDone
 	)
 	switch kind {
@@ -124,7 +151,7 @@ func Table(kind job.Kind) []Row {
 			{From: in(asking, checking, waiting, ready, answered, done), On: Released, To: queued, do: carryOn},
 			{From: in(asking), On: Feedback, To: queued, Reason: job.Feedback, do: renewLimits},
 			{From: in(checking, waiting, ready), On: Feedback, To: queued, Reason: job.Feedback, do: countRound},
-			{From: in(checking, waiting, ready), On: Conflicted, To: queued, Reason: job.Conflict, Outcome: job.Progress, do: countRound},
+			{From: in(checking, waiting, ready), On: Conflicted, To: queued, Reason: job.Conflict, do: countRound},
 			{From: in(checking, ready), On: ChecksFailed, To: queued, Reason: job.ChecksFail, do: countRound},
 			{From: in(checking), On: ReviewDue, To: queued, Reason: job.Reviewing},
 			{From: in(split), On: PartsClosed, To: queued, Reason: job.PartsClosed},
@@ -134,7 +161,7 @@ func Table(kind job.Kind) []Row {
 
 			{From: in(working), On: Overruled, To: queued, Outcome: job.Stopped, do: leaveCard},
 			{From: in(working), On: SetAside, To: ready, Outcome: job.Stopped, do: leaveCard},
-			{From: in(working, waiting), On: PushRefused, To: asking, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: askAboutPush},
+			{From: in(working, waiting, checking, ready, landing), On: PushRefused, To: asking, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: askAboutPush},
 			{From: in(working), On: Unavailable, To: retrying, Outcome: job.Unavailable, do: putCardBack},
 			{From: in(working), On: Stopped, To: asking, Outcome: job.Stopped, do: waitAfterStop},
 			{From: in(working), On: Interrupted, To: queued, Outcome: job.Stopped, do: sayCutShort},
@@ -153,7 +180,7 @@ func Table(kind job.Kind) []Row {
 			{From: in(working, waiting), On: Revised, To: ready, Reason: fulfilled, Outcome: job.Done, Notice: job.NoticePull, do: propose},
 			{From: in(working, waiting), On: Submitted, To: checking, Reason: fulfilled, Outcome: job.Done, do: submit},
 			{From: in(working, waiting), On: BaseFailed, To: waiting, Reason: fulfilled, Outcome: job.Held, Notice: job.NoticeBlocked, do: awaitBase},
-			{From: in(waiting), On: Interrupted, Outcome: job.Stopped, do: verifyLater},
+			{From: in(waiting, checking, ready, landing), On: Interrupted, Outcome: job.Stopped, do: verifyLater},
 			{From: in(working), On: Objected, To: queued, Reason: job.Mend, Outcome: job.Reviewed, do: sendBack},
 			{From: in(working), On: Judged, To: checking, Reason: fulfilled, Outcome: job.Reviewed, do: keepVerdict},
 			{From: in(working, waiting), On: ChangedNone, To: answered, Reason: fulfilled, Outcome: job.Done, do: leaveForReview},
@@ -162,15 +189,40 @@ func Table(kind job.Kind) []Row {
 			{From: in(checking), On: RerunDue, Outcome: job.Checking, do: rerun},
 			{From: in(checking), On: StillFailing, To: asking, Reason: job.ChecksFail, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: askAboutChecks},
 			{From: in(asking), On: Recovered, To: checking, Reason: fulfilled, Outcome: job.Checking, do: unblock},
-			{From: in(checking), On: UndraftDue, Outcome: job.Checking, do: undraft},
+			{From: in(checking, ready, landing), On: UndraftDue, Outcome: job.Checking, do: undraft},
 			{From: in(checking), On: ChecksPassed, To: ready, Outcome: job.Ready, Notice: job.NoticePull, do: handToPeople},
 			{From: in(left), On: Retried, To: queued, Outcome: job.Queued, do: resume},
 			{From: in(queued, retrying, asking, checking, left), On: Rechecked, To: checking, Reason: fulfilled, Outcome: job.Checking, do: recheck},
-			{On: Unchanged, Outcome: job.Checking},
+			{On: Unchanged, Outcome: job.Noted},
+
+			{From: in(working), On: LowerMisfit, To: retrying, Outcome: job.Unavailable, do: waitForLowerParts},
+			{From: in(checking, ready, landing), On: LowerMisfit, Outcome: job.Stopped, do: updateLater},
+			{From: in(checking, ready, landing), On: Updated, Outcome: job.Updated, do: noteUpdate},
+			{From: in(checking, waiting, ready, landing), On: Unmergeable, To: queued, Reason: job.Conflict, Outcome: job.Progress, do: sendBackToMerge},
+			{From: in(checking, ready, landing), On: Clashed, To: queued, Reason: job.Clash, Outcome: job.Progress, do: sendBackToMerge},
+			{From: in(checking, ready, landing), On: LowerGone, To: asking, Reason: job.Continue, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: askAboutLower},
+			{From: in(checking, ready, landing), On: Contained, To: done, Reason: fulfilled, Outcome: job.Merged, do: closeContained},
+			{From: in(checking, ready, landing), On: MisplacedFeedback, Outcome: job.Noted, do: forward},
+
+			{From: in(checking, ready), On: HeadSeen, Outcome: job.Noted, do: seeHead},
+			{From: in(checking, ready), On: ConsentGiven, To: landing, Outcome: job.Landing, do: takeConsent},
+			{On: ConsentRefused, Outcome: job.Declined, do: refuseConsent},
+			{From: in(landing), On: ConsentEnded, To: ready, Outcome: job.Withdrawn, Notice: job.NoticeBlocked, do: withdraw},
+			{From: in(landing), On: WaitChanged, Outcome: job.Landing, Notice: job.NoticeBlocked, do: sayWait},
+			{From: in(landing), On: MergeDelayed, Outcome: job.Landing, do: delayMerge},
+
+			{From: in(queued), On: PartsBegun, To: split, Reason: fulfilled, Outcome: job.Noted, do: adoptParts},
+			{From: in(split), On: PartsChanged, Outcome: job.Noted, do: listParts},
+			{From: in(split), On: PartsTried, Outcome: job.Checking, do: noteTrial},
+			{From: in(split), On: PartsReady, Outcome: job.Ready, Notice: job.NoticeEpic, do: announceParts},
+			{From: in(split), On: ConsentGiven, Outcome: job.Landing, do: takeEpicConsent},
+			{From: in(split), On: ConsentEnded, Outcome: job.Withdrawn, do: withdrawEpicConsent},
+			{From: in(split), On: PartsLanded, Outcome: job.Merged, Notice: job.NoticeLanded, do: sayLanded},
+
 			{On: LeaveAsked, To: left, Outcome: job.Left, do: leave},
 			{From: in(checking, ready), On: PullRefused, To: asking, Reason: job.Continue, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: askAboutPull},
 			{On: Labelled, Outcome: job.Queued, do: joinBoard},
-			{From: in(queued, retrying, asking, planned, split, checking, waiting, ready), On: CardDisplaced, Outcome: job.Repaired, do: restoreColumn},
+			{From: in(queued, retrying, asking, planned, split, checking, waiting, ready, landing), On: CardDisplaced, Outcome: job.Repaired, do: restoreColumn},
 			{From: in(split), On: PartsDisplaced, Outcome: job.Repaired, do: requeueParts},
 			{From: in(answered), On: FollowedUp, To: queued, Reason: job.Replied, Outcome: job.Repaired, do: reopen},
 			{On: OutsiderEdited, Outcome: job.Blocked, Notice: job.NoticeBlocked, do: askToVouch},
@@ -237,10 +289,12 @@ func waitsFor(f Facts) *job.Skip {
 		return cmp.Or(skip, job.Waiting.Because("its pull request is being checked"))
 	case job.PhaseWaiting:
 		return job.Waiting.Because("`verify` fails on its base, %s", rec.Base).LookAgainAt(nextTry(f))
+	case job.PhaseLanding:
+		return landingSkip(f)
 	case job.PhaseLeft:
 		return job.Waiting.Because("a person has taken it over; `/hb retry` gives it back")
 	case job.PhaseReady:
-		return job.Waiting.Because("its pull request awaits review")
+		return job.Waiting.Because("its pull request awaits review").LookAgainAt(nextLook(f))
 	case job.PhaseAnswered, job.PhaseDone:
 		return job.Waiting.Because("it is finished, unless someone replies")
 	}

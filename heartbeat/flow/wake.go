@@ -25,6 +25,8 @@ func Owed(f Facts) (job.Chore, *job.Skip) {
 		return job.TakeOver, nil
 	case proposed && is.Pull.Merged:
 		return job.Complete, nil
+	case rec.Phase == job.PhaseLanding && !is.Open && consentEvent(f) != "":
+		return job.Agree, nil
 	case isFollowedUp(f):
 		return job.Reopen, nil
 	case !is.Open:
@@ -37,6 +39,14 @@ func Owed(f Facts) (job.Chore, *job.Skip) {
 		return job.Abandon, nil
 	case resumeEvent(f) != "":
 		return job.Resume, nil
+	case stackEvent(f) != "":
+		return job.Restack, nil
+	case consentEvent(f) != "":
+		return job.Agree, nil
+	case isUpdateDue(f):
+		return job.Update, nil
+	case MayMerge(f):
+		return job.Land, nil
 	case needsRepair(f):
 		return job.Repair, nil
 	case len(strandedParts(f)) > 0:
@@ -45,6 +55,10 @@ func Owed(f Facts) (job.Chore, *job.Skip) {
 		return job.Advance, nil
 	case isReverifyDue(f):
 		return job.Reverify, nil
+	case isEpic(f) && TrialLayers(f) != nil:
+		return job.Trial, nil
+	case epicEvent(f) != "":
+		return job.Oversee, nil
 	}
 	return "", nil
 }
@@ -85,6 +99,11 @@ func Wake(f Facts) (job.Record, *job.Skip) {
 	if s.rec.Reason == job.Reviewing { // what people say is for the author
 		return s.rec, nil
 	}
+	for _, p := range slices.Concat(newReplies(f), newFeedback(f)) {
+		if !p.TrustedBot && s.rec.Proposal != nil {
+			s.rec.Faulted = job.Later(s.rec.Faulted, p.At)
+		}
+	}
 	return hearAll(s.rec, is), nil
 }
 
@@ -113,7 +132,7 @@ func news(f Facts) []Event {
 		{Replied, len(replies) > 0 && rec.Beats > 0},
 		{Released, isReleased(f)},
 		{Feedback, rec.Proposal != nil && len(newFeedback(f)) > 0},
-		{Conflicted, pull.Conflicts && pull.Head != rec.Conflicted},
+		{Conflicted, pull.Conflicts && pull.Head != rec.Conflicted && rec.Stack == nil},
 		{ChecksFailed, hasNewFailure(f)},
 		{ReviewDue, isReviewDue(f)},
 		{PartsClosed, is.OpenChildren == 0},

@@ -89,6 +89,14 @@ func (s *Sender) apply(ctx context.Context, e job.Effect) error {
 		return nil
 	case e.Undraft:
 		return s.GitHub.Undraft(ctx, s.Issue.Pull.ID)
+	case e.Dequeue && (s.Issue.Pull == nil || !s.Issue.Pull.Queued), e.ClosePull && (s.Issue.Pull == nil || !s.Issue.Pull.Open):
+		return nil
+	case e.Dequeue:
+		return s.GitHub.Dequeue(ctx, s.Issue.Pull.ID)
+	case e.ClosePull:
+		return s.GitHub.Dismiss(ctx, job.Item{ID: s.Issue.Pull.ID, IsPull: true})
+	case e.Block != nil: // a refusal most likely means that it is blocked by them already
+		return asCourtesy(s.GitHub.Edit(ctx, s.Board, github.Edit{Issue: e.Block.Issue, BlockedBy: e.Block.By}))
 	case e.Resolve != "":
 		return asCourtesy(s.GitHub.Resolve(ctx, e.Resolve))
 	case len(e.Reviewers) > 0 && s.Issue.Pull == nil:
@@ -127,6 +135,12 @@ func (s *Sender) pull(ctx context.Context, e job.PullEffect) error {
 }
 
 func (s *Sender) comment(ctx context.Context, e job.CommentEffect) error {
+	if e.Pull != 0 {
+		return s.commentOnOther(ctx, e)
+	}
+	if i := slices.IndexFunc(s.Issue.Posts, func(p job.Post) bool { return p.Key == e.Key }); i >= 0 && e.Renew && s.Issue.Posts[i].Text != e.Text {
+		return s.GitHub.EditComment(ctx, s.Issue.Posts[i].ID, job.Mark(e.Key, e.Text))
+	}
 	if s.Issue.Has(e.Key) {
 		return nil
 	}
@@ -142,6 +156,14 @@ func (s *Sender) comment(ctx context.Context, e job.CommentEffect) error {
 		e.Text = "In reply to " + asked.URL + "\n\n" + e.Text
 	}
 	return s.GitHub.Comment(ctx, cmp.Or(e.Subject, s.Issue.ID), job.Mark(e.Key, e.Text))
+}
+
+func (s *Sender) commentOnOther(ctx context.Context, e job.CommentEffect) error {
+	other, err := s.GitHub.Issue(ctx, github.Reading{Ref: job.Ref{Repo: s.Issue.Repo, Number: e.Pull}, IsPull: true})
+	if err != nil || other.Has(e.Key) {
+		return err
+	}
+	return s.GitHub.Comment(ctx, other.ID, job.Mark(e.Key, e.Text))
 }
 
 func (s *Sender) isDrafting() bool { return s.Issue.Pull != nil && s.Issue.Pull.Drafting }

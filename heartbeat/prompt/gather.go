@@ -243,6 +243,8 @@ func (p *pile) thread(t job.Thread, reviewed job.Cursor) {
 // speaker tells hb's personas from the person whose account they share.
 func speaker(post job.Post) string {
 	switch {
+	case strings.HasPrefix(post.Key, job.ForwardedKey):
+		return "hb, passing on a person's feedback"
 	case post.IsPoint():
 		return "the reviewer persona"
 	case post.Key != "":

@@ -56,7 +56,8 @@ func (b board) items(ctx context.Context, s *Search) iter.Seq2[job.Item, error] 
 func (b board) screen(ctx context.Context, s *Search, c *Candidate) error {
 	it, cfg, f := c.Item, s.machine.Config, s.facts(b.Kind(), job.Issue{Item: c.Item})
 	todo := cfg.Status.IsTodo(it.Status)
-	if todo || s.notes.Runnable(it, f.Now) {
+	mayNeedSession := it.OpenChildren == 0 && (it.Children == 0 || s.notes.Runnable(it, f.Now)) // a parent has chores, whatever holds sessions back
+	if mayNeedSession && (todo || s.notes.Runnable(it, f.Now)) {
 		// A session that had not ended may have been withdrawn, and then uses up none of the day.
 		if s.fetched == nil && slices.ContainsFunc(s.notes.Day(), func(d job.Session) bool { return d.Outcome == "" }) {
 			s.Fetch(ctx, job.Repo{})
@@ -92,6 +93,9 @@ func (board) remember(s *Search, c Candidate) {
 	switch {
 	case c.Skip != nil:
 		s.notes.Add(noted, *c.Skip, s.now())
+		if is := c.Facts.Issue; is.HasRelatives() {
+			s.notes.Follow(noted, is.Parent, flow.Follows(c.Facts.Flow()), s.survey.Snapshot(), s.now())
+		}
 	case c.Job.NeedsSession():
 		s.notes.Add(noted, job.Skip{Standing: job.Runnable}, s.now())
 	}
@@ -101,7 +105,9 @@ func (b board) settle(_ context.Context, s *Search, f Facts, own bool) {
 	if !own {
 		return
 	}
-	if skip := b.Admit(f).Skip; skip != nil {
+	if f.Issue.HasRelatives() { // the verdict needs their records
+		s.notes.Forget(f.Issue.Item)
+	} else if skip := b.Admit(f).Skip; skip != nil {
 		s.notes.Add(s.notes.AsSurveyed(f.Issue), *skip, f.Now)
 	}
 	s.notes.Watch(f.Issue.Card, f.Issue.Open)
@@ -115,7 +121,7 @@ func (b board) Admit(f Facts) Decision {
 	if d, owed := f.owed(); owed {
 		return d
 	}
-	if skip := cmp.Or(survey.Screen(is.Item, f.Config), screenInFull(f)); skip != nil {
+	if skip := cmp.Or(survey.Screen(is.Item, f.Config), screenRelatives(f), screenInFull(f)); skip != nil {
 		if flow.MayStrandParts(f.Flow()) {
 			skip = skip.LookAgainAt(f.Now)
 		}
@@ -177,6 +183,14 @@ func screenBase(f Facts, j job.Job) *job.Skip {
 	return nil
 }
 
+// screenRelatives lets an issue onto the board whatever blocks it.
+func screenRelatives(f Facts) *job.Skip {
+	if f.Issue.Card == "" {
+		return nil
+	}
+	return flow.Blocked(f.Flow())
+}
+
 // screenInFull holds the conditions that the survey cannot see.
 func screenInFull(f Facts) *job.Skip {
 	is := f.Issue
@@ -191,7 +205,7 @@ func screenInFull(f Facts) *job.Skip {
 		return job.NeedsPerson.Because("the repository has no commits; push one").LookAgainAt(f.Now)
 	case !job.IsBranchName(base):
 		return job.NeedsPerson.Because("%q is not a branch's name; say `/hb base BRANCH` again", base)
-	case isPart && f.Parent.Pending != nil && f.Parent.Pending.Run == run:
+	case isPart && is.Parent.Record.Pending != nil && is.Parent.Record.Pending.Run == run:
 		return job.Waiting.Because("the split that made it is not finished").LookAgainAt(f.Now)
 	}
 	return nil
@@ -221,7 +235,7 @@ func assign(j job.Job, f Facts, rec job.Record) job.Job {
 	is := f.Issue
 	p := f.PersonaFor(is.Item, rec)
 	j = f.staff(j, p, "")
-	j.Reason = rec.Reason
+	j.Reason, j.Below = rec.Reason, flow.BelowOf(f.Flow())
 	if isReview(f, rec) {
 		j.Access, j.MayRun, j.Pull = job.Read, true, is.Pull.Number
 		j.Choices = job.Choices{Outcomes: []job.Outcome{job.Done}, Review: true}

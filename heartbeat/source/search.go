@@ -207,15 +207,12 @@ func (s *Search) admit(ctx context.Context, c *Candidate) error {
 		}
 		rec, usedUp = flow.BranchUsedUp(rec, is)
 	}
+	is, err := s.machine.Records(job.BoardJob, is.Repo).WithRelatives(ctx, is)
+	if err != nil {
+		return err
+	}
 	c.Facts = s.facts(kind, is)
 	c.Facts.Record = rec
-	if _, isPart := is.SplitBy(); isPart && is.Repo.Is(is.Parent.Repo.String()) {
-		parent, err := s.record(ctx, job.BoardJob, job.Ref{Repo: is.Repo, Number: is.Parent.Number})
-		if err != nil {
-			return err
-		}
-		c.Facts.Parent = parent.Record
-	}
 	c.decide()
 	return nil
 }

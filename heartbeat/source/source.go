@@ -59,7 +59,6 @@ type Facts struct {
 
 	Issue  job.Issue
 	Record job.Record
-	Parent job.Record // of the parent issue, if hb split this one off it
 	Board  job.Board
 	Bases  []job.BaseState
 	Since  time.Time // nothing written before it counts as a summons, or for triage
@@ -99,8 +98,9 @@ func (f Facts) newJobOnBase(kind job.Kind) (job.Job, job.Record) {
 func (f Facts) chore(chore job.Chore) Decision {
 	j := f.newJob(job.BoardJob)
 	j.Chore = chore
-	if chore == job.Reverify { // it starts as a conflict's session does, by merging the base
+	if j.Updates() { // it starts as a conflict's session does, by merging the base
 		j.Access, j.Reason, j.Persona = job.Write, job.Conflict, f.PersonaFor(f.Issue.Item, f.Record).Name
+		j.Below = flow.BelowOf(f.Flow())
 	}
 	return Decision{Job: j, Record: f.Record}
 }

@@ -80,6 +80,10 @@ func (s *Search) Recheck(ctx context.Context, c Candidate, session job.Session) 
 	if err := errors.Join(err, s.fetched[repo]); err != nil {
 		return c, err
 	}
+	is, err = s.machine.Records(job.BoardJob, repo).WithRelatives(ctx, is)
+	if err != nil {
+		return c, err
+	}
 	again := c
 	again.Facts.Issue, again.Facts.Now = is, s.now()
 	again.decide()
@@ -100,5 +104,5 @@ func (s *Search) Recheck(ctx context.Context, c Candidate, session job.Session) 
 
 func sameSession(a, b job.Job) bool {
 	return b.NeedsSession() && a.Persona == b.Persona && a.MayRun == b.MayRun && a.Access == b.Access && a.Column == b.Column && a.Branch == b.Branch && a.Base == b.Base &&
-		reflect.DeepEqual(a.Summons, b.Summons) && reflect.DeepEqual(a.Revision, b.Revision)
+		reflect.DeepEqual(a.Below, b.Below) && reflect.DeepEqual(a.Summons, b.Summons) && reflect.DeepEqual(a.Revision, b.Revision)
 }

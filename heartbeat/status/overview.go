@@ -114,8 +114,8 @@ func (l *lister) inTodo(it job.Item) bool { return l.machine.Config.Status.IsTod
 // looksInto reports whether an item is worth a request. Behind the first of a long Todo column, the survey alone speaks for the rest.
 func (l *lister) looksInto(kind job.Kind, it job.Item) bool {
 	switch {
-	case l.inTodo(it) && it.Children > 0:
-		return true // it may have been split
+	case l.inTodo(it) && (it.Children > 0 || it.Blockers > 0):
+		return true // only its relatives say whether it waits
 	case !l.closely && (l.inTodo(it) || l.search.Notes().Runnable(it, l.machine.GitHub.Now())):
 		return false
 	case kind.MovesCard() && job.HasName(l.machine.Config.Status.Started(), it.Status):

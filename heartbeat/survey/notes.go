@@ -58,6 +58,8 @@ type note struct {
 	Fingerprint string    `json:"fingerprint"`
 	Skip        job.Skip  `json:"skip"`
 	Expires     time.Time `json:"expires"`
+	// Follows holds the state of the related issues that the verdict also depends on.
+	Follows Signatures `json:"follows,omitempty"`
 }
 
 const cacheFile, cursorsFile = "notes.json", "cursors.json"
@@ -139,7 +141,7 @@ func (n *Notes) Add(it job.Item, skip job.Skip, now time.Time) {
 	if !skip.Until.IsZero() {
 		expires = job.Earlier(expires, skip.Until)
 	}
-	n.cache.Items[it.Key()] = note{it.Fingerprint(), skip, expires}
+	n.cache.Items[it.Key()] = note{Fingerprint: it.Fingerprint(), Skip: skip, Expires: expires}
 	n.cacheChanged = true
 }
 
@@ -163,7 +165,10 @@ func (n *Notes) AsSurveyed(is job.Issue) job.Item {
 }
 
 // Forget drops the verdict on an item.
-func (n *Notes) Forget(it job.Item) { delete(n.cache.Items, it.Key()) }
+func (n *Notes) Forget(it job.Item) {
+	delete(n.cache.Items, it.Key())
+	n.cacheChanged = true
+}
 
 // Watches reports whether a card is followed.
 func (n *Notes) Watches(card string) bool { return slices.Contains(n.cursors.Watched, card) }

@@ -3,6 +3,7 @@ package survey
 import (
 	"cmp"
 	"slices"
+	"sync"
 	"time"
 
 	"hb/internal/config"
@@ -16,6 +17,8 @@ type Snapshot struct {
 	// Horizon is the last rank known well enough to pick from: an item of a
 	// later rank may be behind one that has not been read yet.
 	Horizon int
+
+	signatures func() Signatures
 }
 
 // Passed is an item that is passed over, and why.
@@ -32,9 +35,10 @@ type Decision struct {
 
 // Pick ranks started work before Todo, then by priority, then by position. It does no I/O.
 func Pick(s Snapshot, notes *Notes, cfg *config.Config, now time.Time) Decision {
+	s.signatures = sync.OnceValue(s.Signatures)
 	d := Decision{Skipped: make([]Passed, 0, len(s.Items))}
 	for _, it := range s.Items {
-		skip, noted := notes.recall(it, now)
+		skip, noted := notes.recallWith(it, now, s.signatures)
 		repo, configured := cfg.Find(it.Repo.String())
 		if configured {
 			it.Repo = repo.Repo // as the config spells it
@@ -63,6 +67,9 @@ func rank(it job.Item, board job.Board, cfg *config.Config) int {
 	rank := job.IndexName(board.Priority.Names(), it.Priority)
 	if rank < 0 {
 		rank = len(board.Priority.Options)
+	}
+	if it.OpenChildren > 0 { // it needs no session, and what is said on it steers its parts
+		return -1
 	}
 	if cfg.Status.IsTodo(it.Status) {
 		rank += todoRank
@@ -96,10 +103,8 @@ func Screen(it job.Item, cfg *config.Config) *job.Skip {
 		return job.Skipped.Because("it is not on the board")
 	case it.Card == "":
 		return nil
-	case it.Blockers > 0:
+	case it.Blockers > 0 && it.ParentID == "": // a sub-issue may be stacked on its blockers
 		return job.Waiting.Because("it is blocked by %s", job.Plural(it.Blockers, "open issue"))
-	case it.OpenChildren > 0:
-		return job.Waiting.Because("it has %s", job.Plural(it.OpenChildren, "open sub-issue"))
 	}
 	return nil
 }

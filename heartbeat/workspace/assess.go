@@ -59,7 +59,7 @@ func (s Site) measure(ctx context.Context, t tips, work *job.Work) (err error) {
 		work.Tree, err = s.treeOf(ctx, work.Head)
 	}
 	if err == nil {
-		work.Changed, err = s.changed(ctx, t.base, work.Head)
+		work.Changed, err = s.changed(ctx, cmp.Or(t.began.below, t.base), work.Head)
 	}
 	return err
 }
@@ -88,15 +88,21 @@ func (s Site) commits(ctx context.Context, head string, earlier []string) (newes
 }
 
 func (s Site) changed(ctx context.Context, base, head string) (int, error) {
+	files, err := s.filesSince(ctx, base, head)
+	return len(files), err
+}
+
+// filesSince lists the files that head has changed since it left base. A renamed one counts under both names.
+func (s Site) filesSince(ctx context.Context, base, head string) ([]string, error) {
 	if head == base {
-		return 0, nil
+		return nil, nil
 	}
 	fork, err := s.mirror().Run(ctx, "merge-base", base, head)
 	if err != nil && !git.Exited(err, 1) { // 1: the base was replaced by another history
-		return 0, err
+		return nil, err
 	}
 	out, err := s.mirror().Run(ctx, "diff-tree", "-r", "-z", "--name-only", cmp.Or(fork, base), head)
-	return len(fields(out)), err
+	return fields(out), err
 }
 
 // aim turns what the agent left into Head, and sets Target or Refused.

@@ -31,11 +31,11 @@ func (s Site) Fork(ctx context.Context, j job.Job, head string) (string, error) 
 	return s.mirror().Run(ctx, "merge-base", heads+j.Base, head)
 }
 
-// VerifyBase runs verify on a commit of a base, in a workspace that it then throws away. It returns the
+// VerifyCommit runs verify on a commit of a base, or on a merge into it, in a workspace that it then throws away. It returns the
 // failure only if that happens twice. Its caller holds the lock of the issue with that number.
-func (s Site) VerifyBase(ctx context.Context, number int, base, commit string, out io.Writer) (failure *job.Verify, err error) {
+func (s Site) VerifyCommit(ctx context.Context, number int, base, commit string, out io.Writer) (failure *job.Verify, err error) {
 	tree, err := s.treeOf(ctx, commit)
-	if err != nil || s.HasPassed(tree) {
+	if err != nil || s.Repo.Verify == "" || s.HasPassed(tree) {
 		return nil, err
 	}
 	j := job.Job{

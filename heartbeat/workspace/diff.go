@@ -24,16 +24,22 @@ func (c *capped) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Diff is what a commit changes against the job's base, as a pull request shows it: one text for each file.
+// Diff is what a commit changes against the job's base, or against the parts below it: one text for each file.
 func (s Site) Diff(ctx context.Context, j job.Job, commit string) ([]string, error) {
+	from, err := s.ownStart(ctx, j, commit)
+	if err != nil {
+		return nil, err
+	}
 	var out capped
-	err := s.mirror().Stream(ctx, nil, &out, "-c", "core.quotePath=false", "diff", "-M", "-U3", "--no-ext-diff", "--no-textconv", heads+j.Base+"..."+commit, "--")
+	err = s.mirror().Stream(ctx, nil, &out, "-c", "core.quotePath=false", "diff", "-M", "-U3", "--no-ext-diff", "--no-textconv", from+"..."+commit, "--")
 	return strings.Split("\n"+out.String(), "\ndiff --git ")[1:], err
 }
 
 // Locate finds each point of a review in the commit that the session read.
 func (w *Workspace) Locate(ctx context.Context, run job.Run, points []job.Point) ([]job.Finding, error) {
-	diff, err := w.site.Diff(ctx, run.Job, run.Work.Start)
+	whole := run.Job
+	whole.Below = nil // GitHub takes comments on the lines that it shows
+	diff, err := w.site.Diff(ctx, whole, run.Work.Start)
 	findings := make([]job.Finding, len(points))
 	for i, p := range points {
 		if p.File != "" {

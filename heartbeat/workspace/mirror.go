@@ -46,16 +46,17 @@ type tips struct {
 // began is what GitHub had when the saved work was begun. With it hb can tell who took a commit away: the agent or a person.
 type began struct {
 	base, remote string
+	below        string // the commit of other parts that the work is built on, if it is
 	start        string // the commit that the session began on
 	builtOn      string // the newest commit of the branch that the work held. It is remote, unless their merge was left to the agent
 }
 
-// onGitHub lists the tips that GitHub has now.
-func (t tips) onGitHub() []string { return present(t.base, t.remote) }
+// onGitHub lists the tips whose content GitHub has now.
+func (t tips) onGitHub() []string { return present(t.base, t.remote, t.began.below) }
 
 // others lists the tips whose commits are not the agent's own, whether or not GitHub still has them.
 func (t tips) others() []string {
-	return present(t.base, t.remote, t.began.base, t.began.remote, t.began.builtOn)
+	return present(t.base, t.remote, t.began.base, t.began.remote, t.began.builtOn, t.began.below)
 }
 
 func present(ids ...string) []string {
@@ -67,14 +68,14 @@ func (s Site) begin(ctx context.Context, branch, unpushed string, b began) error
 	return s.Mirror.Set(ctx,
 		git.Update{Ref: saved + branch, To: unpushed}, git.Update{Ref: begun + "base/" + branch, To: b.base},
 		git.Update{Ref: begun + "remote/" + branch, To: b.remote}, git.Update{Ref: begun + "built-on/" + branch, To: b.builtOn},
-		git.Update{Ref: begun + "start/" + branch, To: b.start})
+		git.Update{Ref: begun + "start/" + branch, To: b.start}, git.Update{Ref: begun + "below/" + branch, To: b.below})
 }
 
 func (s Site) tips(j job.Job) (tips, error) {
 	ids, err := s.Mirror.Refs("refs/")
 	t := tips{base: ids[heads+j.Base], remote: ids[head(j)], saved: ids[saved+j.Branch]}
 	t.began = began{base: ids[begun+"base/"+j.Branch], remote: ids[begun+"remote/"+j.Branch], builtOn: ids[begun+"built-on/"+j.Branch]}
-	t.began.start = ids[begun+"start/"+j.Branch]
+	t.began.start, t.began.below = ids[begun+"start/"+j.Branch], ids[begun+"below/"+j.Branch]
 	switch {
 	case err != nil || t.base != "":
 	case j.Base == s.Repo.Base:
@@ -90,10 +91,11 @@ func (s Site) tips(j job.Job) (tips, error) {
 
 // unpushed is the range of head's commits that GitHub does not have.
 func (t tips) unpushed(head string) []string {
-	if t.remote == "" {
-		return []string{head, "^" + t.base}
+	commits := []string{head}
+	for _, tip := range t.onGitHub() {
+		commits = append(commits, "^"+tip)
 	}
-	return []string{head, "^" + t.base, "^" + t.remote}
+	return commits
 }
 
 // merge returns a commit that holds both ours and theirs, the tip of branch.

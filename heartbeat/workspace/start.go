@@ -77,7 +77,10 @@ func (s Site) carryOn(ctx context.Context, j job.Job, p *plan) error {
 	if err := s.startWithoutRemoved(ctx, p); err != nil {
 		return err
 	}
-	if j.Reason == job.Conflict {
+	if j.Below != nil {
+		return s.restack(ctx, j, p)
+	}
+	if j.Reason == job.Conflict || j.Reason == job.Clash {
 		return s.mergeInto(ctx, p, p.tips.base, j.Base)
 	}
 	return nil

@@ -34,6 +34,7 @@ type Config struct {
 	Copy     []string `yaml:"copy" jsonschema:"untracked files of the checkout to copy into each workspace"`
 
 	Review      string   `yaml:"review" jsonschema:"the persona that reviews each pull request before people do; empty for none"`
+	Merge       Merge    `yaml:"merge" jsonschema:"when and how hb merges pull requests"`
 	TrustedBots []string `yaml:"trusted_bots" jsonschema:"the bots whose reviews count as feedback"`
 
 	Schedule         string       `yaml:"schedule" jsonschema:"when beats run, as five cron fields"`
@@ -124,6 +125,7 @@ type Limits struct {
 	Session SessionLimits `yaml:"session" jsonschema:"bounds on one session"`
 	Issue   IssueLimits   `yaml:"issue" jsonschema:"bounds on one issue, renewed by a person's reply"`
 	Day     DayLimits     `yaml:"day" jsonschema:"bounds on the last 24 hours, over all machines"`
+	Stack   int           `yaml:"stack" jsonschema:"how many unmerged pull requests may be built on each other; 1 for none"`
 	Lease   time.Duration `yaml:"lease" jsonschema:"how long an issue stays taken after its runner was last heard from"`
 }
 

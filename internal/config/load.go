@@ -84,6 +84,7 @@ func (d *Decoder) resolve(c *Config) {
 	d.checkSchedule(c.Schedule)
 	c.Quiet, c.Webhook = d.quiet(c.Quiet), d.webhook(c.Webhook, &c.Sandbox)
 	c.Web = d.web(c.Web)
+	c.Merge = d.merge(c.Merge, c.Review)
 	d.checkLease(c.Limits.Lease)
 }
 

@@ -1,8 +1,6 @@
 package github
 
 import (
-	"context"
-
 	"hb/internal/job"
 )
 
@@ -46,34 +44,4 @@ func (b onBoard) movesIn(project string) (moves []job.Change) {
 		moves = append(moves, move)
 	}
 	return moves
-}
-
-// readParts sets the AutomatedStatus of the open sub-issues.
-func (c *Client) readParts(ctx context.Context, project string, parts []job.Linked) error {
-	var open []*job.Linked
-	for i := range parts {
-		if parts[i].Open {
-			open = append(open, &parts[i])
-		}
-	}
-	if len(open) == 0 {
-		return nil
-	}
-	var q struct {
-		Nodes []struct {
-			Issue onBoard `graphql:"... on Issue"`
-		} `graphql:"nodes(ids: $ids)"`
-	}
-	v := vars{"ids": ids(convert(open, func(l *job.Linked) string { return l.ID })), "priority": priorityVariable("")}
-	if err := c.query(ctx, &q, v); err != nil && !Is(err, NotFound) {
-		return err
-	}
-	for i, n := range q.Nodes {
-		on := n.Issue.cardIn(project)
-		move, _ := job.Issue{History: n.Issue.movesIn(project)}.LastMove()
-		if move.Automated && !on.IsArchived && job.SameName(move.Name, on.Status.name()) {
-			open[i].AutomatedStatus = move.Name
-		}
-	}
-	return nil
 }

@@ -194,16 +194,7 @@ func (c *Client) ExpectedChecks(ctx context.Context, repo job.Repo, pull job.Pul
 		return expected, err
 	}
 	expected.OnBase = q.Node.Pull.BaseRef.Target.Commit.StatusCheckRollup.State != ""
-	var rules []struct {
-		Parameters struct {
-			Checks []struct{ Context string } `json:"required_status_checks"`
-		}
-	}
-	err = c.restJSON(ctx, &call{}, http.MethodGet, fmt.Sprintf("/repos/%s/rules/branches/%s?per_page=100", repo, url.PathEscape(pull.Base)), &rules)
-	for _, rule := range rules {
-		for _, required := range rule.Parameters.Checks {
-			expected.Required = append(expected.Required, required.Context)
-		}
-	}
-	return expected, unlessRefused(err)
+	rules, err := c.Rules(ctx, repo, pull.Base)
+	expected.Required = rules.Checks
+	return expected, err
 }

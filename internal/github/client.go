@@ -2,6 +2,7 @@
 package github
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"io"
@@ -109,7 +110,7 @@ func (c *Client) restJSON(ctx context.Context, kind *call, method, path string, 
 
 func (c *Client) restBytes(ctx context.Context, kind *call, method, path string) (body []byte, err error) {
 	err = exchange(ctx, kind, func(ctx context.Context) error {
-		req, err := http.NewRequestWithContext(ctx, method, c.rest+path, nil)
+		req, err := http.NewRequestWithContext(ctx, method, c.rest+path, bytes.NewReader(kind.sent))
 		if err != nil {
 			return err
 		}

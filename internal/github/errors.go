@@ -82,7 +82,7 @@ func (*present) UnmarshalJSON([]byte) error { return nil }
 // classify finds the failure in a reply, if any. GraphQL reports most of them
 // inside HTTP 200, some beside partial data.
 func (t *transport) classify(resp *http.Response, body []byte, c *call) *Error {
-	if !c.graphQL && resp.StatusCode < http.StatusBadRequest {
+	if !c.graphQL && (resp.StatusCode < http.StatusBadRequest || slices.Contains(c.expects, resp.StatusCode)) {
 		return nil
 	}
 	var reply envelope

@@ -16,7 +16,8 @@ type Reading struct {
 	IsPull   bool
 	Project  string // the id of the Project whose card is wanted. Without one, the token needs no access to Projects
 	Priority string // how the Project spells that field
-	Parts    bool   // where the Project's workflows have put its sub-issues
+	Stacked  bool   // its siblings, even if none of them blocks it
+	Parts    bool   // how its sub-issues stand, even if all are closed
 	Branch   string // whose pull request is wanted
 	// Since asks for all comments back to then, not just the last hundred.
 	Since time.Time
@@ -28,7 +29,8 @@ type Reading struct {
 func ReadingOf(ref job.Ref, board job.Board, rec job.Record) Reading {
 	return Reading{
 		Ref: ref, Project: board.ID, Priority: board.Priority.Name,
-		Parts: rec.Phase == job.PhaseSplit, Branch: rec.Branch(ref.Number), Since: rec.Since(),
+		Parts: rec.Phase == job.PhaseSplit, Stacked: rec.Proposal != nil || rec.Stack != nil,
+		Branch: rec.Branch(ref.Number), Since: rec.Since(),
 	}
 }
 
@@ -78,15 +80,22 @@ type fullIssue struct {
 
 // home is what every read asks of the repository.
 type home struct {
-	ID               string
-	IsPrivate        bool
-	ViewerPermission string
-	DefaultBranchRef named
-	Labels           nodes[job.Option] `graphql:"labels(first: 100)"`
+	ID                                                                    string
+	IsPrivate, SquashMergeAllowed, MergeCommitAllowed, RebaseMergeAllowed bool
+	ViewerPermission                                                      string
+	DefaultBranchRef                                                      named
+	Labels                                                                nodes[job.Option] `graphql:"labels(first: 100)"`
 }
 
 func (h home) convert() job.Home {
-	return job.Home{ID: h.ID, DefaultBranch: h.DefaultBranchRef.Name, Labels: h.Labels.Nodes}
+	var methods []string
+	for method, allowed := range map[string]bool{"squash": h.SquashMergeAllowed, "merge": h.MergeCommitAllowed, "rebase": h.RebaseMergeAllowed} {
+		if allowed {
+			methods = append(methods, method)
+		}
+	}
+	slices.Sort(methods)
+	return job.Home{MergeMethods: methods, ID: h.ID, DefaultBranch: h.DefaultBranchRef.Name, Labels: h.Labels.Nodes}
 }
 
 // Issue reads an issue as it is now, and settles whose text in it is trusted.
@@ -133,10 +142,8 @@ func (c *Client) Issue(ctx context.Context, r Reading) (job.Issue, error) {
 		return is, err
 	}
 	is.Posts, is.Unread = convert(earlier, comment.convert), max(0, full.Comments.TotalCount-len(earlier))
-	if r.Parts && r.Project != "" {
-		if err := c.readParts(ctx, r.Project, is.SubIssues); err != nil {
-			return is, err
-		}
+	if err := c.readRelatives(ctx, r, &is); err != nil {
+		return is, err
 	}
 	if r.TrustSelf {
 		repo.ViewerPermission = "WRITE"

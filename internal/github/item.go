@@ -25,6 +25,7 @@ type issueState struct {
 	Labels                   nodes[named] `graphql:"labels(first: 100)"`
 	CommentCount             count        `graphql:"commentCount: comments"`
 	IssueDependenciesSummary struct{ BlockedBy int }
+	ParentID                 struct{ ID string } `graphql:"parentID: parent" json:"parentID"`
 	SubIssuesSummary         struct{ Total, Completed int }
 	Pulls                    nodes[pullState] `graphql:"closedByPullRequestsReferences(last: 5, includeClosedPrs: true)" json:"closedByPullRequestsReferences"`
 }
@@ -92,7 +93,7 @@ func (c *Client) item(s issueState, on card) job.Item {
 		Card: on.ID, Archived: on.IsArchived, Status: on.Status.name(), Priority: on.Priority.name(),
 		Labels:   convert(s.Labels.Nodes, func(l named) string { return l.Name }),
 		Blockers: s.IssueDependenciesSummary.BlockedBy,
-		Children: s.SubIssuesSummary.Total, OpenChildren: s.SubIssuesSummary.Total - s.SubIssuesSummary.Completed,
+		ParentID: s.ParentID.ID, Children: s.SubIssuesSummary.Total, OpenChildren: s.SubIssuesSummary.Total - s.SubIssuesSummary.Completed,
 		UpdatedAt: s.UpdatedAt, CardUpdatedAt: on.UpdatedAt, Comments: s.CommentCount.TotalCount,
 		Pulls: slices.DeleteFunc(convert(s.Pulls.Nodes, pullState.convert), func(p job.PullState) bool { return p.ID == "" }),
 	}

@@ -23,7 +23,7 @@ func optionalField(path []string) Withheld {
 		switch name {
 		case "rollup", "counted", "statusCheckRollup":
 			return Checks
-		case "closedByPullRequestsReferences", "parent", "subIssues", "blockedBy", "followed":
+		case "closedByPullRequestsReferences", "parent", "parentID", "subIssues", "blockedBy", "followed":
 			return Related
 		case "priority", "issueField":
 			return PriorityValues

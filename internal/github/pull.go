@@ -13,13 +13,14 @@ import (
 
 type fullPull struct {
 	pullState
-	URL, Title, Body  string
-	IsDraft           bool
-	BaseRefName       string
-	Comments          lastPage[comment] `graphql:"comments(last: 100)"`
-	Reviews           lastPage[review]  `graphql:"reviews(last: 100)"`
-	ReviewThreads     lastPage[thread]  `graphql:"reviewThreads(last: 30)"` // each costs a hundredth of a point
-	StatusCheckRollup struct {
+	URL, Title, Body                              string
+	IsDraft                                       bool
+	BaseRefName, MergeStateStatus, ReviewDecision string
+	IsInMergeQueue, IsMergeQueueEnabled           bool
+	Comments                                      lastPage[comment] `graphql:"comments(last: 100)"`
+	Reviews                                       lastPage[review]  `graphql:"reviews(last: 100)"`
+	ReviewThreads                                 lastPage[thread]  `graphql:"reviewThreads(last: 30)"` // each costs a hundredth of a point
+	StatusCheckRollup                             struct {
 		Contexts lastPage[check] `graphql:"contexts(last: 100)"`
 	}
 }
@@ -28,6 +29,7 @@ type review struct {
 	comment
 	State       string
 	SubmittedAt *time.Time
+	Commit      struct{ Oid string }
 	Comments    count
 }
 
@@ -75,13 +77,14 @@ func (p fullPull) convert() *job.Pull {
 	pull := &job.Pull{
 		PullState: p.pullState.convert(), URL: p.URL, Title: p.Title, Body: p.Body, Comments: convert(p.Comments.Nodes, comment.convert),
 		Base: p.BaseRefName, Draft: p.IsDraft, Checks: p.checks(),
+		MergeState: p.MergeStateStatus, Queued: p.IsInMergeQueue, HasQueue: p.IsMergeQueueEnabled, Decision: p.ReviewDecision,
 	}
 	for _, r := range p.Reviews.Nodes {
 		pull.Drafting = pull.Drafting || r.State == "PENDING" // only its author is shown one
 		if r.SubmittedAt != nil && r.State != "DISMISSED" {
 			post := r.convert()
 			post.At = *r.SubmittedAt
-			pull.Reviews = append(pull.Reviews, job.Review{Post: post, Approves: r.State == "APPROVED", Objects: r.State == "CHANGES_REQUESTED", Inline: r.Comments.TotalCount})
+			pull.Reviews = append(pull.Reviews, job.Review{Post: post, Commit: r.Commit.Oid, Approves: r.State == "APPROVED", Objects: r.State == "CHANGES_REQUESTED", Inline: r.Comments.TotalCount})
 		}
 	}
 	for _, t := range p.ReviewThreads.Nodes {

@@ -40,7 +40,9 @@ func readQuota(header http.Header) (Quota, bool) {
 type call struct {
 	graphQL   bool
 	write     bool
-	plain     bool // the caller decodes reply itself, and the library gets nothing
+	plain     bool   // the caller decodes reply itself, and the library gets nothing
+	expects   []int  // statuses from 400 up whose reply the caller reads itself
+	sent      []byte // the body of a REST request
 	reply     []byte
 	failure   *Error
 	tolerated []string // the errors in the reply that are about something optional

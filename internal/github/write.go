@@ -26,7 +26,12 @@ func (c *Client) Comment(ctx context.Context, subject, body string) error {
 // OpenPull opens a pull request and returns its address.
 func (c *Client) OpenPull(ctx context.Context, repoID, head string, pull job.PullEffect) (job.Pull, error) {
 	var m struct {
-		CreatePullRequest struct{ PullRequest struct{ ID, URL string } } `graphql:"createPullRequest(input: $input)"`
+		CreatePullRequest struct {
+			PullRequest struct {
+				ID, URL string
+				Number  int
+			}
+		} `graphql:"createPullRequest(input: $input)"`
 	}
 	err := c.mutate(ctx, &m, githubv4.CreatePullRequestInput{
 		RepositoryID: repoID, HeadRefName: githubv4.String(head), BaseRefName: githubv4.String(pull.Base),
@@ -37,7 +42,7 @@ func (c *Client) OpenPull(ctx context.Context, repoID, head string, pull job.Pul
 		pull.Draft = false
 		return c.OpenPull(ctx, repoID, head, pull)
 	}
-	return job.Pull{PullState: job.PullState{ID: created.ID}, URL: created.URL, Draft: pull.Draft}, err
+	return job.Pull{PullState: job.PullState{ID: created.ID, Number: created.Number}, URL: created.URL, Draft: pull.Draft}, err
 }
 
 // RepoID looks up what NewIssue needs of a repository.

@@ -59,3 +59,9 @@ func (e PullEffect) Renew(pull Pull) (title, description string) {
 	}
 	return title, body + e.status(digests[0], digests[1]) + after
 }
+
+// Message is a pull request's description without hb's status, for the commit that merges it.
+func (p *Pull) Message() string {
+	body, _, _ := strings.Cut(p.Body, statusOpen)
+	return strings.TrimSpace(body)
+}

@@ -26,12 +26,15 @@ const (
 	NoticeBlocked NoticeKind = "blocked"
 	NoticePlan    NoticeKind = "plan"
 	NoticePull    NoticeKind = "pull"
+	NoticeEpic    NoticeKind = "epic"
+	NoticeLanded  NoticeKind = "landed"
 	NoticeCard    NoticeKind = "card"
 )
 
 // Words finishes a sentence that begins with the issue.
 func (k NoticeKind) Words() string {
 	return map[NoticeKind]string{
+		NoticeEpic: "is ready to land", NoticeLanded: "has landed",
 		NoticeBlocked: "is blocked", NoticePlan: "has a plan to approve", NoticePull: "has a pull request to review", NoticeCard: "has a card in the inbox",
 	}[k]
 }
@@ -52,7 +55,10 @@ type Effect struct {
 	Card    *CardEffect    `json:"card,omitempty"`
 	React   string         `json:"react,omitempty"` // to this post
 	Close   bool           `json:"close,omitempty"` // as not planned
+	Block   *BlockEffect   `json:"block,omitempty"`
 	// These are about the pull request.
+	Dequeue   bool     `json:"dequeue,omitempty"`
+	ClosePull bool     `json:"close_pull,omitempty"`
 	Undraft   bool     `json:"undraft,omitempty"`
 	Resolve   string   `json:"resolve,omitempty"`   // this review thread
 	Reviewers []string `json:"reviewers,omitempty"` // whose review is requested again
@@ -72,6 +78,12 @@ type PartEffect struct {
 	Priority string   `json:"priority,omitempty"`
 }
 
+// BlockEffect marks one issue as blocked by others, all by id.
+type BlockEffect struct {
+	Issue string   `json:"issue"`
+	By    []string `json:"by"`
+}
+
 // CommentEffect posts a comment, unless one with its key is there.
 type CommentEffect struct {
 	Key  string `json:"key"`
@@ -79,6 +91,10 @@ type CommentEffect struct {
 	// It goes in Thread, or else on Subject, or else on the issue.
 	Subject string `json:"subject,omitempty"`
 	Thread  string `json:"thread,omitempty"`
+	// Renew changes the text of the comment that is there.
+	Renew bool `json:"renew,omitempty"`
+	// Pull is the number of another pull request of the repository to post on.
+	Pull int `json:"pull,omitempty"`
 }
 
 // CardEffect sets labels, priority and, last, the column.

@@ -21,8 +21,12 @@ type Issue struct {
 	Parent    *Linked
 	Depth     int // how many parents are above it
 	SubIssues []Linked
-	BlockedBy []Linked
-	Pull      *Pull // the newest from hb's branch, or the item itself if that is one
+	// Siblings are all the parent's sub-issues in this repository, itself included. They are read only if it may be stacked with them.
+	Siblings []Linked
+	// ParentPosts are read only for a merge that was asked for there.
+	ParentPosts []Post
+	BlockedBy   []Linked
+	Pull        *Pull // the newest from hb's branch, or the item itself if that is one
 
 	Home Home
 }
@@ -33,6 +37,7 @@ type Home struct {
 	DefaultBranch string
 	Viewer        string   // the login that hb has there
 	Labels        []Option // the first hundred
+	MergeMethods  []string // that its settings allow
 }
 
 // Post is text on GitHub and who stands behind it.
@@ -68,6 +73,13 @@ type Linked struct {
 	Body  Post
 	// AutomatedStatus is the column of a sub-issue that one of the Project's workflows was the last to move. It is read only on request.
 	AutomatedStatus string
+	Status          string // likewise
+
+	// These are set for siblings and sub-issues in the same repository.
+	After   []int    // the siblings that block it, open or closed
+	Outside int      // its other open blockers
+	Merged  []string // the branches of the merged pull requests that GitHub links to it
+	Record  Record   // also for the parent
 }
 
 // ChangeKind sorts an issue's history.
@@ -104,6 +116,12 @@ func (is Issue) Last(match func(Change) bool) (Change, bool) {
 	}
 	return Change{}, false
 }
+
+// HasParentHere reports whether it is a sub-issue of one in the same repository.
+func (is Issue) HasParentHere() bool { return is.Parent != nil && is.Repo.Is(is.Parent.Repo.String()) }
+
+// HasRelatives reports whether its work can depend on other issues' records.
+func (it Item) HasRelatives() bool { return it.ParentID != "" || it.Children > 0 }
 
 // LastMove returns the newest change of column.
 func (is Issue) LastMove() (Change, bool) {

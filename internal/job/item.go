@@ -20,6 +20,7 @@ type Item struct {
 	Labels   []string
 
 	Blockers     int // open ones
+	ParentID     string
 	Children     int
 	OpenChildren int
 

@@ -39,6 +39,7 @@ const (
 	Reviewing   Reason = "review" // the reviewer persona reads the pull request
 	Mend        Reason = "mend"   // what the reviewer found
 	ChecksFail  Reason = "checks"
+	Clash       Reason = "clash" // verify fails once the base, or the parts below, are merged in
 	Conflict    Reason = "conflict"
 	PartsClosed Reason = "sub-issues"
 	Triage      Reason = "triage"
@@ -50,7 +51,7 @@ func (r Reason) Purpose() string {
 	return map[Reason]string{
 		New: "new work", Continue: "unfinished work", Replied: "a reply", Revise: "a revised plan", Approved: "the approved plan",
 		Consulted: "advice", Answered: "unfinished work", Feedback: "feedback", Reviewing: "review", Mend: "the reviewer's points",
-		ChecksFail: "a failed check", Conflict: "a conflict", PartsClosed: "the finished sub-issues", Summoned: "a request",
+		ChecksFail: "a failed check", Conflict: "a conflict", Clash: "a clash with other work", PartsClosed: "the finished sub-issues", Summoned: "a request",
 	}[r]
 }
 
@@ -72,6 +73,12 @@ const (
 	Reverify Chore = "reverify" // merge a mended base, and run verify
 	Leave    Chore = "leave"    // a person has said `/hb leave`
 	Resume   Chore = "resume"   // carry on from where it stood
+	Update   Chore = "update"   // bring an open pull request up to date, and run verify
+	Restack  Chore = "restack"  // act on what has happened to the parts below or above it
+	Agree    Chore = "agree"    // act on consent to merge, or on its end
+	Land     Chore = "land"     // verify the merge, and make it
+	Oversee  Chore = "oversee"  // keep an epic's account of its parts
+	Trial    Chore = "trial"    // merge an epic's parts on trial, and run verify
 	Decline  Chore = "decline"  // tell a person why their summons gets no session
 	Park     Chore = "park"     // a limit is reached
 	Attach   Chore = "attach"   // a person has the workspace
@@ -84,6 +91,8 @@ func (c Chore) Words() string {
 		Complete: "its pull request was merged", Abandon: "its pull request was closed", Repair: "put its card back", Park: "park it: a limit is reached",
 		Decline: "decline a summons", Requeue: "put its sub-issues back in the queue", Reopen: "reopen it for a reply",
 		Advance: "act on its checks", Reverify: "verify it on the mended base", Leave: "leave it to a person", Resume: "take it up again",
+		Update: "bring its branch up to date", Restack: "follow the parts that it is stacked with", Agree: "act on the consent to merge",
+		Land: "merge its pull request", Oversee: "list its parts", Trial: "verify its parts together",
 		Distrust: "say that an outsider has changed it",
 	}[c]
 }
@@ -101,6 +110,9 @@ type Job struct {
 	Chore     Chore  `json:"chore,omitempty"`
 	// Note is what the report must say of how the job began.
 	Note string `json:"note,omitempty"`
+
+	// Below is set if the branch is, or has been, built on those of other parts.
+	Below *Below `json:"below,omitempty"`
 
 	IsPull bool `json:"is_pull,omitempty"` // Ref is a pull request
 	// Pull is the pull request that the job is about, and Head the ref of its commits if Branch is not on GitHub.
@@ -140,6 +152,7 @@ type Skip struct {
 	Standing Standing  `json:"standing"`
 	Why      string    `json:"why"`
 	Until    time.Time `json:"until,omitzero"` // when to look again even if nothing changes
+	Soon     bool      `json:"soon,omitempty"` // a merge waits for this, so the next beat should not be long
 }
 
 // Because returns a skip with this standing.
@@ -149,13 +162,16 @@ func (s Standing) Because(format string, args ...any) *Skip {
 
 // LookAgainAt returns the skip with an end.
 func (s *Skip) LookAgainAt(t time.Time) *Skip {
-	return &Skip{Standing: s.Standing, Why: s.Why, Until: t}
+	return &Skip{Standing: s.Standing, Why: s.Why, Until: t, Soon: s.Soon}
 }
 
 // UsesWorkspace reports whether the job needs the code.
 func (j Job) UsesWorkspace() bool {
-	return j.NeedsSession() || j.Chore == Attach || j.Chore == Reverify
+	return j.NeedsSession() || j.Chore == Attach || j.Updates()
 }
+
+// Updates reports whether it merges the base into the branch without a session.
+func (j Job) Updates() bool { return j.Chore == Reverify || j.Chore == Update }
 
 // Runs reports whether setup runs in its workspace, and programs may write there.
 func (j Job) Runs() bool { return j.Access == Write || j.MayRun }

@@ -42,6 +42,14 @@ const PointSuffix = "/point"
 // IsPoint reports whether the post is such a comment, by one of hb's personas.
 func (p Post) IsPoint() bool { return strings.HasSuffix(p.Key, PointSuffix) }
 
+// ForwardedKey starts the key of a person's feedback that hb has passed on to the part that it is about.
+const ForwardedKey = "forwarded/"
+
+// IsFeedback reports whether a post may wake an author.
+func (p Post) IsFeedback() bool {
+	return p.ByPerson() || p.TrustedBot || strings.HasPrefix(p.Key, ForwardedKey)
+}
+
 // TalkKey starts the keys of `hb talk`.
 const TalkKey = "talk/"
 

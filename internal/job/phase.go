@@ -16,6 +16,7 @@ const (
 	PhaseWaiting  Phase = "waiting"  // its base branch must pass verify again
 	PhaseReady    Phase = "ready"    // a person must review and merge its pull request
 	PhaseAnswered Phase = "answered" // hb has had the last word, and there is no pull request
+	PhaseLanding  Phase = "landing"  // a person has agreed to the merge, and hb must make it
 	PhaseLeft     Phase = "left"     // a person has taken it over
 	PhaseDone     Phase = "done"     // its pull request was merged
 )

@@ -15,7 +15,11 @@ type Pull struct {
 	Base        string
 	Committed   time.Time // its head, by the author's clock; only read for a pull request by itself
 	Draft       bool
-	Drafting    bool // the token's account has a review pending, which would swallow what hb adds
+	MergeState  string // GitHub's mergeStateStatus
+	Queued      bool   // in the merge queue
+	HasQueue    bool   // its base has a merge queue
+	Decision    string // GitHub's reviewDecision
+	Drafting    bool   // the token's account has a review pending, which would swallow what hb adds
 	Comments    []Post
 	Reviews     []Review
 	Threads     []Thread
@@ -25,6 +29,7 @@ type Pull struct {
 // Review is a submitted review.
 type Review struct {
 	Post
+	Commit   string
 	Approves bool
 	Objects  bool   // it requests changes
 	Inline   int    // how many comments it has on the code

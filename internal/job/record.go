@@ -36,7 +36,12 @@ type Record struct {
 	Base       string    `json:"base,omitempty"`        // of the work that has been pushed
 	ChosenBase string    `json:"chosen_base,omitempty"` // by `/hb base`
 	Generation int       `json:"generation,omitempty"`  // branches used up by pull requests that ended
-	Proposal   *Proposal `json:"pull,omitempty"`        // nil until the current branch has had a pull request
+	Stack      *Stack    `json:"stack,omitempty"`       // nil unless the branch contains unmerged parts
+	Consent    *Consent  `json:"consent,omitempty"`
+	Landed     *Landed   `json:"landed,omitempty"`
+	Misfit     *Misfit   `json:"misfit,omitempty"` // that its last job found among its parts, or those below it
+	Epic       Epic      `json:"epic,omitzero"`
+	Proposal   *Proposal `json:"pull,omitempty"` // nil until the current branch has had a pull request
 
 	// What has been spent.
 	Beats    int       `json:"beats"` // sessions ever started
@@ -50,8 +55,11 @@ type Record struct {
 	Checked    string        `json:"checked,omitempty"`    // the head whose failed checks a session has seen
 	Failed     []SeenFailure `json:"failed,omitempty"`     // on that head; empty for all of them
 	Conflicted string        `json:"conflicted,omitempty"` // the head whose conflict a session has seen
-	Calls      []Call        `json:"calls,omitempty"`      // the summons that hb has taken up
-	DraftedFor string        `json:"judged,omitempty"`     // the Revision that triage last drafted for
+	// Consents lists the last posts that gave consent to merge, or were turned down, so that none counts twice.
+	Consents   []string  `json:"consents,omitempty"`
+	Faulted    time.Time `json:"faulted,omitzero"` // when a person last found fault with the work
+	Calls      []Call    `json:"calls,omitempty"`  // the summons that hb has taken up
+	DraftedFor string    `json:"judged,omitempty"` // the Revision that triage last drafted for
 
 	// What tells a person's changes from hb's own.
 	Accepted string    `json:"vouched,omitempty"` // the Digest of the request that hb last accepted
@@ -64,7 +72,12 @@ type Proposal struct {
 	ID     string `json:"id,omitempty"` // empty until hb has seen it on GitHub
 	Author string `json:"author"`       // the persona that proposed it
 
-	Verified string `json:"verified,omitempty"` // what its description says of verify
+	Number   int         `json:"number,omitempty"`
+	Seen     Sighting    `json:"seen,omitzero"`
+	Stacked  bool        `json:"stacked,omitempty"`  // its branch has contained other parts
+	Refitted string      `json:"refitted,omitempty"` // the last head that hb put on the latest commits below it
+	Update   CleanUpdate `json:"update,omitzero"`
+	Verified string      `json:"verified,omitempty"` // what its description says of verify
 	// Verdict is the reviewer persona's latest, unless the author has yet to answer it.
 	Verdict *Verdict `json:"verdict,omitempty"`
 
@@ -79,6 +92,7 @@ type Proposal struct {
 // Verdict is a review of one commit by the reviewer persona.
 type Verdict struct {
 	Commit   string   `json:"commit"`
+	Files    []string `json:"files,omitempty"`    // that its own change touches, if they are few enough for `merge.paths`
 	Disputed []string `json:"disputed,omitempty"` // the grave points that were left at the limit
 }
 
@@ -136,10 +150,10 @@ type Cursor struct {
 	IDs []string  `json:"ids,omitempty"`
 }
 
-// Unheard returns the posts by trusted people and trusted bots that lie past the cursor.
+// Unheard returns the feedback that lies past the cursor.
 func (c Cursor) Unheard(posts []Post) []Post {
 	return slices.DeleteFunc(slices.Clone(posts), func(p Post) bool {
-		return !p.ByPerson() && !p.TrustedBot || p.At.Before(c.At) || slices.Contains(c.IDs, p.ID)
+		return !p.IsFeedback() || p.At.Before(c.At) || slices.Contains(c.IDs, p.ID)
 	})
 }
 

@@ -30,6 +30,10 @@ const (
 	Ready       Outcome = "ready"       // the pull request went to people
 	Held        Outcome = "waiting"     // the work waits for its base to be mended
 	Left        Outcome = "left"        // a person took the issue over
+	Updated     Outcome = "updated"     // the branch was brought up to date without a session
+	Landing     Outcome = "landing"     // consent to merge was taken, or the merge is under way
+	Withdrawn   Outcome = "withdrawn"   // the consent to merge ended
+	Noted       Outcome = "noted"       // only hb's own account changed
 	Superseded  Outcome = "superseded"  // another runner took the issue over; only commits were saved
 )
 
@@ -64,7 +68,7 @@ type Subtask struct {
 	Body     string `json:"body" jsonschema:"all that its persona needs to know, with acceptance criteria"`
 	Persona  string `json:"persona,omitempty"`
 	Priority string `json:"priority,omitempty"`
-	After    []int  `json:"after,omitempty" jsonschema:"positions in this list, counted from 1, of earlier parts that must be closed first"`
+	After    []int  `json:"after,omitempty" jsonschema:"positions in this list, counted from 1, of the earlier parts that it builds on"`
 }
 
 // Reply is an answer in a review thread.

@@ -26,6 +26,12 @@ type Run struct {
 	BaseFails *BaseFailure `json:"base_fails,omitempty"`
 	// Conflicts means that a job without a session could not merge the base.
 	Conflicts bool `json:"conflicts,omitempty"`
+	// Restacked is set once the branch has been put on the parts below it.
+	Restacked *Restacked   `json:"restacked,omitempty"`
+	Tried     []Layer      `json:"tried,omitempty"` // the parts that were merged on trial
+	Misfit    *Misfit      `json:"misfit,omitempty"`
+	Merge     MergeAttempt `json:"merge,omitzero"`
+	Files     []string     `json:"files,omitempty"` // that a reviewer was shown as changed
 	// Heard is set if the agent has answered posts that were written during the session.
 	Heard    *Heard         `json:"heard,omitempty"`
 	Expected ExpectedChecks `json:"expected,omitzero"` // found out for a review
@@ -139,7 +145,8 @@ type Start struct {
 	Commit        string
 	Ahead, Behind int      // commits, against the base branch
 	Conflicts     []string // files that a merge left for the agent
-	Note          string   // for the agent, if something unusual happened
+	Restacked     *Restacked
+	Note          string // for the agent, if something unusual happened
 }
 
 // NewRunID sorts by time, and is fit for the name of a file or a branch.

@@ -29,6 +29,8 @@ const (
 	Blocked  Kind = "blocked"  // an issue waits for an answer
 	Plan     Kind = "plan"     // a plan waits for approval
 	Pull     Kind = "pull"     // a new pull request waits for review
+	Epic     Kind = "epic"     // an epic's pull requests are ready to land
+	Landed   Kind = "landed"   // they have all been merged
 	Paused   Kind = "paused"   // hb has paused itself
 	Card     Kind = "card"     // triage has put one in the inbox
 	Reminder Kind = "reminder" // cards have waited for triage.remind_after

@@ -2,7 +2,7 @@ package hub
 
 import "slices"
 
-// defineUndoMutations has the ones that hb never sends: the contract test edits and cleans up with them.
+// defineUndoMutations has the ones that edit and delete. The contract test cleans up with them.
 func defineUndoMutations(s *schema) {
 	s.mutation("updateIssueComment(id body)", "issueComment: IssueComment", func(c *call, in input) (values, error) {
 		cm := load[*comment](c, in.text("id"), "")
