@@ -16,7 +16,7 @@ import (
 // mostChores bounds the jobs without a session in one beat.
 const mostChores = 300
 
-// mostRepeats bounds how often a beat does the same one on an issue.
+// mostRepeats bounds how often a beat does the same one on an issue, with no session or merge in between.
 const mostRepeats = 3
 
 // Options say what a beat works on, and who is told of it.

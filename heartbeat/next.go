@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -37,13 +38,17 @@ type chore struct {
 	what job.Chore
 }
 
+// followsOthers reports whether work on other issues can make a chore due again.
+func (c chore) followsOthers() bool {
+	return slices.Contains([]job.Chore{job.Agree, job.Advance, job.Oversee, job.Trial, job.Update, job.Land}, c.what)
+}
+
 // isDone reports whether the beat has done a chore as often as it may. Most that are due again at once have failed.
 func (b *beat) isDone(c chore) bool {
-	most := 1
-	if slices.Contains([]job.Chore{job.Agree, job.Advance, job.Oversee, job.Trial, job.Update, job.Land}, c.what) {
-		most = mostRepeats
+	if c.followsOthers() {
+		return b.did[c] >= mostRepeats
 	}
-	return b.did[c] >= most
+	return b.did[c] > 0
 }
 
 func newBeat(m *machine.Machine, o Options) *beat {
@@ -117,6 +122,9 @@ func (b *beat) count(ctx context.Context, t *task, err error) error {
 	if t.logged != nil {
 		b.jobs++
 		b.options.Tell(Report{State: Worked, Entry: t.logged})
+		if j.NeedsSession() || t.logged.Outcome == job.Merged {
+			maps.DeleteFunc(b.did, func(c chore, _ int) bool { return c.followsOthers() })
+		}
 	}
 	switch {
 	case !j.NeedsSession():
