@@ -200,7 +200,8 @@ func Follows(f Facts) (related []job.Linked) {
 	for _, other := range siblings(f) {
 		_, below := f.Record.Stack.Layer(other.Number)
 		_, above := other.Record.Stack.Layer(self.Number)
-		if other.Open && (below || above || slices.Contains(self.After, other.Number) || slices.Contains(other.After, self.Number)) {
+		mergeUnseen := len(other.Merged) > 0 && other.Record.Proposal != nil && other.Record.Phase != job.PhaseDone
+		if (other.Open || mergeUnseen) && (below || above || slices.Contains(self.After, other.Number) || slices.Contains(other.After, self.Number)) {
 			related = append(related, other)
 		}
 	}

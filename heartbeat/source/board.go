@@ -106,7 +106,7 @@ func (b board) settle(_ context.Context, s *Search, f Facts, own bool) {
 		return
 	}
 	if f.Issue.HasRelatives() { // the verdict needs their records
-		s.notes.Forget(f.Issue.Item)
+		s.notes.ForgetWithFollowers(f.Issue.Item)
 	} else if skip := b.Admit(f).Skip; skip != nil {
 		s.notes.Add(s.notes.AsSurveyed(f.Issue), *skip, f.Now)
 	}

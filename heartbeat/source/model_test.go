@@ -226,7 +226,7 @@ func (h *history) deliver(t *rapid.T, j job.Job, pending job.Delivery) {
 			t.Fatalf("drafts are for triage, which writes nothing else: %+v", e)
 		case (e.Card != nil) != (j.Kind.MovesCard() && i == len(effects)-1):
 			t.Fatalf("only the board's jobs change the card, and they do it last: %+v", effects)
-		case e.Comment != nil && h.is.Has(e.Comment.Key):
+		case e.Comment != nil && !e.Comment.Renew && h.is.Has(e.Comment.Key):
 			t.Fatalf("%s is said twice", e.Comment.Key)
 		case e.Draft != nil:
 			h.outsiderActed = false

@@ -51,6 +51,16 @@ func (n *Notes) Follow(it job.Item, parent *job.Linked, relatives []job.Linked, 
 	n.cache.Items[it.Key()] = noted
 }
 
+// ForgetWithFollowers also drops the verdicts that depend on the item, whose record can change while the survey shows nothing.
+func (n *Notes) ForgetWithFollowers(it job.Item) {
+	n.Forget(it)
+	for key, noted := range n.cache.Items {
+		if _, follows := noted.Follows[it.Key()]; follows {
+			delete(n.cache.Items, key)
+		}
+	}
+}
+
 // recallWith is recall, unless a relative that the verdict depends on has changed.
 func (n *Notes) recallWith(it job.Item, now time.Time, surveyed func() Signatures) (skip *job.Skip, known bool) {
 	for key, signature := range n.cache.Items[it.Key()].Follows {
