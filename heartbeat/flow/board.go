@@ -167,7 +167,8 @@ func leaveForReview(s *step) {
 // moveToDone always closes a part of a split, because its parent waits for that, and a parent whose parts have left nothing to do.
 func moveToDone(s *step) {
 	_, isPart := s.facts.Issue.SplitBy()
-	s.card.To, s.card.Close = s.facts.Config.Status.Done, s.facts.Config.CloseOnDone || isPart || s.run.Job.Reason == job.PartsClosed
+	partsDone := s.run.Job.Reason == job.PartsClosed || s.rec.Epic.Landed && s.facts.Issue.OpenChildren == 0
+	s.card.To, s.card.Close = s.facts.Config.Status.Done, s.facts.Config.CloseOnDone || isPart || partsDone
 }
 
 func joinBoard(s *step) { s.card.Join, s.card.To = true, s.facts.Config.Status.Todo[0] }

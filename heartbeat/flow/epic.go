@@ -38,7 +38,8 @@ func readyParts(f Facts) (heads map[int]string, settled bool) {
 		}
 		later[part.Number] = true // blockers can form a ring
 		blockers := all.openBlockers(part.Number)
-		notHbs := part.Record.Phase == job.PhaseLeft || part.Record.Phase == "" && !f.Config.Status.Workable(part.Status)
+		withPeople := slices.Contains([]job.Phase{job.PhaseLeft, job.PhaseAsking, job.PhasePlanned}, part.Record.Phase)
+		notHbs := withPeople || part.Record.Phase == "" && !f.Config.Status.Workable(part.Status)
 		waits := part.Outside > 0 || len(blockers) > 0 && !mayStack(f, all, part.Number)
 		later[part.Number] = notHbs || waits || slices.ContainsFunc(blockers, func(b job.Linked) bool {
 			return isDisputed(b.Record) || !all.isReady(b, f.Record) && comesLater(b)
@@ -151,12 +152,12 @@ func listing(f Facts) string {
 		}
 		lines = append(lines, "| "+strings.Join([]string{name, pull, phase, cost}, " | ")+" |")
 	}
-	return strings.Join(append(lines, "", "In all: "+total.Cost()+". Say `/hb merge` here to land the parts that are ready, in order."), "\n")
+	return strings.Join(append(lines, "", "In all: "+total.Cost()+". Once hb has said that the parts are ready, `/hb merge` here lands them in order."), "\n")
 }
 
 func listParts(s *step) {
 	text := listing(s.facts)
-	s.rec.Epic.Listed, s.rec.Epic.Shown = digestOf(text), ownCommits(s.facts)
+	s.rec.Epic.Listed = digestOf(text)
 	s.onPull = append(s.onPull, job.Effect{Comment: &job.CommentEffect{Key: listKey, Text: text, Renew: true}})
 }
 
@@ -170,7 +171,7 @@ func announceParts(s *step) {
 	listParts(s)
 	f := s.facts
 	heads, _ := readyParts(f)
-	s.rec.Epic.Announced = s.rec.Epic.Shown
+	s.rec.Epic.Announced = ownCommits(f)
 	s.notice.Message = job.Plural(len(heads), "pull request") + " to review."
 	switch {
 	case f.Record.Misfit != nil || len(heads) > 1 && f.Record.Epic.Misfits >= 2*len(subIssues(f)):
@@ -216,7 +217,7 @@ func epicConsentEvent(f Facts) Event {
 	return ""
 }
 
-// takeEpicConsent covers the parts at the commits that the list showed before it was given.
+// takeEpicConsent covers the parts at the commits that were announced before it was given.
 func takeEpicConsent(s *step) {
 	f, ask := s.facts, mergeAsks(s.facts)[0]
 	s.useUp(ask.ID)
@@ -236,11 +237,15 @@ func takeEpicConsent(s *step) {
 			left = append(left, part.String()+" is in another repository")
 		case commit == "":
 			left = append(left, fmt.Sprintf("#%d is not ready", part.Number))
-		case commit != f.Record.Epic.Shown[part.Number]:
-			left = append(left, fmt.Sprintf("#%d was not listed as ready at its present commit", part.Number))
+		case commit != f.Record.Epic.Announced[part.Number]:
+			left = append(left, fmt.Sprintf("#%d had not been announced as ready at its present commit", part.Number))
 		default:
 			c.Parts[part.Number] = commit
-			covered = append(covered, fmt.Sprintf("#%d at %.7s", part.Number, commit))
+			line := fmt.Sprintf("#%d at %.7s", part.Number, commit)
+			if isDisputed(part.Record) {
+				line += ", although the reviewer still objects to it"
+			}
+			covered = append(covered, line)
 		}
 	}
 	s.rec.Consent = &c

@@ -264,7 +264,8 @@ func containedIn(f Facts) (pull int, found bool) {
 	for _, other := range siblings(f) {
 		landed := other.Record.Landed
 		whole := func(l job.Layer) bool {
-			return l.Issue == f.Issue.Number && f.Issue.Pull != nil && l.Head == f.Issue.Pull.Head
+			pull := f.Issue.Pull
+			return l.Issue == f.Issue.Number && pull != nil && (l.Head == pull.Head || l.Head == f.Record.Proposal.Own(pull.Head))
 		}
 		if landed != nil && slices.ContainsFunc(landed.Contained, whole) {
 			return landed.Pull, true

@@ -109,7 +109,6 @@ func (p *Proposal) Own(head string) string {
 // Epic is what a parent's record keeps of its parts.
 type Epic struct {
 	Listed    string         `json:"listed,omitempty"`    // a digest of the comment that lists them
-	Shown     map[int]string `json:"shown,omitempty"`     // the commits that it shows as ready
 	Tried     map[int]string `json:"tried,omitempty"`     // the heads that were last verified together
 	Announced map[int]string `json:"announced,omitempty"` // the commits that people were told are ready
 	Misfits   int            `json:"misfits,omitempty"`   // trials that have failed
