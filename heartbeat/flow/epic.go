@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"hb/internal/job"
 )
@@ -115,10 +116,21 @@ func epicEvent(f Facts) Event {
 		return PartsLanded
 	case isNews(f) && TrialLayers(f) == nil:
 		return PartsReady
-	case f.Issue.OpenChildren > 0 && digestOf(listing(f)) != f.Record.Epic.Listed:
+	case f.Issue.OpenChildren > 0 && listLater(f).IsZero() && digestOf(listing(f)) != f.Record.Epic.Listed:
 		return PartsChanged
 	}
 	return ""
+}
+
+// listLater is when to renew the list, if parts are landing one after another and would outdate it at once. Otherwise it is zero.
+func listLater(f Facts) (at time.Time) {
+	for _, part := range subIssues(f) {
+		moving := part.Record.Phase == job.PhaseLanding || part.Record.Phase == job.PhaseDone
+		if still := part.Record.Touched.Add(job.Lateness); moving && f.Record.Consent != nil && f.Now.Before(still) {
+			at = job.Later(at, still)
+		}
+	}
+	return at
 }
 
 func digestOf(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }

@@ -157,7 +157,7 @@ func Blocked(f Facts) *job.Skip {
 	base, _ := BaseOf(f)
 	switch {
 	case is.OpenChildren > 0 && is.Blockers == 0:
-		return job.Waiting.Because("it has %s", job.Plural(is.OpenChildren, "open sub-issue"))
+		return job.Waiting.Because("it has %s", job.Plural(is.OpenChildren, "open sub-issue")).LookAgainAt(listLater(f))
 	case is.Blockers == 0:
 		return nil
 	case !isPart, is.OpenChildren > 0, self.Outside > 0, len(lacking) > 0 && !mayStack(f, all, is.Number):
