@@ -55,7 +55,7 @@ func newRootCommand(a *app) *cobra.Command {
 	addGroup(root, "Run", newBeatCommand(a), newServeCommand(a), newPauseCommand(a), newUnpauseCommand(a))
 	addGroup(root, "Watch", newStatusCommand(a), newSessionsCommand(a), newFollowCommand(a), newStopCommand(a),
 		newAttachCommand(a), newPrsCommand(a))
-	addGroup(root, "Decide", newInboxCommand(a), newTalkCommand(a))
+	addGroup(root, "Decide", newInboxCommand(a), newMergeCommand(a), newTalkCommand(a))
 	root.AddCommand(taggedCommands...)
 	addCompletion(root)
 	markUsageErrors(root)

@@ -13,6 +13,7 @@ import (
 // lacks. Unlike SetupRepo, it needs no access to Projects.
 func (c *Client) Access(ctx context.Context, repo job.Repo, labels []Label) (found SetupRepo, missing []string, err error) {
 	var permission string
+	var allowed home
 	var head struct { // only so that Withheld tells of a token that may not list checks
 		Commit struct {
 			StatusCheckRollup struct {
@@ -25,6 +26,9 @@ func (c *Client) Access(ctx context.Context, repo job.Repo, labels []Label) (fou
 		{expr: "nameWithOwner", into: &found.Name},
 		{expr: "hasIssuesEnabled", into: &found.HasIssues},
 		{expr: "viewerPermission", into: &permission},
+		{expr: "squashMergeAllowed", into: &allowed.SquashMergeAllowed},
+		{expr: "mergeCommitAllowed", into: &allowed.MergeCommitAllowed},
+		{expr: "rebaseMergeAllowed", into: &allowed.RebaseMergeAllowed},
 		{expr: "defaultBranchRef", fields: []field{{expr: "name", into: &found.DefaultBranch}, {expr: "target", into: &head}}},
 	}
 	for i, label := range labels {
@@ -36,7 +40,7 @@ func (c *Client) Access(ctx context.Context, repo job.Repo, labels []Label) (fou
 		{expr: "viewer", fields: []field{{expr: "login", into: &found.Viewer}}},
 		{expr: "repository(owner: $owner, name: $name)", fields: fields},
 	}, v)
-	found.ReadOnly = permission == "READ" || permission == "TRIAGE"
+	found.ReadOnly, found.MergeMethods = isReadOnly(permission), allowed.convert().MergeMethods
 	for i, label := range labels {
 		if ids[i].ID == "" {
 			missing = append(missing, label.Name)
@@ -44,3 +48,5 @@ func (c *Client) Access(ctx context.Context, repo job.Repo, labels []Label) (fou
 	}
 	return found, missing, err
 }
+
+func isReadOnly(permission string) bool { return permission == "READ" || permission == "TRIAGE" }

@@ -97,7 +97,7 @@ func (c *Client) canWrite(ctx context.Context, repo job.Repo, self access, login
 	case login == "":
 		return false, nil
 	case job.SameName(login, self.viewer):
-		return self.permission != "READ" && self.permission != "TRIAGE", nil
+		return !isReadOnly(self.permission), nil
 	case job.IsBot(login):
 		return false, nil
 	}

@@ -15,7 +15,8 @@ type SetupRepo struct {
 	ID, OwnerID   string
 	Name          string // as it is now
 	Viewer        string
-	DefaultBranch string // empty before the first push
+	DefaultBranch string   // empty before the first push
+	MergeMethods  []string // set only by Access
 	HasIssues     bool
 	ReadOnly      bool // known to be; GitHub does not say for an App
 	Projects      []LinkedProject
