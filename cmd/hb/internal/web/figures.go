@@ -53,7 +53,7 @@ func outcomeTone(o job.Outcome) string {
 	switch o {
 	case job.Done, job.Merged, job.Drafted:
 		return "green"
-	case job.Progress, job.Route, job.Escalate, job.Split:
+	case job.Progress, job.Route, job.Escalate, job.Split, job.Landing:
 		return "blue"
 	case job.Blocked, job.Plan, job.Stopped:
 		return "yellow"

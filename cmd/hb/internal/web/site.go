@@ -50,6 +50,7 @@ func New(b Backend) (*Site, error) {
 	s.pullsPage()
 	s.settingsPages()
 	s.controls()
+	s.act("/merge", s.merge)
 	return s, nil
 }
 

@@ -29,9 +29,15 @@ type workPage struct {
 	Schedule *schedule.Pulse `json:"schedule"`
 	Sessions []liveSession   `json:"sessions"` // on this machine, and not ended
 	Recent   []journal.Entry `json:"recent"`
+	Ready    readyIssues     `json:"ready"`
 	Board    freshness       `json:"board"`
 	Outdated bool            `json:"outdated"` // a job has ended since the board was read
 	Problem  string          `json:"problem,omitempty"`
+}
+
+type boardReading struct {
+	overview status.Overview
+	ready    readyIssues
 }
 
 type liveSession struct {
@@ -76,9 +82,9 @@ func (p workPage) Parts() (parts []part) {
 }
 
 func (s *Site) workPages(index *journal.Index) {
-	board := newReading(s, "work", func(ctx context.Context, m *machine.Machine) (status.Overview, bool, error) {
+	board := newReading(s, "work", func(ctx context.Context, m *machine.Machine) (boardReading, bool, error) {
 		o, err := status.ReadOverview(ctx, m)
-		return o, err == nil, err
+		return boardReading{o, readyAmong(ctx, m, o.Items)}, err == nil, err
 	})
 	show(s, page[workPage]{path: "/work", template: "work", tab: "Work", load: func(req *http.Request) (workPage, error) {
 		return loadWork(req, s.Machine(), index, board), nil
@@ -122,15 +128,16 @@ func (s *Site) workPages(index *journal.Index) {
 }
 
 // loadWork shows what it can, whatever is damaged.
-func loadWork(req *http.Request, m *machine.Machine, index *journal.Index, board *reading[status.Overview]) workPage {
+func loadWork(req *http.Request, m *machine.Machine, index *journal.Index, board *reading[boardReading]) workPage {
 	sessions, _ := status.Sessions(m, 0) // the other two meet the same errors
 	latest, logErr := status.Latest(m, index, mostLines)
 	life := readingLife
 	if len(latest) > 0 { // a job changes the board
 		life = min(life, time.Since(latest[0].Time).Abs())
 	}
-	o, fresh := board.get(req, life)
-	p := workPage{Sessions: []liveSession{}, Recent: latest[:min(len(latest), mostRecent)], Board: fresh}
+	read, fresh := board.get(req, life)
+	o := read.overview
+	p := workPage{Sessions: []liveSession{}, Recent: latest[:min(len(latest), mostRecent)], Ready: append(readyIssues{}, read.ready...), Board: fresh}
 	for _, session := range sessions {
 		p.Sessions = append(p.Sessions, liveSession{session, status.AskedToStop(m, session)})
 	}
