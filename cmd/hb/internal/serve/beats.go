@@ -27,6 +27,9 @@ const (
 	pace  = 5 * time.Second
 )
 
+// soon is how long hb waits between beats while a merge waits for something brief, such as its checks.
+const soon = 15 * time.Second
+
 // beats decides when the next beat starts.
 type beats struct {
 	wanted  string // why one should, "" if none
@@ -34,11 +37,27 @@ type beats struct {
 	working int             // live jobs on this machine
 	seen    map[string]bool // the runs that have been logged
 	rested  time.Time       // when the beats without a session are paid for
+	merging bool            // a merge was waiting when a beat last found nothing to do
+	due     time.Time       // when to look at that merge again, or zero
 	ended   chan ending
 }
 
 // ending is what a beat came to.
-type ending struct{ worked, busy bool }
+type ending struct {
+	worked  bool              // a session ran
+	landing bool              // a merge has come a step further
+	last    *heartbeat.Report // nil if the beat failed before its first
+}
+
+func (e *ending) add(report heartbeat.Report) {
+	e.last = &report
+	if j := report.Entry; j != nil {
+		e.worked = e.worked || j.Persona != "" && j.Outcome != job.Unavailable
+		e.landing = e.landing || slices.Contains([]job.Outcome{job.Landing, job.Merged, job.Updated}, j.Outcome)
+	}
+}
+
+func (e ending) isBusy() bool { return e.last != nil && e.last.State == heartbeat.Busy }
 
 func (b *beats) want(why string) { b.wanted = cmp.Or(b.wanted, why) }
 
@@ -51,16 +70,41 @@ func (b *beats) paced(now time.Time) bool { return b.rested.Sub(now) <= (burst-1
 
 func (b *beats) charge(now time.Time) { b.rested = now.Add(max(b.rested.Sub(now), 0) + pace) }
 
-func (b *beats) settle(e ending) {
+func (b *beats) settle(e ending, now time.Time) {
 	b.running--
-	switch now := time.Now(); {
+	b.followMerge(e, now)
+	switch {
 	case e.worked:
 		b.want("there may be more work")
-	case e.busy: // beats from elsewhere have the slots
+	case e.isBusy(): // beats from elsewhere have the slots
 		b.want("a slot may be free")
 		b.rested = now.Add(burst * pace)
+	case e.landing:
+		b.want("a merge has moved on")
+		b.charge(now)
 	default:
 		b.charge(now)
+	}
+}
+
+// followMerge sets the next look at a merge that waits. A beat with a job does not say whether one still does.
+func (b *beats) followMerge(e ending, now time.Time) {
+	b.due = time.Time{}
+	if e.last == nil {
+		return
+	}
+	if e.last.Entry == nil {
+		b.merging = e.last.Soon
+	}
+	if b.merging {
+		b.due = now.Round(0).Add(soon)
+	}
+}
+
+func (b *beats) wantIfDue(now time.Time) {
+	if !b.due.IsZero() && !now.Before(b.due) {
+		b.due = time.Time{}
+		b.want("a merge is waiting")
 	}
 }
 
@@ -116,9 +160,8 @@ func (s *Server) beat(ctx context.Context) (e ending) {
 		text := cmp.Or(report.Why, "nothing to do")
 		if j := report.Entry; j != nil {
 			text = fmt.Sprintf("%s#%d %s: %s %s", j.Repo, j.Issue, j.Outcome, j.Title, j.Pull)
-			e.worked = e.worked || j.Persona != "" && j.Outcome != job.Unavailable
 		}
-		e.busy = report.State == heartbeat.Busy
+		e.add(report)
 		s.emit(Kind(report.State), text, report.Entry)
 	}
 	switch said := strings.TrimPrefix(stderr.String(), "hb: "); {

@@ -97,14 +97,14 @@ func (s *Server) Run(ctx context.Context) error {
 		case why := <-s.wakes:
 			s.want(why)
 		case e := <-s.ended:
-			s.settle(e)
+			s.settle(e, time.Now())
 		}
 	}
 	if s.running > 0 {
 		s.log(Stopping, "the running beats save and report their work first")
 	}
 	for s.running > 0 {
-		s.settle(<-s.ended)
+		s.settle(<-s.ended, time.Now())
 	}
 	s.log(Stopped, "no beat is running")
 	return nil
@@ -120,6 +120,7 @@ func (s *Server) tend(ctx context.Context) {
 		s.registered.Tick()
 		s.want("schedule")
 	}
+	s.wantIfDue(time.Now())
 	s.watchJobs()
 	if time.Since(s.read) >= rereadAfter || s.mayStart() {
 		s.reread(ctx)

@@ -10,8 +10,11 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"hb/heartbeat"
+	"hb/heartbeat/journal"
 	"hb/heartbeat/machine"
 	"hb/internal/config"
+	"hb/internal/job"
 )
 
 func TestOnlySignedDeliveriesWake(t *testing.T) {
@@ -58,8 +61,47 @@ func TestAFloodIsPaced(t *testing.T) {
 func TestABusyBeatKeepsItsWakeUp(t *testing.T) {
 	b := beats{running: 1}
 	before := time.Now()
-	b.settle(ending{busy: true})
+	b.settle(ending{last: &heartbeat.Report{State: heartbeat.Busy}}, before)
 	if b.wanted == "" || b.paced(before) || !b.paced(time.Now().Add(pace)) {
 		t.Errorf("want another try after %v, got %+v", pace, b)
+	}
+}
+
+func TestAMergeIsFollowed(t *testing.T) {
+	chore := func(o job.Outcome) []heartbeat.Report {
+		return []heartbeat.Report{{State: heartbeat.Worked, Entry: &journal.Entry{Outcome: o}}}
+	}
+	idle, waiting := []heartbeat.Report{{State: heartbeat.Idle}}, []heartbeat.Report{{State: heartbeat.Idle, Soon: true}}
+	const never = time.Minute
+	for name, c := range map[string]struct {
+		beats [][]heartbeat.Report
+		next  time.Duration
+	}{
+		"landing":             {[][]heartbeat.Report{chore(job.Landing)}, 0},
+		"merged":              {[][]heartbeat.Report{chore(job.Merged)}, 0},
+		"updated":             {[][]heartbeat.Report{chore(job.Updated)}, 0},
+		"another chore":       {[][]heartbeat.Report{chore(job.Noted)}, never},
+		"waiting":             {[][]heartbeat.Report{waiting}, soon},
+		"a chore in the wait": {[][]heartbeat.Report{waiting, chore(job.Noted)}, soon},
+		"the wait has ended":  {[][]heartbeat.Report{waiting, idle}, never},
+		"a failed beat":       {[][]heartbeat.Report{waiting, nil}, never},
+	} {
+		var b beats
+		now := time.Now()
+		for _, reports := range c.beats {
+			var e ending
+			for _, report := range reports {
+				e.add(report)
+			}
+			b.settle(e, now)
+		}
+		var waited time.Duration
+		for b.wanted == "" && waited < never {
+			waited += glance
+			b.wantIfDue(now.Add(waited))
+		}
+		if waited != c.next {
+			t.Errorf("%s: the next beat comes after %v, want %v", name, waited, c.next)
+		}
 	}
 }
