@@ -49,6 +49,8 @@ func (a *action) replaceRules() error {
 			rules.Approvals = count
 		case word == "dismiss_stale":
 			rules.DismissStale = true
+		case word == "last_push":
+			rules.LastPush = true
 		case word == "up_to_date":
 			rules.UpToDate = true
 		case name == "methods":
@@ -56,7 +58,7 @@ func (a *action) replaceRules() error {
 		case name == "queue" && value != "":
 			rules.Queue = value
 		default:
-			return fmt.Errorf("a rule is %q: use checks=NAME,NAME, approvals=N, dismiss_stale, up_to_date, methods=METHOD,METHOD or queue=METHOD", word)
+			return fmt.Errorf("a rule is %q: use checks=NAME,NAME, approvals=N, dismiss_stale, last_push, up_to_date, methods=METHOD,METHOD or queue=METHOD", word)
 		}
 	}
 	return a.in.setRules(a.word(0), rules)

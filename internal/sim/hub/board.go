@@ -35,6 +35,7 @@ type BranchRules struct {
 	Checks       []string `yaml:"checks"`        // those that must pass
 	Approvals    int      `yaml:"approvals"`     // from people who can write
 	DismissStale bool     `yaml:"dismiss_stale"` // a push dismisses the approvals
+	LastPush     bool     `yaml:"last_push"`     // listed, but not enforced: someone else must approve the last push
 	UpToDate     bool     `yaml:"up_to_date"`    // the head must hold the base
 	Methods      []string `yaml:"methods"`       // narrows the repository's
 	Queue        string   `yaml:"queue"`         // the method of the merge queue, if there is one

@@ -37,7 +37,7 @@ func (c *restCall) branchRules() reply {
 		list("pull_request", values{
 			"required_approving_review_count": rules.Approvals, "dismiss_stale_reviews_on_push": rules.DismissStale,
 			"allowed_merge_methods":     where(mergeMethods(), func(method string) bool { return allowsMethod(rules.Methods, method) }),
-			"require_code_owner_review": false, "require_last_push_approval": false, "required_review_thread_resolution": false,
+			"require_code_owner_review": false, "require_last_push_approval": rules.LastPush, "required_review_thread_resolution": false,
 		})
 	}
 	if len(rules.Checks) > 0 || rules.UpToDate {

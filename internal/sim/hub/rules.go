@@ -31,7 +31,7 @@ func (r *repo) setRules(branch string, rules BranchRules) error {
 }
 
 func (b BranchRules) needsPullRequest() bool {
-	return b.Approvals > 0 || b.DismissStale || len(b.Methods) > 0
+	return b.Approvals > 0 || b.DismissStale || b.LastPush || len(b.Methods) > 0
 }
 
 // refusesPushes reports whether only an administrator may push straight to the branch.

@@ -133,6 +133,9 @@ func (d *doctor) checkGitHub(ctx context.Context) {
 		}
 		reached = append(reached, repo.Repo)
 		d.checkRecords(ctx, repo)
+		if remote.DefaultBranch != "" {
+			d.checkMerging(ctx, repo, remote)
+		}
 		if d.run && remote.DefaultBranch != "" {
 			d.checkRun(ctx, repo, remote.DefaultBranch)
 		}
