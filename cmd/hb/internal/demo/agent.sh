@@ -49,13 +49,13 @@ case $HB_REASON:$title in
 'new:Store gift card balances') finish escalate 'One decision is not mine.' '"question": "Do balances expire?"' ;;
 'consulted:Store gift card balances') finish 'done' 'They never expire.' ;;
 'answered:Store gift card balances')
+	finish plan 'This holds money, so here is a plan first.' '"plan": "Keep a balance in cents for each code, in `server/gift.js`."'
+	;;
+'approved:Store gift card balances')
 	write server/gift.js 'export const balances = new Map();' 'Store gift card balances' 'Each code has a balance, which never expires.'
 	;;
 'new:Pay with a gift card')
-	finish plan 'This moves money, so here is a plan first.' '"plan": "Add `due()` beside the balances. It never goes below 0."'
-	;;
-'approved:Pay with a gift card')
-	write server/gift.js 'export const due = (total, code) => Math.max(0, total - (balances.get(code) ?? 0));' 'Pay with a gift card' 'As planned.'
+	write server/gift.js 'export const due = (total, code) => Math.max(0, total - (balances.get(code) ?? 0));' 'Pay with a gift card' 'What is due never goes below 0.'
 	;;
 'new:Add a gift card page') write web/gift.html '<h1>Gift cards</h1>' 'Add a gift card page' 'It is `web/gift.html`.' ;;
 'feedback:Add a gift card page') write web/gift.html '<p>They never expire.</p>' 'Say that gift cards never expire' 'The page says so now.' ;;

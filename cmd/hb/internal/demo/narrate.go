@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +19,8 @@ type printed struct {
 	Issue, Commits                int
 	Outcome                       job.Outcome
 }
+
+func (p printed) issue() string { return fmt.Sprintf("%s#%d", p.Repo, p.Issue) }
 
 // beat runs one, lets the owner respond, and reports whether neither had anything to do.
 func (t *tour) beat(ctx context.Context, n int) (idle bool, err error) {
@@ -37,6 +40,10 @@ func (t *tour) beat(ctx context.Context, n int) (idle bool, err error) {
 			t.say("  %7s  is %s: no agent runs, and it costs %s.\n", name, did.State, job.Plural(requests, "API request"))
 			return did.State != "idle" || requests == 1, nil // otherwise it has only read what a workflow changed
 		}
+		t.worked[did.issue()] = true
+		if did.Outcome == job.Noted || t.isPart(did) && (did.Outcome == job.Landing || did.Outcome == job.Checking) {
+			continue // hb's own bookkeeping
+		}
 		t.say("  %7s  #%d %s\n", name, did.Issue, t.deed(did, before, after))
 		if err := t.respond(did); err != nil {
 			return false, err
@@ -48,12 +55,28 @@ func (t *tour) beat(ctx context.Context, n int) (idle bool, err error) {
 
 func (t *tour) deed(did printed, before, after hub.State) string {
 	is := issueOf(did, after)
-	_, hadPull := pullOf(did, before)
+	pullBefore, hadPull := pullOf(did, before)
 	pull, hasPull := pullOf(did, after)
 	who := did.Persona + " "
 	switch {
+	case did.Outcome == job.Checking && isParent(did, after):
+		return "hb merges its parts on trial, to see that they fit."
+	case did.Outcome == job.Checking:
+		return fmt.Sprintf("hb looks at the checks of #%d.", pull.Number)
+	case did.Outcome == job.Ready && isParent(did, after):
+		return "hb tells you that its parts are ready."
+	case did.Outcome == job.Merged && isParent(did, after):
+		return "has no open parts left."
+	case did.Outcome == job.Landing:
+		return "hb takes your word for its ready parts, and lands them in order."
+	case did.Outcome == job.Updated:
+		return fmt.Sprintf("hb brings #%d up to date, with no agent.", pull.Number)
+	case did.Outcome == job.Merged && pullBefore.State == "open":
+		return fmt.Sprintf("hb merges #%d, and the issue goes to %s.", pull.Number, is.Status)
 	case did.Outcome == job.Merged || did.Outcome == job.Ready:
 		return "goes to " + is.Status + "."
+	case did.Outcome == job.Reviewed && t.isWithPeople(did) && t.isPart(did):
+		return fmt.Sprintf("%sreads #%d, which now waits for the other parts.", who, pull.Number)
 	case did.Outcome == job.Reviewed && t.isWithPeople(did):
 		return fmt.Sprintf("%sreads #%d, and hb hands it to you.", who, pull.Number)
 	case did.Outcome == job.Reviewed:
@@ -67,7 +90,7 @@ func (t *tour) deed(did printed, before, after hub.State) string {
 		if pull.Draft {
 			kind = "draft " + kind
 		}
-		return fmt.Sprintf("%scommits, and hb opens %s #%d: %s", who, kind, pull.Number, pull.Title)
+		return fmt.Sprintf("%scommits, and hb opens %s #%d%s: %s", who, kind, pull.Number, stackedOn(pull), pull.Title)
 	case hasPull && did.Commits > 0:
 		return fmt.Sprintf("%supdates #%d: %s", who, pull.Number, did.Summary)
 	case did.Outcome == job.Route:
@@ -75,6 +98,8 @@ func (t *tour) deed(did printed, before, after hub.State) string {
 		return who + "reads it and routes it to " + strings.Join(labels, ", ") + "."
 	case did.Outcome == job.Split:
 		return who + "splits it into " + job.Plural(len(after.Issues)-len(before.Issues), "sub-issue") + "."
+	case did.Outcome == job.Done && is.State == "closed" && isParent(did, after):
+		return who + "answers, and hb closes the parent: " + did.Summary
 	case did.Outcome == job.Done:
 		return who + "answers: " + did.Summary
 	case did.Outcome == job.Escalate:
@@ -87,47 +112,29 @@ func (t *tour) deed(did printed, before, after hub.State) string {
 	return fmt.Sprintf("%sreports %q.", who, did.Outcome)
 }
 
-// respond is the owner, who answers, approves, reviews and merges.
-func (t *tour) respond(did printed) (err error) {
-	// once reports whether the thing was still to do.
-	once := func(who, words string, act ...string) bool {
-		key := did.Repo + " " + strings.Join(act, " ")
-		if t.said[key] {
-			return false
-		}
-		t.said[key] = true
-		t.say("  %7s  %s\n", who, words)
-		_, err = t.hub.Act(User, append([]string{"in", did.Repo}, act...)...)
-		return true
-	}
-	const answer, remark = "Go with your suggestion.", "Say that they never expire."
-	issue := fmt.Sprint(did.Issue)
-	pull, _ := pullOf(did, t.State())
-	number := fmt.Sprint(pull.Number)
-	switch {
-	case did.Outcome == job.Blocked:
-		once("you", fmt.Sprintf("reply %q, which wakes the issue.", answer), "comment", issue, answer)
-	case did.Outcome == job.Plan:
-		once("you", "reply `/hb approve`.", "comment", issue, "/hb approve")
-	case pull.State != "open" || !t.isWithPeople(did):
-	case pull.Title == "Add a gift card page" && (once("you", "review #"+number+": "+remark, "review", number, "comment", remark) ||
-		once("CI", "fails on #"+number+".", "check", number, "lint", "failure", "web/gift.html has no <title>")):
-	default:
-		once("you", "merge #"+number+".", "merge", number)
-		if err != nil {
-			t.say("           GitHub refuses: %v\n", err) // such as a conflict, which wakes the issue
-		}
-		return nil
-	}
-	return err
-}
-
 // isWithPeople reports whether the job has left its pull request for people to review.
 func (t *tour) isWithPeople(did printed) bool {
 	if t.hasReviewer() {
 		return issueOf(did, t.State()).Status == "In Review"
 	}
 	return did.Outcome == job.Done || did.Outcome == job.Ready
+}
+
+// isPart reports whether hb looks after the issue's parent, where one word lands all the parts.
+func (t *tour) isPart(did printed) bool {
+	return t.worked[did.Repo+"#"+issueOf(did, t.State()).Parent]
+}
+
+func isParent(did printed, state hub.State) bool {
+	return slices.ContainsFunc(state.Issues, func(is hub.IssueState) bool { return is.Repo == did.Repo && is.Parent == fmt.Sprint(did.Issue) })
+}
+
+// stackedOn repeats what a pull request says that it is built on.
+func stackedOn(pull hub.PullState) string {
+	if below := regexp.MustCompile(`Built on (#\d+(, #\d+)*)`).FindStringSubmatch(pull.Body); below != nil {
+		return ", stacked on " + below[1]
+	}
+	return ""
 }
 
 func issueOf(did printed, state hub.State) hub.IssueState {

@@ -21,13 +21,14 @@ type tour struct {
 	*Playground
 	out      io.Writer
 	said     map[string]bool // what the owner has done, so as to do nothing twice
+	worked   map[string]bool // the issues that have had a job
 	report   string          // the first that came with a pull request
 	reported int
 }
 
 // Tour runs beats until there is nothing to do, plays the owner, and tells the story to out.
 func (p *Playground) Tour(ctx context.Context, out io.Writer) error {
-	t := &tour{Playground: p, out: out, said: map[string]bool{}}
+	t := &tour{Playground: p, out: out, said: map[string]bool{}, worked: map[string]bool{}}
 	t.say("These are real beats, with real git, against a simulated GitHub.\n%s\n", p.Agent())
 	t.board("The board before")
 	t.say("\nEach `hb beat` takes the top issue, does one job and exits\n\n")
