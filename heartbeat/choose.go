@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 
 	"hb/heartbeat/pause"
 	"hb/heartbeat/source"
@@ -25,7 +26,7 @@ func (b *beat) choose(ctx context.Context, s *source.Search, take func(*source.C
 	// A flood of comments is a request each, so the quota is checked before every look.
 	look := func(_ job.Kind, it job.Item) bool { return !b.passed[it.Ref] && !b.quotaIsLow() }
 	missing := false
-	for c, err := range s.Candidates(ctx, look) {
+	for c, err := range landLast(s.Candidates(ctx, look)) {
 		ref := c.Item.Ref
 		switch {
 		case err != nil && !c.Looked:
@@ -53,6 +54,29 @@ func (b *beat) choose(ctx context.Context, s *source.Search, take func(*source.C
 		return b.checkNamedIssue(ctx)
 	}
 	return nil
+}
+
+// landLast offers the merge of a part only after the chores of the started issues behind it. What was said on an upper part can end its consent.
+func landLast(all iter.Seq2[source.Candidate, error]) iter.Seq2[source.Candidate, error] {
+	return func(yield func(source.Candidate, error) bool) {
+		var held []source.Candidate
+		for c, err := range all {
+			due := err == nil && c.Looked && c.Skip == nil
+			if due && (c.Job.Chore == job.Land && c.Item.ParentID != "" || len(held) > 0 && c.Job.NeedsSession()) {
+				held = append(held, c)
+			} else if !yield(c, err) {
+				return
+			}
+			if len(held) > 0 && due && c.Job.NeedsSession() && c.Facts.Record.Phase == "" { // new work comes last
+				break
+			}
+		}
+		for _, c := range held {
+			if !yield(c, nil) {
+				return
+			}
+		}
+	}
 }
 
 func (b *beat) quotaIsLow() bool {

@@ -130,6 +130,10 @@ func (t *task) verifyAndMerge(ctx context.Context, landing *lease.Lease) error {
 		return err
 	}
 	facts := t.flowFacts()
+	if why := flow.ConsentEnd(facts); why != "" {
+		t.run.Merge = job.MergeAttempt{Status: job.MergeWithdrawn, Detail: why}
+		return nil
+	}
 	if !flow.MayMerge(facts) || t.issue.Pull.Head != head {
 		return nil
 	}
@@ -155,17 +159,17 @@ func (t *task) verifyAndMerge(ctx context.Context, landing *lease.Lease) error {
 	return err
 }
 
-// readForMerge also reads the parent's comments, if the consent was given there.
+// readForMerge also reads the parent's comments and card, which can end the consent.
 func (t *task) readForMerge(ctx context.Context) error {
 	if err := t.refresh(ctx); err != nil {
 		return err
 	}
 	consent := t.lease.Record().Consent
-	if !consent.OnParent || t.issue.Parent == nil {
+	if !t.issue.HasParentHere() {
 		return nil
 	}
-	parent, err := t.github.Issue(ctx, github.Reading{Ref: t.issue.Parent.Ref, Since: consent.At})
-	t.issue.ParentPosts = append([]job.Post{}, parent.Posts...)
+	parent, err := t.github.Issue(ctx, github.Reading{Ref: t.issue.Parent.Ref, Project: t.entry.Board.ID, Since: consent.At})
+	t.issue.ParentPosts, t.issue.Parent.Status = append([]job.Post{}, parent.Posts...), parent.Status
 	return err
 }
 
@@ -181,9 +185,15 @@ func (t *task) verifyMerge(ctx context.Context, head string) (job.MergeAttempt, 
 			return job.MergeAttempt{}, err
 		}
 		merged, base, err := t.site.MergeWithBase(ctx, j, head)
-		switch {
-		case err != nil, base == verifiedOn:
+		if err != nil || base == verifiedOn {
 			return job.MergeAttempt{}, err
+		}
+		reverted, err := t.site.Reverted(ctx, base, t.lease.Record().Proposal.Beneath)
+		switch {
+		case err != nil:
+			return job.MergeAttempt{}, err
+		case reverted != 0:
+			return job.MergeAttempt{Status: job.MergeUnfounded, Reverted: reverted}, nil
 		case merged == "":
 			return job.MergeAttempt{Status: job.MergeConflicts}, nil
 		case t.site.Repo.Verify == "":

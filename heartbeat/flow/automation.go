@@ -39,7 +39,8 @@ func strandedParts(f Facts) []job.Linked {
 
 // MayStrandParts reports whether a split is so new that a workflow may yet move its sub-issues. The issue itself would not show that.
 func MayStrandParts(f Facts) bool {
-	return f.Record.Phase == job.PhaseSplit && f.Now.Sub(f.Record.Touched) < job.Lateness
+	someNew := slices.ContainsFunc(f.Issue.SubIssues, func(l job.Linked) bool { return l.Record.Phase == "" })
+	return f.Record.Phase == job.PhaseSplit && someNew && f.Now.Sub(f.Record.Touched) < job.Lateness
 }
 
 // isFollowedUp reports whether a person has replied to an answer that a workflow closed because hb moved it to Done.

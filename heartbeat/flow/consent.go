@@ -116,17 +116,39 @@ func whyEnded(f Facts, c job.Consent) string {
 	return whySourceEnded(f, c)
 }
 
+// ConsentEnd says why the consent on the record no longer stands, if it does not.
+func ConsentEnd(f Facts) string {
+	if !hasOpenPull(f, job.PhaseLanding) {
+		return ""
+	}
+	return whyEnded(f, *f.Record.Consent)
+}
+
+// whyParentsEnded checks consent that was given on the parent. Its comments and its card are known only just before a merge.
+func whyParentsEnded(f Facts, c job.Consent) string {
+	parent, columns := f.Issue.Parent, f.Config.Status
+	switch {
+	case parent == nil || !parent.Open:
+		return "the parent issue was closed"
+	case parent.Record.Phase != job.PhaseSplit || parent.Record.Consent == nil || parent.Record.Consent.Post != c.Post:
+		return "it was taken back on the parent issue"
+	case f.Issue.ParentPosts == nil:
+		return ""
+	case !columns.Workable(parent.Status) && !job.HasName([]string{parent.Record.Column, columns.Review()}, parent.Status):
+		return "the parent issue's card was moved"
+	}
+	return whyAskEnded(f, f.Issue.ParentPosts, c)
+}
+
 // whySourceEnded checks what the consent rests on.
 func whySourceEnded(f Facts, c job.Consent) string {
-	parent := parentRecord(f).Consent
 	approval, approved := approvalOf(f)
+	stops := func(p job.Post) bool { return !p.At.Before(c.At) && CommandIn(p, f.Config.Summons).IsStop() }
 	switch {
-	case c.OnParent && (parent == nil || parent.Post != c.Post):
-		return "it was taken back on the parent issue"
-	case c.OnParent && f.Issue.ParentPosts != nil:
-		return whyAskEnded(f, f.Issue.ParentPosts, c)
 	case c.OnParent:
-		return ""
+		return whyParentsEnded(f, c)
+	case slices.ContainsFunc(f.Issue.ParentPosts, stops):
+		return "`/hb stop` was said on the parent issue"
 	case c.Post == "" && !isClearedByReview(f):
 		return "the review no longer permits it"
 	case c.Post == "", approved && approval.ID == c.Post:
@@ -152,9 +174,7 @@ func faultedBelow(f Facts, c job.Consent) (issue int, found bool) {
 	}
 	for i := 0; i < len(below); i++ {
 		part, _ := all.find(below[i])
-		// Times count whole seconds. Fault that was found in the consent's own second has not been mended yet.
-		unmended := part.Open && !all.isReady(part, parentRecord(f))
-		if part.Record.Faulted.After(c.At) || part.Record.Faulted.Equal(c.At) && unmended {
+		if !part.Record.Faulted.Before(c.At) {
 			return part.Number, true
 		}
 		below = append(below, slices.DeleteFunc(slices.Clone(part.After), func(n int) bool { return slices.Contains(below, n) })...)
@@ -235,7 +255,7 @@ func newOffer(f Facts) (o offer, found bool) {
 		return o, false
 	}
 	o = offers[i]
-	if o.OnParent && rec.Faulted.After(o.At) {
+	if o.OnParent && !rec.Faulted.Before(o.At) {
 		o.refusal = "it has had feedback since"
 	}
 	return judged(f, o), true
@@ -312,7 +332,7 @@ func refuseConsent(s *step) {
 func seeHead(s *step) {
 	if head := s.facts.Issue.Pull.Head; head != s.rec.Proposal.Seen.Commit {
 		p := s.proposal()
-		p.Seen, p.Update, p.Verified = job.Sighting{Commit: head}, job.CleanUpdate{}, ""
+		p.Seen, p.Update, p.Verified, p.Beneath = job.Sighting{Commit: head}, job.CleanUpdate{}, "", nil
 		if c := parentRecord(s.facts).Consent; c != nil {
 			s.useUp(c.Post)
 		}
@@ -321,7 +341,7 @@ func seeHead(s *step) {
 
 func withdraw(s *step) {
 	f, c := s.facts, *s.facts.Record.Consent
-	s.notice.Message = "hb will not merge it, because " + f.Secrets.Outgoing(whyEnded(f, c), 2000) + "."
+	s.notice.Message = "hb will not merge it, because " + f.Secrets.Outgoing(cmp.Or(s.run.Merge.Detail, whyEnded(f, c)), 2000) + "."
 	s.note = s.notice.Message
 	if p, objected := objection(f, said(f.Issue), c); objected {
 		s.rec.Faulted, s.notice = p.At, job.Notice{} // that person knows

@@ -263,7 +263,7 @@ func takeEpicConsent(s *step) {
 	s.rec.Consent = &c
 	s.note = "hb lands these in order, on the word of " + code(ask.Author) + ". Any comment here ends that.\n\n" + list(covered)
 	if len(covered) == 0 {
-		s.outcome, s.note = job.Declined, "No part is ready to be merged."
+		s.outcome, s.note = job.Declined, "hb merges nothing yet. Single parts take `/hb merge` on their pull requests."
 	}
 	if len(left) > 0 {
 		s.addNote("Left out:\n\n" + list(left))

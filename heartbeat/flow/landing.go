@@ -33,6 +33,8 @@ func landingWait(f Facts) wait {
 	overdue := !f.Now.Before(p.Since.Add(checksPatience))
 	starting := job.Later(p.Seen.At, p.Undrafted).Add(job.Lateness)
 	switch {
+	case len(below) > 0 && (c.OnParent || below[0].Record.Phase == job.PhaseLanding):
+		return wait{what: fmt.Sprintf("#%d below it", below[0].Number)}
 	case len(below) > 0:
 		return wait{what: fmt.Sprintf("#%d below it, which needs consent of its own", below[0].Number)}
 	case f.Issue.Blockers > 0:
@@ -98,6 +100,10 @@ func landEvent(f Facts, run job.Run) Event {
 	switch run.Merge.Status {
 	case "":
 		return Unchanged
+	case job.MergeWithdrawn:
+		return ConsentEnded
+	case job.MergeUnfounded:
+		return LowerGone
 	case job.MergeConflicts:
 		return Unmergeable
 	case job.MergeFails:

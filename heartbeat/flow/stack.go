@@ -315,8 +315,9 @@ func askAboutLower(s *step) {
 	if gone := goneBelow(s.facts); len(gone) > 0 {
 		what = fmt.Sprintf("#%d was closed without being merged", gone[0].Issue)
 	} else {
-		what = fmt.Sprintf("#%d has been reverted", s.run.Restacked.Reverted)
+		what = fmt.Sprintf("#%d has been reverted", cmp.Or(s.run.Restacked, &job.Restacked{Reverted: s.run.Merge.Reverted}).Reverted)
 	}
+	s.proposal().Beneath = nil
 	s.block("This is built on other parts, and " + what + ". Reply once that no longer blocks it, and hb carries on without that work. Or close this issue.")
 }
 
@@ -332,6 +333,9 @@ func closeContained(s *step) {
 func noteUpdate(s *step) {
 	p, work := s.proposal(), s.run.Work
 	p.Refitted, p.Since = work.Head, s.facts.Now
+	if below := s.run.Job.Below; below != nil {
+		p.Beneath = slices.Concat(p.Beneath, below.Merged)
+	}
 	if work.Target == "" || s.run.VerifyFixed {
 		return
 	}

@@ -1,7 +1,7 @@
 package survey
 
 import (
-	"strconv"
+	"fmt"
 	"time"
 
 	"hb/internal/job"
@@ -10,7 +10,7 @@ import (
 // Signatures stand for the states of issues, by their keys.
 type Signatures map[string]string
 
-// parentKey is for what a parent means to its parts: only what is said on it. The edits to its list of them are not.
+// parentKey is for what a parent means to its parts: what is said on it, and whether it is open. The edits to its list of them are not.
 func parentKey(ref job.Ref) string { return ref.Key() + " as parent" }
 
 // Signatures are those of the items that have relatives.
@@ -21,7 +21,7 @@ func (s Snapshot) Signatures() Signatures {
 			all[it.Key()] = it.Fingerprint()
 		}
 		if it.Children > 0 {
-			all[parentKey(it.Ref)] = strconv.Itoa(it.Comments)
+			all[parentKey(it.Ref)] = fmt.Sprint(it.Comments, it.Open)
 		}
 	}
 	return all

@@ -177,7 +177,7 @@ func (s Site) restack(ctx context.Context, j job.Job, p *plan) error {
 		restacked.Stack = &job.Stack{Commit: onto, Layers: layers}
 		p.tell(fmt.Sprintf("It is built on the unmerged work of other parts, which is not yours to change. Your own change is `git diff %.12s`.", onto))
 	}
-	restacked.Reverted, err = s.reverted(ctx, t.base, j.Below.Merged)
+	restacked.Reverted, err = s.Reverted(ctx, t.base, j.Below.Merged)
 	if err != nil {
 		return err
 	}
@@ -209,8 +209,8 @@ func (s Site) replayOwn(ctx context.Context, p *plan, builtOn, onto string) erro
 	return err
 }
 
-// reverted finds a merged part whose change the base no longer has.
-func (s Site) reverted(ctx context.Context, base string, merged []job.Layer) (issue int, err error) {
+// Reverted finds a merged part whose change the base no longer has.
+func (s Site) Reverted(ctx context.Context, base string, merged []job.Layer) (issue int, err error) {
 	baseTree, err := s.treeOf(ctx, base)
 	if err != nil {
 		return 0, err

@@ -75,6 +75,7 @@ type Proposal struct {
 	Number   int         `json:"number,omitempty"`
 	Seen     Sighting    `json:"seen,omitzero"`
 	Stacked  bool        `json:"stacked,omitempty"`  // its branch has contained other parts
+	Beneath  []Layer     `json:"beneath,omitempty"`  // those of them that were merged before an update
 	Refitted string      `json:"refitted,omitempty"` // the last head that hb put on the latest commits below it
 	Update   CleanUpdate `json:"update,omitzero"`
 	Verified string      `json:"verified,omitempty"` // what its description says of verify

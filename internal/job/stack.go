@@ -127,12 +127,15 @@ const (
 	MergeConflicts MergeStatus = "conflicts"
 	MergeFails     MergeStatus = "fails verify"
 	MergeBaseFails MergeStatus = "base fails"
+	MergeWithdrawn MergeStatus = "withdrawn" // the consent has ended at the last moment
+	MergeUnfounded MergeStatus = "lower part reverted"
 )
 
 // MergeAttempt is what a job without a session has done to merge a pull request. It is zero if that was no longer due.
 type MergeAttempt struct {
-	Status MergeStatus `json:"status,omitempty"`
-	Detail string      `json:"detail,omitempty"`
+	Status   MergeStatus `json:"status,omitempty"`
+	Detail   string      `json:"detail,omitempty"`
+	Reverted int         `json:"reverted,omitempty"` // the lower part, with MergeUnfounded
 	// VerifiedOn is the commit of the base that the merge was verified with, if the base has moved on since.
 	VerifiedOn string `json:"verified_on,omitempty"`
 }
