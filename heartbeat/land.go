@@ -105,7 +105,7 @@ func (t *task) land(parent context.Context) error {
 		diagnostic.Carry(parent, landing.Release(context.WithoutCancel(parent), job.Record{}), "the lease on the base runs out by itself")
 	}
 	if lost || errors.Is(err, lease.ErrLost) {
-		return nil
+		return nil //nolint:nilerr // another runner has the base now, and the next look tries again
 	}
 	return err
 }

@@ -26,12 +26,9 @@ func (c *capped) Write(p []byte) (int, error) {
 
 // Diff is what a commit changes against the job's base, or against the parts below it: one text for each file.
 func (s Site) Diff(ctx context.Context, j job.Job, commit string) ([]string, error) {
-	from, err := s.ownStart(ctx, j, commit)
-	if err != nil {
-		return nil, err
-	}
+	from := s.ownStart(ctx, j, commit)
 	var out capped
-	err = s.mirror().Stream(ctx, nil, &out, "-c", "core.quotePath=false", "diff", "-M", "-U3", "--no-ext-diff", "--no-textconv", from+"..."+commit, "--")
+	err := s.mirror().Stream(ctx, nil, &out, "-c", "core.quotePath=false", "diff", "-M", "-U3", "--no-ext-diff", "--no-textconv", from+"..."+commit, "--")
 	return strings.Split("\n"+out.String(), "\ndiff --git ")[1:], err
 }
 

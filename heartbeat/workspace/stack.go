@@ -51,23 +51,19 @@ func (s Site) changeStart(ctx context.Context, base, from, head string) (string,
 }
 
 // ownStart is what a review of the job's commit compares it with.
-func (s Site) ownStart(ctx context.Context, j job.Job, commit string) (string, error) {
+func (s Site) ownStart(ctx context.Context, j job.Job, commit string) string {
 	if j.Below == nil || j.Below.Old == nil {
-		return heads + j.Base, nil
+		return heads + j.Base
 	}
 	if intact, _ := s.Mirror.Holds(ctx, commit, j.Below.Old.Commit); !intact { // the mirror may lack it
-		return heads + j.Base, nil
+		return heads + j.Base
 	}
-	return j.Below.Old.Commit, nil
+	return j.Below.Old.Commit
 }
 
 // OwnFiles lists the files of the job's own change.
 func (s Site) OwnFiles(ctx context.Context, j job.Job, commit string) ([]string, error) {
-	from, err := s.ownStart(ctx, j, commit)
-	if err != nil {
-		return nil, err
-	}
-	return s.filesSince(ctx, from, commit)
+	return s.filesSince(ctx, s.ownStart(ctx, j, commit), commit)
 }
 
 // apply replays the layers' own changes on the base, and returns the commit after each. A conflict is a *job.Misfit.
