@@ -161,6 +161,9 @@ func (t *task) journalEntry() journal.Entry {
 		Persona: j.Persona, Harness: j.Harness, Model: j.Model, Outcome: t.entry.Outcome,
 		Commits: run.Work.Count, Branch: run.Work.Target, Seconds: run.Seconds(), Usage: run.Usage(),
 	}
+	if j.Chore == job.Update { // no agent has run
+		e.Persona, e.Harness, e.Model = "", "", ""
+	}
 	if t.recovered {
 		e.Source = journal.Recovery
 	}

@@ -164,7 +164,11 @@ func listing(f Facts) string {
 		}
 		lines = append(lines, "| "+strings.Join([]string{name, pull, phase, cost}, " | ")+" |")
 	}
-	return strings.Join(append(lines, "", "In all: "+total.Cost()+". Once hb has said that the parts are ready, `/hb merge` here lands them in order."), "\n")
+	last := "In all: " + total.Cost() + "."
+	if f.Issue.OpenChildren > 0 {
+		last += " Once hb has said that the parts are ready, `/hb merge` here lands them in order."
+	}
+	return strings.Join(append(lines, "", last), "\n")
 }
 
 func listParts(s *step) {
@@ -193,6 +197,11 @@ func announceParts(s *step) {
 	}
 	if later := f.Issue.OpenChildren - len(heads); later > 0 {
 		s.notice.Message += fmt.Sprintf(" That leaves %s for later.", job.Plural(later, "part"))
+	}
+	for _, part := range subIssues(f) {
+		if was, now := f.Record.Epic.Announced[part.Number], s.rec.Epic.Announced[part.Number]; was != "" && now != "" && was != now {
+			s.notice.Message += fmt.Sprintf(" #%d has changed since it was last ready.", part.Number)
+		}
 	}
 	s.speaks, s.mention, s.note = true, true, s.notice.Message
 	s.ask = "Say `/hb merge` here to land them in order, or on single pull requests."

@@ -56,8 +56,8 @@ func FuzzLastResult(f *testing.F) {
 func TestSchemaHasOnlyWhatTheOutcomesNeed(t *testing.T) {
 	for want, c := range map[string]job.Choices{
 		"outcome summary next_steps title description question subtasks": testChoices,
-		"outcome summary next_steps plan":                    {Outcomes: []job.Outcome{job.Plan}, Personas: []string{"ceo"}},
-		"outcome summary next_steps persona":                 {Outcomes: []job.Outcome{job.Route}, Personas: []string{"ceo"}},
+		"outcome summary next_steps plan":                                {Outcomes: []job.Outcome{job.Plan}, Personas: []string{"ceo"}},
+		"outcome summary next_steps persona":                             {Outcomes: []job.Outcome{job.Route}, Personas: []string{"ceo"}},
 	} {
 		s := ResultSchema(c)
 		if got := strings.Join(s.PropertyOrder, " "); got != want || len(s.Properties) != len(s.PropertyOrder) {
