@@ -44,7 +44,8 @@ func (e *Error) Error() string {
 // Is lets a full disk be recognised although git reports it only in words.
 func (e *Error) Is(target error) bool {
 	said := strings.ToLower(e.Stderr)
-	return target == syscall.ENOSPC && (strings.Contains(said, syscall.ENOSPC.Error()) || strings.Contains(said, "out of diskspace"))
+	refUnwritten := strings.Contains(said, "cannot update ref") && strings.Contains(said, "couldn't write '") // git names no cause for this
+	return target == syscall.ENOSPC && (strings.Contains(said, syscall.ENOSPC.Error()) || strings.Contains(said, "out of diskspace") || refUnwritten)
 }
 
 // Exited reports whether err is git ending with that status.
