@@ -80,13 +80,11 @@ func MayMerge(f Facts) bool {
 // MergeMethod is the configured one, or else the first that is allowed. It is "" if there is none.
 // A branch that has been stacked holds the lower parts' old commits, which a rebase would bring back.
 func MergeMethod(f Facts, forbidden []string) string {
-	methods := config.MergeMethods()
-	if chosen := f.Config.Merge.Method; chosen != "" && (chosen != "rebase" || !f.Record.Proposal.Stacked) {
-		methods = []string{chosen}
-	}
-	for _, method := range methods {
-		unfit := method == "rebase" && f.Record.Proposal.Stacked
-		if slices.Contains(f.Issue.Home.MergeMethods, method) && !slices.Contains(forbidden, method) && !unfit {
+	suits := func(method string) bool { return method != "rebase" || !f.Record.Proposal.Stacked }
+	chosen := f.Config.Merge.Method
+	anyWillDo := chosen == "" || !suits(chosen)
+	for _, method := range config.AllowedMethods(f.Issue.Home.MergeMethods, forbidden) {
+		if suits(method) && (anyWillDo || method == chosen) {
 			return method
 		}
 	}

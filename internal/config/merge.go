@@ -17,6 +17,13 @@ const (
 // MergeMethods lists them in hb's order of preference.
 func MergeMethods() []string { return []string{"squash", "merge", "rebase"} }
 
+// AllowedMethods lists, in that order, those of a repository's methods that its rulesets do not forbid.
+func AllowedMethods(ofRepo, forbidden []string) []string {
+	return slices.DeleteFunc(MergeMethods(), func(method string) bool {
+		return !slices.Contains(ofRepo, method) || slices.Contains(forbidden, method)
+	})
+}
+
 // Merge says what counts as consent to merge a pull request, and how it is merged.
 type Merge struct {
 	When   string   `yaml:"when" jsonschema:"asked for /hb merge; approved for a person's approval too; reviewed for a clean review by the reviewer persona too"`

@@ -20,9 +20,7 @@ type Rules struct {
 	Checks       []string
 	Approvals    int
 	DismissStale bool
-	LastPush     bool // someone other than its pusher must approve the last push
-	UpToDate     bool
-	Queue        bool
+	LastPush     bool     // someone other than its pusher must approve the last push
 	Forbidden    []string // merge methods
 }
 
@@ -32,7 +30,6 @@ func (c *Client) Rules(ctx context.Context, repo job.Repo, branch string) (Rules
 		Type       string
 		Parameters struct {
 			Checks       []struct{ Context string } `json:"required_status_checks"`
-			Strict       bool                       `json:"strict_required_status_checks_policy"`
 			Approvals    int                        `json:"required_approving_review_count"`
 			DismissStale bool                       `json:"dismiss_stale_reviews_on_push"`
 			LastPush     bool                       `json:"require_last_push_approval"`
@@ -54,8 +51,6 @@ func (c *Client) Rules(ctx context.Context, repo job.Repo, branch string) (Rules
 		rules.Approvals = max(rules.Approvals, p.Approvals)
 		rules.DismissStale = rules.DismissStale || p.DismissStale
 		rules.LastPush = rules.LastPush || p.LastPush
-		rules.UpToDate = rules.UpToDate || p.Strict
-		rules.Queue = rules.Queue || rule.Type == "merge_queue"
 	}
 	return rules, unlessRefused(err)
 }

@@ -12,15 +12,7 @@ import (
 
 // topic is what is read of an issue or a pull request that is only background.
 type topic struct {
-	ID         string
-	Number     int
-	Title      string
-	Closed     bool
-	Repository struct {
-		repoName
-		IsPrivate bool
-	}
-	text
+	linked
 	Renames nodes[struct {
 		Renamed event `graphql:"... on RenamedTitleEvent"`
 	}] `graphql:"timelineItems(last: 1, itemTypes: [RENAMED_TITLE_EVENT])"`

@@ -56,9 +56,7 @@ func reviewObstacles(rules github.Rules, author string) (found []obstacle) {
 
 func methodObstacles(rules github.Rules, ofRepo []string, chosen string) (found []obstacle) {
 	const allowSquash = "allow squash merging, both in the repository's settings and in the ruleset"
-	allowed := slices.DeleteFunc(config.MergeMethods(), func(method string) bool {
-		return !slices.Contains(ofRepo, method) || slices.Contains(rules.Forbidden, method)
-	})
+	allowed := config.AllowedMethods(ofRepo, rules.Forbidden)
 	if len(allowed) == 0 {
 		return []obstacle{{"allows no merge method, so hb can merge nothing", allowSquash}}
 	}
